@@ -1,0 +1,1 @@
+"""Decisions as pure functions and values: no disk, network or clock."""

@@ -1,0 +1,117 @@
+"""A page's main content: what is left when the site's furniture is taken away."""
+
+import re
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitemapbot.rules.scope import IMAGE_EXTENSIONS, extension_of
+from sitemapbot.rules.site import Site
+from sitemapbot.rules.urls import path_of, resolve
+
+BLOCK_BREAK = "\0"  # the HTML parser lets no NUL into text
+
+_FURNITURE = "nav, aside, [role=navigation], [role=complementary], [role=banner], [role=contentinfo]"
+_NOT_TEXT = "script, style, noscript, noframes, input, select, textarea, button, iframe"
+_MEDIA = "img, iframe, frame, video, audio, source, embed, object"
+# Pages older than landmarks name their furniture instead.
+_NAMED_FURNITURE = "#header, #footer, .footer, #sidebar, .sidebar, #nav, #navigation"
+_ROTATING = ".related, .related-posts, .related-products"
+_OWN_SECTION = frozenset({"article", "main", "section"})
+_TINY = ("0", "1", "2")
+_WORD = re.compile(r"\S+")
+
+
+@dataclass(frozen=True, slots=True)
+class Content:
+    text: str
+    """Its text nodes, with BLOCK_BREAK between them."""
+    media: list[str]
+    links: list[str]
+    has_password_field: bool
+    selector_missed: bool
+
+    def is_shorter_than(self, characters: int) -> bool:
+        length = -1
+        for word in _WORD.finditer(self.text.replace(BLOCK_BREAK, " ")):
+            length += len(word[0]) + 1
+            if length >= characters:
+                return False
+        return True
+
+
+def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
+    while (parent := node.parent) is not None:
+        yield parent
+        node = parent
+
+
+def _selected(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
+    matches = {node.mem_id: node for node in tree.css(selector)}
+    return [node for node in matches.values() if not any(up.mem_id in matches for up in _ancestors(node))]
+
+
+def _remove(root: LexborNode, selector: str, keep: Callable[[LexborNode], bool] | None = None) -> None:
+    for node in root.css(selector):
+        if node.mem_id != root.mem_id and not (keep and keep(node)):
+            node.decompose(recursive=False)
+
+
+def _holds_the_page(node: LexborNode) -> bool:
+    """A wrapper may be called "sidebar" only because it has one."""
+    return node.css_first("h1, #content, .content") is not None
+
+
+def _default_root(tree: LexborHTMLParser) -> LexborNode | None:
+    main = tree.css_first("main:not([hidden])") or tree.css_first("[role=main]")
+    if main is not None:
+        return main
+    body = tree.body or tree.css_first("frameset")
+    if body is not None:
+        _remove(body, "header, footer", lambda node: any(up.tag in _OWN_SECTION for up in _ancestors(node)))
+        _remove(body, _NAMED_FURNITURE, _holds_the_page)
+    return body
+
+
+def _media(root: LexborNode, site: Site, base: str) -> Iterator[str]:
+    for node in root.css(_MEDIA):
+        attributes = node.attributes
+        if attributes.get("width") in _TINY and attributes.get("height") in _TINY:
+            continue  # a tracking pixel
+        source = next(filter(None, map(attributes.get, ("data-src", "src", "data", "data-srcset", "srcset"))), "")
+        if resolved := source and resolve(source, base):
+            origin, path_and_query = resolved
+            is_image_file = extension_of(path_and_query) in IMAGE_EXTENSIONS
+            source = path_of(path_and_query) if is_image_file else path_and_query
+            yield source if site.owns(origin) else origin + source
+        elif source:
+            yield source
+
+
+def main_content(
+    tree: LexborHTMLParser,
+    selector: str | None,
+    site: Site,
+    base: str,
+    address_of: Callable[[str], str | None],
+) -> Content:
+    """Takes the tree apart, so read everything else from it first."""
+    selected = _selected(tree, selector) if selector else []
+    roots = selected or list(filter(None, [_default_root(tree)]))
+    texts: list[str] = []
+    media: list[str] = []
+    links: list[str] = []
+    has_password_field = False
+    for root in roots:
+        _remove(root, _FURNITURE)
+        _remove(root, _ROTATING, _holds_the_page)
+        has_password_field |= root.css_first("input[type=password i]") is not None
+        media += _media(root, site, base)
+        _remove(root, _NOT_TEXT)
+        texts.append(root.text(separator=BLOCK_BREAK))
+        for link in root.css("a[href]"):
+            href = link.attrs.sget("href").strip()
+            if href and href[0] not in "#?" and (address := address_of(href)):
+                links.append(path_of(address))
+    return Content(BLOCK_BREAK.join(texts), media, links, has_password_field, bool(selector and not selected))

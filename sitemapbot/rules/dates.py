@@ -1,0 +1,128 @@
+"""The modified date that a page declares, if it can be believed.
+
+A date is W3C text in UTC: `2026-12-25`, or `2026-12-25T10:00:00+00:00` where the time and its zone
+are known. Such text sorts in order of time.
+"""
+
+import json
+import re
+from collections.abc import Iterator
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitemapbot.rules.urls import path_of, resolve
+
+_EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
+_JUST_NOW = timedelta(seconds=2)
+_OPEN_GRAPH = ("article:modified_time", "og:updated_time")
+_NOT_THE_PAGE = re.compile(r"\b(?:WebSite|Organization|Person|Comment|Answer|ImageObject|ListItem)\b")
+
+
+def w3c(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="seconds")
+
+
+def _parse(text: str) -> datetime | None:
+    text = text.strip().upper()
+    try:
+        return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+
+
+def parse_loose_date(text: str) -> datetime | None:
+    """An ISO 8601 or HTTP date; UTC where it has no zone."""
+    moment = _parse(text) or _parse(f"{text} 00:00")
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+class Clock:
+    """The moments by which one answer's dates are judged."""
+
+    def __init__(self, now: datetime, date_header: str | None, age_header: str | None) -> None:
+        served = (date_header and parse_loose_date(date_header)) or now
+        self._latest = min(now, served) if served > _EARLIEST else now
+        self._made = [served]
+        if age_header and re.fullmatch(r"[0-9]{1,9}", age_header):  # a cache may have renewed Date
+            self._made.append(self._latest - timedelta(seconds=int(age_header)))
+
+    def believe(self, text: str | None) -> str | None:
+        moment = _parse(text) if text else None
+        if moment is None:
+            return None
+        exact = moment.replace(tzinfo=moment.tzinfo or UTC)
+        if not _EARLIEST <= exact <= self._latest or any(abs(exact - made) <= _JUST_NOW for made in self._made):
+            return None
+        return w3c(moment) if moment.tzinfo else moment.date().isoformat()
+
+
+def _entities(data: object) -> Iterator[dict[str, Any]]:
+    """The things that JSON-LD describes at its top, not those that they merely mention."""
+    for entity in data if isinstance(data, list) else [data]:
+        if isinstance(entity, dict):
+            yield entity
+            yield from _entities(entity.get("@graph"))
+            yield from _entities(entity.get("mainEntity"))
+
+
+def _page_path(href: object, url: str) -> str | None:
+    resolved = resolve(href, url) if isinstance(href, str) else None
+    return resolved and path_of(resolved[1]).rstrip("/")
+
+
+def _json_ld_dates(tree: LexborHTMLParser, url: str) -> list[str]:
+    own: list[str] = []
+    unnamed: set[str] = set()
+    for script in tree.css('script[type^="application/ld+json" i]'):
+        try:
+            entities = list(_entities(json.loads(script.text(), strict=False)))
+        except (ValueError, RecursionError):
+            continue
+        for entity in entities:
+            date = entity.get("dateModified")
+            if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
+                continue
+            subject = entity.get("mainEntityOfPage")
+            subject = subject.get("@id") if isinstance(subject, dict) else subject
+            paths = {_page_path(href, url) for href in (entity.get("url"), subject)} - {None}
+            if _page_path(url, url) in paths:
+                own.append(date)
+            elif not paths:
+                unnamed.add(date)
+    # Several dates with no URL are those of the entries in a list.
+    return own or (list(unnamed) if len(unnamed) == 1 else [])
+
+
+def _describes_the_page(node: LexborNode) -> bool:
+    scope = node.parent
+    while scope is not None and scope.is_element_node and "itemscope" not in scope.attributes:
+        scope = scope.parent
+    is_item = scope is not None and scope.is_element_node
+    return not (scope and is_item and _NOT_THE_PAGE.search(scope.attributes.get("itemtype") or ""))
+
+
+def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
+    dates = {
+        node.attributes.get("content") or node.attributes.get("datetime") or node.text()
+        for node in tree.css("[itemprop~=dateModified]")[:100]
+        if _describes_the_page(node)
+    }
+    return list(dates) if len(dates) == 1 else []
+
+
+def declared_date(
+    tree: LexborHTMLParser, html: str, meta: dict[str, str], url: str, clock: Clock
+) -> tuple[str, str] | None:
+    """The page's own modified date, and which markup gave it."""
+    has_schema_date = "dateModified" in html  # saves two searches of the tree on most pages
+    for source, texts in (
+        ("JSON-LD", _json_ld_dates(tree, url) if has_schema_date else []),
+        ("Open Graph", [meta[name] for name in _OPEN_GRAPH if name in meta]),
+        ("microdata", _microdata_dates(tree) if has_schema_date else []),
+    ):
+        if believed := [date for text in texts if (date := clock.believe(text))]:
+            return max(believed), source
+    return None

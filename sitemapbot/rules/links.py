@@ -1,0 +1,62 @@
+"""The links, canonicals and meta elements of one HTML document."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitemapbot.rules.directives import is_canonical
+
+_FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
+
+
+@dataclass
+class Links:
+    """Each collection is a dict for its order: first in the page, first here."""
+
+    followed: dict[str | None, None] = field(default_factory=dict)
+    nofollow: dict[str | None, None] = field(default_factory=dict)
+    canonicals: dict[str | None, None] = field(default_factory=dict)
+    alternates: dict[str | None, None] = field(default_factory=dict)
+
+    def add_relation(
+        self, attributes: Mapping[str, str | None], address_of: Callable[[str], str | None], *, in_head: bool
+    ) -> None:
+        """One `link` element, or one entry of a Link header."""
+        href = attributes.get("href")
+        relations = (attributes.get("rel") or "").lower().split()
+        is_alternate = bool(attributes.get("hreflang"))
+        if not href or not (is_alternate or _FOLLOWED_RELATIONS.intersection(relations)):
+            return
+        address = address_of(href)
+        (self.nofollow if "nofollow" in relations else self.followed)[address] = None
+        if is_alternate:
+            self.alternates[address] = None
+        if in_head and address and is_canonical(attributes):
+            self.canonicals[address] = None
+
+    def add_document(self, tree: LexborHTMLParser, address_of: Callable[[str], str | None]) -> None:
+        fallbacks = []
+        for node in tree.css("a, area, frame, iframe, link, noscript, noframes"):
+            tag = node.tag
+            if tag == "link":
+                self.add_relation(node.attributes, address_of, in_head=_is_in_head(node))
+            elif tag in ("noscript", "noframes"):
+                fallbacks.append(node.text())
+            else:
+                self._add_link(node, address_of)
+        # The parser, like a browser that runs scripts, leaves these as text; their links are real.
+        for node in LexborHTMLParser("".join(fallbacks)).css("a, area") if fallbacks else ():
+            self._add_link(node, address_of)
+
+    def _add_link(self, node: LexborNode, address_of: Callable[[str], str | None]) -> None:
+        attributes = node.attributes
+        href = attributes.get("href") or (attributes.get("src") if node.tag in ("frame", "iframe") else None)
+        if href:
+            relations = attributes.get("rel")
+            is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
+            (self.nofollow if is_nofollow else self.followed)[address_of(href)] = None
+
+
+def _is_in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"

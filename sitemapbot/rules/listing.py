@@ -1,0 +1,145 @@
+"""Decides what is listed, where that depends on other pages: canonicals and duplicates."""
+
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+
+from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.urls import path_of
+
+_TEMPLATE_BUG_PATHS = 10
+# The page is fine, and only the user's options keep it out.
+_SOUND = (None, Reason.UNLISTED, Reason.MAX_PAGES)
+
+
+@dataclass(frozen=True, slots=True)
+class Entry:
+    """A URL as the walk left it. With no reason, it is listed unless another page stands for it."""
+
+    id: int
+    address: str
+    depth: int
+    position: int
+    reason: Reason | None
+    target: int | None
+    fingerprint: int | None
+    alternates: Sequence[int] = ()
+
+    @property
+    def canonical_elsewhere(self) -> int | None:
+        return self.target if self.reason is None and self.target != self.id else None
+
+
+@dataclass(frozen=True, slots=True)
+class Ruling:
+    reason: Reason | None
+    """None for a page that stays although it names another as canonical."""
+    related: int
+    detail: str = ""
+
+
+def decide(
+    entries: Mapping[int, Entry], start_ids: Collection[int], count_paths: Callable[[], int]
+) -> dict[int, Ruling]:
+    """A ruling for each page that gives way to another, or whose canonical is at fault.
+
+    `entries` holds at least the start page and every URL that has a target, is one, or shares a
+    fingerprint. `count_paths` gives the number of paths that have a page.
+    """
+    rulings = dict(_template_bug(entries, start_ids, count_paths))
+    _follow_canonicals(entries, rulings)
+    named = {ruling.related for ruling in rulings.values() if ruling.reason is Reason.CANONICAL}
+    groups = defaultdict(list)
+    for entry in entries.values():
+        ruling = rulings.get(entry.id)
+        if entry.reason is None and entry.fingerprint is not None and not (ruling and ruling.reason):
+            groups[entry.fingerprint].append(entry)
+    for group in groups.values():
+        rulings.update(_merge_duplicates(group, named))
+    return rulings
+
+
+def _template_bug(
+    entries: Mapping[int, Entry], start_ids: Collection[int], count_paths: Callable[[], int]
+) -> Iterator[tuple[int, Ruling]]:
+    starts = [entries[start] for start in start_ids if start in entries]
+    start_paths = {path_of(start.address) for start in starts}
+    start_contents = {start.fingerprint for start in starts} - {None}
+    suspects = [
+        (entry, target)
+        for entry in entries.values()
+        if (target := entry.canonical_elsewhere) is not None
+        and target in start_ids
+        and entry.fingerprint not in start_contents
+    ]
+    paths = {path_of(entry.address) for entry, _ in suspects} - start_paths
+    if len(paths) >= _TEMPLATE_BUG_PATHS and 2 * len(paths) > count_paths():
+        for entry, target in suspects:
+            yield entry.id, Ruling(None, target, "most pages name the start page as canonical")
+
+
+def _follow_canonicals(entries: Mapping[int, Entry], rulings: dict[int, Ruling]) -> None:
+    """Follows each chain of canonicals and redirects once, and settles it from its far end."""
+    # The page that stands for a URL; None where its chain ends in nothing listable.
+    stands_for: dict[int, int | None] = {url_id: url_id for url_id in rulings}
+
+    def step(url_id: int) -> int | None:
+        entry = entries.get(url_id)
+        if entry is None:
+            return None
+        return entry.target if entry.reason is Reason.REDIRECT else entry.canonical_elsewhere
+
+    for first in entries:
+        chain: dict[int, int] = {}
+        url_id = first
+        while url_id not in stands_for and url_id not in chain and (following := step(url_id)) is not None:
+            chain[url_id], url_id = following, following
+        if url_id in chain:
+            links = list(chain)
+            loop = [entries[link] for link in links[links.index(url_id) :] if entries[link].reason is None]
+            keeper = min(loop, key=lambda entry: (entry.depth, entry.position), default=None)
+            stands_for |= dict.fromkeys(links[links.index(url_id) :], keeper.id if keeper else None)
+            for entry in loop:
+                back = Ruling(None, chain[entry.id], "the canonical leads back to the page")
+                rulings[entry.id] = Ruling(Reason.CANONICAL, keeper.id) if keeper and entry is not keeper else back
+        elif url_id not in stands_for:
+            end = entries.get(url_id)  # absent only while it waits to be fetched
+            believed = end is None or end.reason in (*_SOUND, Reason.CANONICAL_OFFSITE)
+            stands_for[url_id] = url_id if believed else None
+        for link, target in reversed(chain.items()):
+            if link not in stands_for:
+                stands_for[link] = _settle(entries[link], entries.get(target), stands_for[target], rulings)
+
+
+def _settle(entry: Entry, target: Entry | None, standing: int | None, rulings: dict[int, Ruling]) -> int | None:
+    if entry.reason is Reason.REDIRECT:
+        return standing
+    if standing is not None:
+        rulings[entry.id] = Ruling(Reason.CANONICAL, standing)
+        return standing
+    assert target is not None
+    rulings[entry.id] = Ruling(None, target.id, f"the canonical cannot be listed ({target.reason})")
+    return entry.id
+
+
+def _merge_duplicates(group: list[Entry], named: set[int]) -> Iterator[tuple[int, Ruling]]:
+    def rank(entry: Entry) -> tuple[bool, bool, int, int, str]:
+        is_named = entry.id in named or entry.target == entry.id
+        return not is_named, entry.id not in named, entry.depth, len(entry.address), entry.address
+
+    alternates = {alternate for entry in group for alternate in entry.alternates}
+    kept = [entry for entry in group if entry.id in alternates]
+    language_sets = {frozenset(entry.alternates): entry for entry in sorted(kept, key=rank, reverse=True)}
+    self_named: dict[str, Entry] = {}
+    original = None
+    for entry in sorted(group, key=rank):
+        path = path_of(entry.address)
+        if entry.target == entry.id:
+            keeper = self_named.setdefault(path, entry)
+        else:
+            keeper = original or language_sets.get(frozenset(entry.alternates), entry)
+        if entry.id in alternates:
+            keeper = entry
+        original = original or keeper
+        if keeper is not entry:
+            yield entry.id, Ruling(Reason.DUPLICATE, keeper.id)

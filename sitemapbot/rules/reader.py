@@ -1,0 +1,176 @@
+"""Turns one HTTP answer into a Page, with one parse of its HTML."""
+
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from urllib.parse import quote, unquote
+
+from selectolax.lexbor import LexborHTMLParser
+
+from sitemapbot.rules.challenges import is_challenge
+from sitemapbot.rules.content import Content, main_content
+from sitemapbot.rules.dates import Clock, declared_date
+from sitemapbot.rules.digests import digest_content
+from sitemapbot.rules.directives import OUR_AGENTS, Directives, header_links, refresh_target
+from sitemapbot.rules.links import Links
+from sitemapbot.rules.nesting import MAX_NESTING, is_nested_too_deeply
+from sitemapbot.rules.page import NOT_MODIFIED, Mark, Page
+from sitemapbot.rules.reasons import Reason, reason_for_status
+from sitemapbot.rules.site import Site, is_on_site
+from sitemapbot.rules.soft404 import SAYS_NOT_FOUND
+from sitemapbot.rules.text import one_line
+from sitemapbot.rules.urls import path_of, resolve
+
+# Raise this whenever the same HTML would give other facts or blocks. Stored pages are then fetched
+# in full once, and their dates stay.
+READER_VERSION = 1
+
+REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+_LOGIN_PAGE_CHARACTERS = 500
+_SHELL_CHARACTERS = 200
+_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    address: str
+    status: int
+    headers: Mapping[str, Sequence[str]]
+    """Names in lower case; values decoded as Latin-1, so one character is one byte."""
+    received: datetime
+    html: str = ""
+    encoding: str = "utf-8"
+
+    def header(self, name: str) -> str | None:
+        values = self.headers.get(name)
+        return values[-1] if values else None
+
+
+def header_href(value: str) -> str:
+    """A URL in a header is bytes, and goes back to the server as those bytes."""
+    return _NON_ASCII.sub(lambda run: quote(run[0], encoding="latin-1"), value)
+
+
+class Reader:
+    def __init__(self, site: Site, content_selector: str | None = None) -> None:
+        self._site = site
+        self._selector = content_selector
+
+    def read(self, answer: Answer) -> Page[str]:
+        status = answer.status
+        if is_challenge(status, answer.headers, answer.html):
+            return Page(status, Reason.CHALLENGE, f"HTTP {status}")
+        if status in REDIRECT_STATUSES and (location := answer.header("location")):
+            target = self._site.address(header_href(location), self._site.url(answer.address))
+            return Page(status, Reason.REDIRECT, f"HTTP {status}", target)
+        if status not in (200, NOT_MODIFIED):
+            return Page(status, reason_for_status(status), f"HTTP {status}")
+        if is_nested_too_deeply(answer.html):
+            return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
+        return _Reading(self._site, answer).page(self._selector)
+
+
+class _Reading:
+    """Gathers what the headers and then the document say. A 304 is an empty document."""
+
+    def __init__(self, site: Site, answer: Answer) -> None:
+        self._site = site
+        self._answer = answer
+        self._url = site.url(answer.address)
+        self._page: Page[str] = Page(answer.status)
+        self._directives = Directives(answer.received)
+        self._links = Links()
+        self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
+
+    def page(self, selector: str | None) -> Page[str]:
+        page, links, directives = self._page, self._links, self._directives
+        self._read_headers()
+        # A 304 need not repeat a header, so it could not show that one of these is gone.
+        names_another = links.canonicals.keys() - {self._answer.address}
+        headers_decide = any((directives.noindex, directives.nofollow, page.reason, names_another))
+        if self._answer.html:
+            self._read_document(selector)
+        if headers_decide or directives.expires:
+            page.etag = page.last_modified = None
+        if directives.nofollow:
+            page.marks |= Mark.NOFOLLOW
+        if page.reason is not Reason.REDIRECT:
+            if directives.noindex:
+                page.reason, page.detail = Reason.NOINDEX, directives.noindex
+            if len(links.canonicals) > 1:
+                page.marks |= Mark.CANONICALS_DISAGREE
+            elif links.canonicals:
+                (page.target,) = links.canonicals
+        page.links = list(filter(None, links.followed))
+        page.nofollow_links = [link for link in links.nofollow if link and link not in links.followed]
+        page.alternates = list(filter(None, links.alternates))
+        return page
+
+    def _read_headers(self) -> None:
+        answer, page = self._answer, self._page
+        for value in answer.headers.get("x-robots-tag", ()):
+            self._directives.add(value, "X-Robots-Tag")
+        for value in answer.headers.get("link", ()):
+            for link in header_links(header_href(value)):
+                self._links.add_relation(link, lambda href: self._site.address(href, self._url), in_head=True)
+        if refresh := answer.header("refresh"):
+            self._refresh(header_href(refresh), self._url, "Refresh header")
+        etag, last_modified = answer.header("etag"), answer.header("last-modified")
+        page.etag = etag if etag and len(etag) < 1000 and etag.isprintable() else None
+        if date := self._clock.believe(last_modified):
+            page.declared, page.declared_by, page.last_modified = date, "Last-Modified", last_modified
+
+    def _refresh(self, value: str, base: str, source: str) -> None:
+        href = refresh_target(value)
+        target = href and self._site.address(href, base, self._answer.encoding)
+        if target and target != self._answer.address and self._page.reason is None:
+            self._page.reason, self._page.detail, self._page.target = Reason.REDIRECT, source, target
+
+    def _read_document(self, selector: str | None) -> None:
+        answer, page = self._answer, self._page
+        # With scripting off, a <noscript><img> in the head would end the head early.
+        tree = LexborHTMLParser(answer.html, scripting=True)
+        base_element = tree.css_first("base[href]")
+        declared_base = base_element and resolve(base_element.attrs.sget("href"), self._url, answer.encoding)
+        base = "".join(declared_base) if declared_base else self._url
+        address_of = self._site.resolver(base, answer.encoding)
+        meta = self._read_meta(tree, base)
+        title = tree.css_first("title")
+        if title and title.parent and title.parent.tag != "svg":
+            page.title = one_line(title.text(), 500)
+        self._links.add_document(tree, address_of)
+        if declared := declared_date(tree, answer.html, meta, self._url, self._clock):
+            page.declared, page.declared_by = declared
+        has_scripts = tree.css_first("script") is not None
+        self._read_content(main_content(tree, selector, self._site, base, address_of), has_scripts)
+
+    def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
+        meta = {}
+        for node in tree.tags("meta"):
+            attributes = node.attributes
+            name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
+            value = meta[name] = attributes.get("content") or ""
+            if name in OUR_AGENTS:
+                self._directives.add(value, f"meta {name}")
+            elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":
+                self._refresh(value, base, "meta refresh")
+        return meta
+
+    def _read_content(self, content: Content, has_scripts: bool) -> None:
+        page, address = self._page, self._answer.address
+        if content.has_password_field and page.reason is None and content.is_shorter_than(_LOGIN_PAGE_CHARACTERS):
+            page.reason = Reason.LOGIN
+        if content.selector_missed:
+            page.marks |= Mark.SELECTOR_MISSED
+        links = (*self._links.followed, *self._links.nofollow) if has_scripts else ()
+        leads_on = any(link and link != address and is_on_site(link) for link in links)
+        if has_scripts and not leads_on and content.is_shorter_than(_SHELL_CHARACTERS):
+            page.marks |= Mark.SCRIPT_SHELL
+        title = page.title
+        name = unquote(path_of(address)).strip("/")
+        if name and name in content.text and SAYS_NOT_FOUND.search(f"{title} {content.text[:500]}"):
+            # "Nothing at /a" and "Nothing at /b" are the same page.
+            content, title = replace(content, text=content.text.replace(name, "")), title.replace(name, "")
+        digests = digest_content(content, title)
+        page.fingerprint, page.wording, page.blocks = digests.fingerprint, digests.wording, digests.blocks

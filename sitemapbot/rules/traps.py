@@ -1,0 +1,187 @@
+"""Ends endless families of URLs by what they yield.
+
+A page is *fruitful* when it is listable and has words (digits aside) or images not seen before. Its
+links are always followed. The pages behind it, up to the next fruitful ones, are its *branch*. A page
+is *stale* when it is not listable, or only filters or repeats the page that linked to it. The links of
+stale pages draw on rations, which fruit refills. What is set aside is taken up again when that happens.
+
+Pages are shown to `Traps` in the walk's order, never in the order of arrival.
+"""
+
+import re
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field
+
+from sitemapbot.rules.digests import unpack
+from sitemapbot.rules.page import Page
+from sitemapbot.rules.urls import parameter_names, path_of
+
+MAX_BARREN_CLICKS = 50
+VARIANT_RATION = 100
+BRANCH_RATION = 1000
+_HONEST_COPIES = 10
+_REMEMBERED_BLOCKS = 200_000
+_NUMBER = re.compile(r"%[0-9A-F]{2}|[A-Za-z]*+[0-9][0-9A-Za-z]*")
+
+
+@dataclass(frozen=True, slots=True)
+class Lead:
+    """How a URL was found."""
+
+    depth: int
+    parent: int | None = None
+    trail: "Trail | None" = None
+    ration: "Ration | None" = None
+    hops: int = 0
+    """Redirects and canonicals since the last click."""
+
+
+@dataclass(slots=True)
+class Ration:
+    size: int
+    spent: int = 0
+    waiting: OrderedDict[int, Lead] = field(default_factory=OrderedDict)
+
+
+@dataclass(slots=True)
+class Branch:
+    fruit_depth: int
+    too_far: dict[int, Lead] = field(default_factory=dict)
+    rations: dict[str, Ration] = field(default_factory=dict)
+
+
+@dataclass(frozen=True, slots=True)
+class Trail:
+    """What the links of one page inherit from it."""
+
+    address: str
+    depth: int
+    branch: Branch
+    ration: Ration | None
+    """The one that this page was fetched on."""
+    stale_in_a_row: int
+    copy_of: int | None
+    """Its fingerprint, if an earlier page had the same."""
+
+
+class Traps:
+    def __init__(self, take_up: Callable[[int, Lead], bool]) -> None:
+        """`take_up` queues a URL that was set aside, and says whether it was still waiting."""
+        self._take_up = take_up
+        self._wordings: set[int | None] = {None}
+        self._copies: Counter[int] = Counter()
+        self._copy_rations: dict[int, Ration] = {}
+        self._query_page_blocks: set[int] = set()
+
+    def visit(self, address: str, page: Page[int], lead: Lead, *, listable: bool) -> Trail:
+        came_from = lead.trail
+        copy_of = None
+        if page.fingerprint is not None:
+            copy_of = page.fingerprint if page.fingerprint in self._copies else None
+            self._copies[page.fingerprint] += 1
+        new_words = listable and page.wording not in self._wordings
+        if listable:
+            self._wordings.add(page.wording)
+        stale = not listable or self._only_filters(address, page, came_from, new_words)
+        stale = stale or (copy_of is not None and not new_words)
+        if not stale:
+            self._refill(lead.ration)
+        if came_from and (stale or not new_words):
+            in_a_row = came_from.stale_in_a_row + 1 if stale else 0
+            return Trail(address, lead.depth, came_from.branch, lead.ration, in_a_row, copy_of)
+        if came_from:
+            self._bore_fruit(came_from)
+        return Trail(address, lead.depth, Branch(lead.depth), lead.ration, 0, None)
+
+    def _bore_fruit(self, trail: Trail) -> None:
+        self._refill(trail.ration)
+        branch = trail.branch
+        if trail.depth > branch.fruit_depth:
+            branch.fruit_depth = trail.depth
+            for url_id, lead in branch.too_far.items():
+                self._take_up(url_id, lead)
+            branch.too_far.clear()
+
+    def _refill(self, ration: Ration | None) -> None:
+        if ration is not None:
+            ration.spent = 0
+            while ration.waiting and ration.spent < ration.size:
+                ration.spent += self._take_up(*ration.waiting.popitem(last=False))
+
+    def _only_filters(self, address: str, page: Page[int], came_from: Trail | None, new_words: bool) -> bool:
+        if "?" not in address:
+            return False
+        blocks = unpack(page.blocks)
+        nothing_new = bool(blocks) and self._query_page_blocks.issuperset(blocks)
+        if len(self._query_page_blocks) < _REMEMBERED_BLOCKS:
+            self._query_page_blocks.update(blocks)
+        if came_from is None or not _is_variant(address, came_from.address):
+            return False
+        narrows = len(parameter_names(address)) > len(parameter_names(came_from.address))
+        return nothing_new or (narrows and not new_words)
+
+    def ration_for(self, address: str, trail: Trail) -> Ration | None:
+        """The ration that a link draws on, if it needs one."""
+        if not trail.stale_in_a_row:
+            return None
+        if trail.copy_of is not None and ("?" in address or self._copies[trail.copy_of] > _HONEST_COPIES):
+            return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
+        if _is_variant(address, trail.address):
+            return trail.branch.rations.setdefault(path_of(address), Ration(VARIANT_RATION))
+        if trail.stale_in_a_row > 1:
+            return trail.branch.rations.setdefault("", Ration(BRANCH_RATION))
+        return None
+
+
+def set_aside(url_id: int, lead: Lead) -> str | None:
+    """Why the URL has to wait for fruit; None when it is fetched now."""
+    trail, ration = lead.trail, lead.ration
+    if trail and trail.depth - trail.branch.fruit_depth >= MAX_BARREN_CLICKS:
+        trail.branch.too_far.setdefault(url_id, lead)
+        return f"nothing new in {MAX_BARREN_CLICKS} clicks"
+    if ration is None:
+        return None
+    if ration.spent >= ration.size:
+        ration.waiting.setdefault(url_id, lead)
+        return f"nothing new in {ration.size:,} URLs like it"
+    ration.spent += 1
+    return None
+
+
+def _is_variant(address: str, of: str) -> bool:
+    """The same path, with the same parameter names or more."""
+    return path_of(address) == path_of(of) and set(parameter_names(address)) >= set(parameter_names(of))
+
+
+def repeating_prefix(address: str) -> str | None:
+    """The path up to the end of a run of segments that comes three times in a row."""
+    segments = path_of(address).split("/")[1:]
+    if len(set(segments)) + 2 > len(segments):
+        return None
+    for length in range(1, len(segments) // 3 + 1):
+        matching = 0
+        for end in range(length, len(segments)):
+            matching = matching + 1 if segments[end] == segments[end - length] else 0
+            # /2011/11/11/ and /v/1/1/1/ are dates and versions, not growth.
+            if matching >= (2 if length > 1 or not segments[end].isdigit() else 5) * length:
+                return "/" + "/".join(segments[: end + 1])
+    return None
+
+
+def exclude_patterns(addresses: Iterable[str]) -> Counter[str]:
+    """Patterns that cover URLs which were set aside, with how many each covers."""
+    families: dict[str, Counter[str]] = {}
+    for address in addresses:
+        if prefix := repeating_prefix(address):
+            families.setdefault(prefix + "*", Counter())[""] += 1
+            continue
+        path, mark, _ = address.partition("?")
+        family = _NUMBER.sub(lambda found: found[0] if found[0][0] == "%" else "*", path) + mark
+        families.setdefault(family, Counter())["".join(parameter_names(address)[:1])] += 1
+    patterns: Counter[str] = Counter()
+    for family, first_names in families.items():
+        name = next(iter(first_names)) if len(first_names) == 1 else ""
+        query = f"{name}=*" if name else "*"
+        patterns[family + query if family.endswith("?") else family] += first_names.total()
+    return patterns
