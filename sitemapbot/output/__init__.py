@@ -1,0 +1,1 @@
+"""Sitemap files: writing them, and reading the ones that they replace."""

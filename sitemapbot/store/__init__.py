@@ -1,0 +1,1 @@
+"""What is remembered about a site. All SQL lives here."""

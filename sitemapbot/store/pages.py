@@ -1,0 +1,180 @@
+"""The latest observation of each URL, and the faults since."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import chain
+from typing import Any, NamedTuple
+
+from sitemapbot.rules.digests import pack, unpack
+from sitemapbot.rules.page import NOT_MODIFIED, Page, revalidated
+from sitemapbot.rules.reasons import FAULTS, Reason
+from sitemapbot.store.contents import save_contents
+from sitemapbot.store.database import Database, Row
+from sitemapbot.store.runs import RunRow
+from sitemapbot.store.urls import Urls
+
+_FACTS = "status reason detail target marks fingerprint wording declared declared_by etag last_modified title".split()
+_ID_LISTS = ["alternates", "links", "nofollow_links"]
+_COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", *_FACTS, *_ID_LISTS]
+_SAVE = f"""
+    INSERT INTO pages (url_id, {", ".join(_COLUMNS)}) VALUES (?{", ?" * len(_COLUMNS)})
+    ON CONFLICT (url_id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS)}"""
+_LOAD = f"""
+    SELECT u.id, u.address, t.address, f.status, f.reason, f.detail, f.since, c.blocks,
+           {", ".join(f"p.{name}" for name in _FACTS + _ID_LISTS)}
+    FROM urls u
+    LEFT JOIN pages p ON p.url_id = u.id
+    LEFT JOIN urls t ON t.id = p.target
+    LEFT JOIN contents c ON c.digest = p.content
+    LEFT JOIN faults f ON f.url_id = u.id
+    WHERE u.id IN ({{}})"""
+
+
+class Readers(NamedTuple):
+    """Signatures of how a run reads pages."""
+
+    facts: int
+    content: int
+
+
+class Observation(NamedTuple):
+    address: str
+    page: Page[str]
+    observed: str
+
+
+class Known(NamedTuple):
+    """What a request needs of a stored page, and what its item needs after a 304."""
+
+    etag: str | None
+    last_modified: str | None
+    title: str
+    declared: str | None
+    reason: Reason | None
+
+
+@dataclass(frozen=True, slots=True)
+class Fault:
+    status: int
+    reason: Reason
+    detail: str
+    since: int
+
+
+@dataclass(frozen=True, slots=True)
+class Stored:
+    id: int
+    address: str
+    page: Page[int] | None
+    target_address: str | None
+    fault: Fault | None
+
+
+def _with_ids(page: Page[str], ids: Mapping[str, int]) -> Page[int]:
+    converted: Page[int] = Page(**{name: getattr(page, name) for name in _FACTS}, blocks=page.blocks)
+    converted.target = ids[page.target] if page.target else None
+    for name in _ID_LISTS:
+        setattr(converted, name, list(map(ids.__getitem__, getattr(page, name))))
+    return converted
+
+
+def _stored(row: Row) -> Stored:
+    url_id, address, target_address, status, reason, detail, since, blocks, *facts = row
+    page: Page[int] | None = None
+    if blocks is not None:
+        id_lists: dict[str, Any] = dict(zip(_ID_LISTS, map(unpack, facts[len(_FACTS) :]), strict=True))
+        page = Page(**dict(zip(_FACTS, facts, strict=False)) | id_lists, blocks=blocks)
+        page.reason = page.reason and Reason(page.reason)
+    return Stored(url_id, address, page, target_address, reason and Fault(status, Reason(reason), detail, since))
+
+
+class Pages:
+    def __init__(self, database: Database, urls: Urls) -> None:
+        self._database = database
+        self._urls = urls
+
+    def save(self, observations: Sequence[Observation], run: RunRow, readers: Readers) -> list[int]:
+        """Returns their URLs' ids."""
+        ids = self._urls.intern(
+            chain.from_iterable(
+                (address, page.target or address, *page.links, *page.nofollow_links, *page.alternates)
+                for address, page, _ in observations
+            )
+        )
+        faults, renewed, read = [], [], []
+        for address, answer, observed in observations:
+            url_id, page = ids[address], _with_ids(answer, ids)
+            if page.reason in FAULTS:
+                faults.append((url_id, run.id, run.published_before, page.status, page.reason, page.detail))
+            elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
+                renewed.append((url_id, page))
+            else:
+                read.append((url_id, page, observed))
+        contents = save_contents(self._database, (page.blocks for _, page, _ in read))
+        self._database.execute_many(
+            _SAVE,
+            (
+                (
+                    *(url_id, run.id, observed, *readers, content),
+                    *(getattr(page, name) for name in _FACTS),
+                    *(pack(getattr(page, name)) for name in _ID_LISTS),
+                )
+                for (url_id, page, observed), content in zip(read, contents, strict=True)
+            ),
+        )
+        self._renew(renewed, run.id)
+        self._database.execute_many("DELETE FROM faults WHERE url_id = ?", ((row[0],) for row in (*read, *renewed)))
+        self._database.execute_many(
+            """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET
+               run = excluded.run, status = excluded.status, reason = excluded.reason, detail = excluded.detail""",
+            faults,
+        )
+        return [ids[observation.address] for observation in observations]
+
+    def _renew(self, answers: Sequence[tuple[int, Page[int]]], run: int) -> None:
+        self._database.execute_many("UPDATE pages SET run = ? WHERE url_id = ?", ((run, i) for i, _ in answers))
+        for url_id, headers in answers:
+            says_something = headers.reason or headers.marks or headers.target not in (None, url_id)
+            if says_something and (stored := self.load([url_id])[url_id].page):
+                page = revalidated(stored, headers, url_id)
+                self._database.execute(
+                    """UPDATE pages SET reason = ?, detail = ?, target = ?, marks = ?, etag = ?, last_modified = ?
+                       WHERE url_id = ?""",
+                    *(
+                        page.reason,
+                        page.detail,
+                        page.target,
+                        page.marks,
+                        page.etag,
+                        page.last_modified,
+                        url_id,
+                    ),
+                )
+
+    def load(self, ids: Sequence[int]) -> dict[int, Stored]:
+        return {row[0]: _stored(row) for row in self._database.rows_in(_LOAD, ids)}
+
+    def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, Known | None]]:
+        """Id, address, the run that last saw it, and its validators if they can be sent."""
+        for (
+            url_id,
+            address,
+            run,
+            reader,
+            etag,
+            last_modified,
+            title,
+            declared,
+            reason,
+        ) in self._database.rows_in(
+            """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason
+               FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})""",
+            ids,
+        ):
+            usable = (etag or last_modified) and reader == readers.facts and reason != Reason.REDIRECT
+            known = Known(etag, last_modified, title, declared, reason and Reason(reason)) if usable else None
+            yield url_id, address, run, known
+
+    def links_of(self, ids: Sequence[int]) -> set[int]:
+        sql = "SELECT links, target FROM pages WHERE url_id IN ({})"
+        return {link for links, target in self._database.rows_in(sql, ids) for link in (*unpack(links), target) if link}

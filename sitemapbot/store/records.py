@@ -1,0 +1,80 @@
+"""Pages as they were last published, beside their latest observations."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from functools import cache, partial
+
+from sitemapbot.rules.lastmod import Lastmod, Version
+from sitemapbot.store.contents import load_content, load_template
+from sitemapbot.store.database import Database
+
+_LISTED = "FROM verdicts v JOIN pages p ON p.url_id = v.url_id {} WHERE v.run = ? AND v.reason IS NULL"
+
+
+@dataclass(frozen=True, slots=True)
+class Difference:
+    """A listed page whose blocks are not those that were published."""
+
+    url_id: int
+    published: Lastmod
+    before: Version
+    now: Version
+    declared_by: str
+    observed: str
+
+
+class Records:
+    def __init__(self, database: Database, run: int) -> None:
+        self._database = database
+        self._run = run
+
+    def sample_listed(self, listed: int, size: int) -> list[bytes]:
+        """The blocks of at most `size` listed pages, spread evenly along the walk."""
+        rows = self._database.rows(f"SELECT p.content {_LISTED.format('')} ORDER BY v.position", self._run)
+        keys = [key for number, (key,) in enumerate(rows) if number * size % listed < size]
+        return [load_content(self._database, key) for key in keys]
+
+    def carry_dates_over(self) -> None:
+        """Gives each listed page its published date or, on first sight, its declared one."""
+        self._database.execute(
+            """UPDATE verdicts SET (lastmod, lastmod_source) = (
+                   SELECT CASE WHEN r.url_id IS NULL THEN p.declared ELSE r.lastmod END,
+                          COALESCE(r.lastmod_source, p.declared_by)
+                   FROM pages p LEFT JOIN records r ON r.url_id = p.url_id WHERE p.url_id = verdicts.url_id)
+               WHERE run = ? AND reason IS NULL""",
+            self._run,
+        )
+
+    def differences(self, template: frozenset[int]) -> Iterator[Difference]:
+        old_template = cache(partial(load_template, self._database))
+        rows = self._database.rows(
+            f"""SELECT v.url_id, r.lastmod, r.lastmod_source, r.content, r.content_reader, r.template, r.declared,
+                       p.content, p.content_reader, p.declared, p.declared_by, p.observed
+                {_LISTED.format("JOIN records r ON r.url_id = v.url_id")} AND r.content <> p.content""",
+            self._run,
+        )
+        for url_id, date, source, was, was_reader, was_template, was_declared, *observation in rows:
+            content, reader, declared, declared_by, observed = observation
+            before = Version(load_content(self._database, was), was_reader, old_template(was_template), was_declared)
+            now = Version(load_content(self._database, content), reader, template, declared)
+            yield Difference(url_id, Lastmod(date, source), before, now, declared_by, observed)
+
+    def move_dates(self, dates: Iterable[tuple[int, Lastmod]]) -> None:
+        self._database.execute_many(
+            "UPDATE verdicts SET lastmod = ?, lastmod_source = ? WHERE run = ? AND url_id = ?",
+            ((lastmod.date, lastmod.source, self._run, url_id) for url_id, lastmod in dates),
+        )
+
+    def publish(self, template: int) -> None:
+        """Makes this run's listed pages the ones that the next run is compared with."""
+        self._database.execute(
+            f"""INSERT INTO records
+                SELECT v.url_id, p.content_reader, p.content, ?, p.declared, v.lastmod, v.lastmod_source
+                {_LISTED.format("")}
+                ON CONFLICT (url_id) DO UPDATE SET
+                    content_reader = excluded.content_reader, content = excluded.content,
+                    template = excluded.template, declared = excluded.declared,
+                    lastmod = excluded.lastmod, lastmod_source = excluded.lastmod_source""",
+            template,
+            self._run,
+        )

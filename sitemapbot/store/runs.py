@@ -1,0 +1,70 @@
+"""The runs on one site, finished or not."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from enum import StrEnum
+
+from sitemapbot.rules.dates import w3c
+from sitemapbot.rules.site import Site
+from sitemapbot.store.database import Database
+
+_RESUMABLE_FOR = timedelta(days=1)
+
+
+class Outcome(StrEnum):
+    PUBLISHED = "published"
+    HELD_BACK = "held_back"
+    FAILED = "failed"
+
+
+@dataclass(frozen=True)
+class RunRow:
+    id: int
+    published_before: int
+    resumed: bool
+
+
+class Runs:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def begin(self, site: Site, signature: int, now: datetime, *, fresh: bool) -> RunRow:
+        """Resumes the last run if it is unfinished, recent and of the same options."""
+        latest = "SELECT id, published_before, started, signature, outcome FROM runs ORDER BY id DESC LIMIT 1"
+        run = RunRow(1, 0, resumed=False)
+        for last_id, published_before, started, last_signature, outcome in list(self._database.rows(latest)):
+            is_recent = timedelta(0) <= now - datetime.fromisoformat(started) <= _RESUMABLE_FOR
+            if outcome is None:
+                # A resumed run walks the stored pages again, and so makes its verdicts again.
+                self._database.execute("DELETE FROM verdicts WHERE run = ?", last_id)
+                if is_recent and last_signature == signature and not fresh:
+                    return RunRow(last_id, published_before, resumed=True)
+                self._database.execute("DELETE FROM runs WHERE id = ?", last_id)
+            run = RunRow(last_id + 1, published_before + (outcome == Outcome.PUBLISHED), resumed=False)
+        self._database.execute(
+            """INSERT INTO runs (id, started, published_before, signature, origin, public_origin)
+               VALUES (?, ?, ?, ?, ?, ?)""",
+            *(run.id, w3c(now), run.published_before, signature, site.origin, site.public_origin),
+        )
+        return run
+
+    def end(
+        self,
+        run: int,
+        outcome: Outcome,
+        summary: Mapping[str, object],
+        template: int | None,
+        *,
+        limited: bool,
+    ) -> None:
+        self._database.execute(
+            "UPDATE runs SET outcome = ?, summary = ?, template = ?, limited = ? WHERE id = ?",
+            *(outcome, json.dumps(summary), template, int(limited), run),
+        )
+
+    def last_whole(self) -> tuple[int | None, int | None]:
+        """The id and template of the last run that published the site with no limit cutting it short."""
+        sql = "SELECT id, template FROM runs WHERE outcome = ? AND limited = 0 ORDER BY id DESC LIMIT 1"
+        return next(self._database.rows(sql, Outcome.PUBLISHED), (None, None))

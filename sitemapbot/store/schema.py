@@ -1,0 +1,80 @@
+"""The store's format. Migration N takes a store from version N-1 to N; a released one never changes."""
+
+MIGRATIONS: tuple[tuple[str, ...], ...] = (
+    (
+        "CREATE TABLE sitemapbot_format (version INTEGER NOT NULL)",
+        "INSERT INTO sitemapbot_format VALUES (0)",
+        """CREATE TABLE runs (
+            id INTEGER PRIMARY KEY,
+            started TEXT NOT NULL,
+            published_before INTEGER NOT NULL, -- how many earlier runs published
+            signature BIGINT NOT NULL,         -- of the options that decide what is crawled
+            origin TEXT NOT NULL,
+            public_origin TEXT NOT NULL,
+            outcome TEXT,                      -- NULL until the run has ended
+            limited INTEGER,                   -- whether max_pages or max_depth cut it short
+            template BIGINT,                   -- contents.digest
+            summary TEXT                       -- JSON
+        )""",
+        "CREATE TABLE urls (id INTEGER PRIMARY KEY, address TEXT NOT NULL UNIQUE)",
+        # Shared by digest, so that an unchanged page's blocks are stored once.
+        "CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL)",
+        # The latest observation of each URL. Lists of URLs are packed ids.
+        """CREATE TABLE pages (
+            url_id INTEGER PRIMARY KEY,
+            run INTEGER NOT NULL,              -- the last one that fetched or revalidated it
+            observed TEXT NOT NULL,            -- when its body was last read
+            facts_reader BIGINT NOT NULL,
+            content_reader BIGINT NOT NULL,
+            content BIGINT NOT NULL,           -- contents.digest
+            status INTEGER NOT NULL,
+            reason TEXT,
+            detail TEXT NOT NULL,
+            target INTEGER,
+            marks INTEGER NOT NULL,
+            fingerprint BIGINT,
+            wording BIGINT,
+            declared TEXT,
+            declared_by TEXT NOT NULL,
+            etag TEXT,
+            last_modified TEXT,
+            title TEXT NOT NULL,
+            alternates BYTEA NOT NULL,
+            links BYTEA NOT NULL,
+            nofollow_links BYTEA NOT NULL
+        )""",
+        # Failures since the latest observation, which they leave as it is.
+        """CREATE TABLE faults (
+            url_id INTEGER PRIMARY KEY,
+            run INTEGER NOT NULL,
+            since INTEGER NOT NULL,            -- runs.published_before at the first of them
+            status INTEGER NOT NULL,
+            reason TEXT NOT NULL,
+            detail TEXT NOT NULL
+        )""",
+        # Each page as it was last published.
+        """CREATE TABLE records (
+            url_id INTEGER PRIMARY KEY,
+            content_reader BIGINT NOT NULL,
+            content BIGINT NOT NULL,
+            template BIGINT NOT NULL,
+            declared TEXT,
+            lastmod TEXT,
+            lastmod_source TEXT NOT NULL
+        )""",
+        """CREATE TABLE verdicts (
+            run INTEGER NOT NULL,
+            url_id INTEGER NOT NULL,
+            position INTEGER NOT NULL,         -- in the walk
+            depth INTEGER NOT NULL,
+            parent INTEGER,                    -- the page or redirect that first led to it
+            reason TEXT,                       -- NULL when listed
+            detail TEXT NOT NULL,
+            related INTEGER,                   -- its redirect's target, its canonical or its original
+            fault TEXT,                        -- set when it failed, and is judged as it was before
+            lastmod TEXT,
+            lastmod_source TEXT,
+            PRIMARY KEY (run, url_id)
+        ) WITHOUT ROWID""",
+    ),
+)

@@ -1,0 +1,130 @@
+"""For one run, every URL that it saw: listed, or why not."""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from sitemapbot.rules.digests import unpack
+from sitemapbot.rules.listing import Entry, Ruling
+from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.urls import path_of
+from sitemapbot.store.database import Database
+
+
+class Verdict(NamedTuple):
+    url_id: int
+    position: int
+    depth: int
+    parent: int | None
+    reason: Reason | None
+    detail: str = ""
+    related: int | None = None
+    fault: Reason | None = None
+
+
+class Example(NamedTuple):
+    """One of several URLs that share a verdict."""
+
+    urls: int
+    address: str
+    detail: str
+    related: str | None
+
+
+_CONTESTED = """
+    WITH fetched AS (
+        SELECT v.url_id, v.reason, p.target, p.fingerprint
+        FROM verdicts v JOIN pages p ON p.url_id = v.url_id
+        WHERE v.run = ? AND (v.reason IS NULL OR v.reason = 'redirect'))
+    SELECT url_id FROM fetched WHERE reason IS NOT NULL OR target <> url_id
+    UNION SELECT target FROM fetched WHERE target <> url_id
+    UNION SELECT url_id FROM fetched WHERE fingerprint IN (
+        SELECT fingerprint FROM fetched GROUP BY fingerprint HAVING COUNT(*) > 1)"""
+_WITH_ADDRESS = "FROM verdicts v JOIN urls u ON u.id = v.url_id WHERE v.run = ?"
+
+
+class Verdicts:
+    def __init__(self, database: Database, run: int) -> None:
+        self._database = database
+        self._run = run
+
+    def save(self, verdicts: Iterable[Verdict]) -> None:
+        columns = Verdict._fields
+        self._database.execute_many(
+            f"""INSERT INTO verdicts (run, {", ".join(columns)}) VALUES (?{", ?" * len(columns)})
+                ON CONFLICT (run, url_id) DO UPDATE SET {", ".join(f"{c} = excluded.{c}" for c in columns[1:])}""",
+            ((self._run, *verdict) for verdict in verdicts),
+        )
+
+    def contested(self, also: Collection[int]) -> dict[int, Entry]:
+        """The URLs whose listing may depend on another's."""
+        ids = sorted({url_id for (url_id,) in self._database.rows(_CONTESTED, self._run)}.union(also))
+        rows = self._database.rows_in(
+            """SELECT v.url_id, u.address, v.depth, v.position, v.reason, p.target, p.fingerprint, p.alternates
+               FROM verdicts v JOIN urls u ON u.id = v.url_id LEFT JOIN pages p ON p.url_id = v.url_id
+               WHERE v.run = ? AND v.url_id IN ({})""",
+            ids,
+            self._run,
+        )
+        return {
+            url_id: Entry(url_id, address, depth, at, why and Reason(why), target, content, unpack(others or b""))
+            for url_id, address, depth, at, why, target, content, others in rows
+        }
+
+    def count_listed_paths(self) -> int:
+        return len({path_of(address) for address, _ in self.listed()})
+
+    def apply(self, rulings: Mapping[int, Ruling]) -> None:
+        self._database.execute_many(
+            "UPDATE verdicts SET reason = ?, related = ?, detail = ? WHERE run = ? AND url_id = ?",
+            ((r.reason, r.related, r.detail, self._run, url_id) for url_id, r in rulings.items()),
+        )
+
+    def keep_shallowest(self, count: int) -> None:
+        self._database.execute(
+            """UPDATE verdicts SET reason = ?, detail = '', related = NULL
+               WHERE run = ? AND reason IS NULL AND url_id NOT IN (
+                   SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY depth, position LIMIT ?)""",
+            *(Reason.MAX_PAGES, self._run, self._run, min(count, 2**62)),
+        )
+
+    def listed(self) -> Iterator[tuple[str, str | None]]:
+        """Address and lastmod, in the sitemap's order."""
+        sql = f"SELECT u.address, v.lastmod {_WITH_ADDRESS} AND v.reason IS NULL ORDER BY u.address"
+        return self._database.rows(sql, self._run)
+
+    def reasons_of(self, ids: Sequence[int]) -> dict[int, Reason | None]:
+        sql = "SELECT url_id, reason FROM verdicts WHERE run = ? AND url_id IN ({})"
+        return {url_id: why and Reason(why) for url_id, why in self._database.rows_in(sql, ids, self._run)}
+
+    def with_reason(self, reason: Reason) -> Iterator[tuple[int, str]]:
+        return self._database.rows(f"SELECT u.id, u.address {_WITH_ADDRESS} AND v.reason = ?", self._run, reason)
+
+    def count_dated(self) -> int:
+        return int(self._database.value("SELECT COUNT(lastmod) FROM verdicts WHERE run = ?", self._run))
+
+    def by_reason(self) -> dict[Reason | None, Example]:
+        return {Reason(why) if why else None: example for why, example in self._examples("v.reason", "TRUE")}
+
+    def canonical_faults(self) -> dict[str | None, Example]:
+        return dict(self._examples("v.detail", "v.reason IS NULL AND v.related IS NOT NULL"))
+
+    def kept_despite_faults(self) -> dict[str | None, Example]:
+        return dict(self._examples("v.fault", "v.reason IS NULL AND v.fault IS NOT NULL"))
+
+    def listed_with_mark(self, mark: int) -> Example | None:
+        marked = f"EXISTS (SELECT 1 FROM pages p WHERE p.url_id = v.url_id AND p.marks & {mark:d} <> 0)"
+        return dict(self._examples("v.reason", f"v.reason IS NULL AND {marked}")).get(None)
+
+    def _examples(self, group: str, condition: str) -> Iterator[tuple[str | None, Example]]:
+        """For each group, its size and its first URL in the walk."""
+        # One number carries both, so that MIN picks a row without a second pass.
+        sql = f"""
+            SELECT g.name, g.urls, u.address, v.detail, r.address FROM (
+                SELECT {group} AS name, COUNT(*) AS urls, MIN(v.position * 4294967296 + v.url_id) AS first
+                FROM verdicts v WHERE v.run = ? AND {condition} GROUP BY {group}) g
+            JOIN verdicts v ON v.run = ? AND v.url_id = g.first % 4294967296
+            JOIN urls u ON u.id = v.url_id
+            LEFT JOIN urls r ON r.id = v.related
+            ORDER BY g.urls DESC, g.name"""
+        for name, *example in self._database.rows(sql, self._run, self._run):
+            yield name, Example(*example)
