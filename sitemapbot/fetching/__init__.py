@@ -1,0 +1,1 @@
+"""Between Scrapy and the rules: requests out, pages in."""

@@ -1,0 +1,116 @@
+"""Makes the requests for one site, and reads its responses."""
+
+import base64
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from scrapy import Request
+from scrapy.core.engine import ExecutionEngine
+from scrapy.http import HtmlResponse, Response
+
+from sitemapbot.fetching.failures import page_for_failure
+from sitemapbot.items import PageItem
+from sitemapbot.options import Options
+from sitemapbot.rules.page import NOT_MODIFIED, Page
+from sitemapbot.rules.reader import REDIRECT_STATUSES, Answer, Reader, header_href
+from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.scope import Scope
+from sitemapbot.rules.urls import resolve
+from sitemapbot.run.frontier import Ticket
+
+_SELF_REDIRECTS = "sitemapbot_self_redirects"
+_MAX_SELF_REDIRECTS = 3
+
+
+def site_headers(options: Options) -> dict[str, str]:
+    """The user's headers and credentials, which go to the site alone."""
+    headers = {name: value.get_secret_value() for name, value in options.headers.items()}
+    if options.auth:
+        headers["Authorization"] = "Basic " + base64.b64encode(options.auth.get_secret_value().encode()).decode()
+    return headers
+
+
+def exact_request(url: str, headers: dict[str, str]) -> Request:
+    """Scrapy is neither to respell the URL nor to judge whether it was seen."""
+    return Request(url, headers=headers.items(), meta={"verbatim_url": True}, dont_filter=True)
+
+
+def redirect_target(response: Response) -> tuple[str, str] | None:
+    """The origin and the rest of the URL that an HTTP redirect names."""
+    location = response.headers.get(b"Location") if response.status in REDIRECT_STATUSES else None
+    return resolve(header_href(location.decode("latin-1")), response.url) if location else None
+
+
+class Fetcher:
+    def __init__(self, scope: Scope, headers: dict[str, str], content_selector: str | None) -> None:
+        self.scope = scope
+        self._site = scope.site
+        self._headers = headers
+        self._reader = Reader(scope.site, content_selector)
+
+    def request(self, ticket: Ticket) -> Request:
+        request = exact_request(self._site.url(ticket.address), self._headers)
+        if known := ticket.known:
+            for name, value in (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified)):
+                if value:
+                    request.headers[name] = value.encode("latin-1")
+        return request
+
+    async def fetch(self, engine: ExecutionEngine, ticket: Ticket) -> tuple[Response | None, Page[str]]:
+        """One page, outside the crawl's queue."""
+        request = self.request(ticket)
+        try:
+            response = await engine.download_async(request)
+            while following := self.follow_self_redirect(request, response, ticket):
+                request, response = following, await engine.download_async(following)
+        except Exception as error:
+            return None, page_for_failure(error)
+        return response, self.read(response, ticket)
+
+    def follow_self_redirect(self, request: Request, response: Response, ticket: Ticket) -> Request | None:
+        """For a redirect to the same address, which sets a cookie or adds a parameter that is dropped."""
+        target = redirect_target(response)
+        hops = request.meta.get(_SELF_REDIRECTS, 0)
+        if target is None or hops == _MAX_SELF_REDIRECTS:
+            return None
+        origin, rest = target
+        if origin != self._site.origin or self._site.noise.clean(rest) != ticket.address:
+            return None
+        if b"Set-Cookie" in response.headers and not hops:
+            rest = ticket.address
+        elif self.scope.robots.forbids(rest) or (
+            origin + rest == request.url and b"Set-Cookie" not in response.headers
+        ):
+            return None
+        return request.replace(url=origin + rest, meta=request.meta | {_SELF_REDIRECTS: hops + 1})
+
+    def _answer(self, response: Response, address: str) -> Answer:
+        headers = {
+            name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
+            for name, values in response.headers.items()
+        }
+        answer = Answer(address, response.status, headers, datetime.now(UTC))
+        if isinstance(response, HtmlResponse):
+            return replace(answer, html=response.text, encoding=response.encoding)
+        return answer
+
+    def read(self, response: Response, ticket: Ticket) -> Page[str]:
+        if response.status == NOT_MODIFIED and ticket.known is None:
+            return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
+        return self._reader.read(self._answer(response, ticket.address))
+
+    def read_as_page(self, response: Response, address: str) -> Page[str]:
+        """Reads the body whatever the status."""
+        return self._reader.read(replace(self._answer(response, address), status=200))
+
+    def item(self, ticket: Ticket, page: Page[str]) -> PageItem:
+        facts = ticket.known if ticket.known and page.status == NOT_MODIFIED else page
+        reason = page.reason or facts.reason
+        return PageItem(
+            loc=self._site.public_url(ticket.address),
+            lastmod=facts.declared,
+            title=facts.title,
+            status=page.status,
+            reason=reason.value if reason else None,
+            observation=(ticket.address, page),
+        )

@@ -1,0 +1,39 @@
+"""Asks for a page that cannot exist, to learn what the site shows in its place."""
+
+from scrapy.core.engine import ExecutionEngine
+
+from sitemapbot.fetching.fetcher import Fetcher
+from sitemapbot.rules.page import Page
+from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.soft404 import SAYS_NOT_FOUND, MissingPage, made_up_address
+from sitemapbot.run.frontier import Ticket
+
+_MAX_REDIRECTS = 3
+
+
+async def probe_missing_page(engine: ExecutionEngine, fetcher: Fetcher, start: str) -> MissingPage | None:
+    made_up = made_up_address(fetcher.scope, start)
+    if made_up is None or (found := await _follow(engine, fetcher, made_up, start)) is None:
+        return None
+    address, page = found
+    # A missing page may also be sent on to a real one, such as a search form.
+    is_missing_page = address.startswith(made_up) or SAYS_NOT_FOUND.search(f"{address} {page.title}")
+    if page.fingerprint is None or not is_missing_page:
+        return None
+    originals = {start, "/", made_up.rpartition("/")[0] + "/"}
+    if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
+        originals.add(page.target)
+    return MissingPage(page.fingerprint, frozenset(originals))
+
+
+async def _follow(engine: ExecutionEngine, fetcher: Fetcher, address: str, start: str) -> tuple[str, Page[str]] | None:
+    for _ in range(1 + _MAX_REDIRECTS):
+        response, page = await fetcher.fetch(engine, Ticket(address))
+        if page.reason is not Reason.REDIRECT:
+            if response is None or response.status not in (200, 404, 410):
+                return None
+            return address, fetcher.read_as_page(response, address)
+        if page.target is None or page.target == start or fetcher.scope.refusal(page.target):
+            return None
+        address = page.target
+    return None

@@ -1,0 +1,46 @@
+"""Drops answers that are not HTML, the large ones before their bodies are read."""
+
+from typing import Self
+
+from scrapy import Request, signals
+from scrapy.crawler import Crawler
+from scrapy.exceptions import IgnoreRequest, StopDownload
+from scrapy.http import Headers, HtmlResponse, Response
+
+ANY_TYPE = "sitemapbot_any_type"
+"""In a request's meta: the answer is wanted whatever its type, as robots.txt is."""
+
+_HTML_TYPES = (b"text/html", b"application/xhtml+xml")
+# Stopping a body closes its connection, which costs more than reading a small one.
+_SMALL_BODY = 64 * 1024
+
+
+class NotHtml(IgnoreRequest):
+    """Its message is the type that was served."""
+
+
+def _media_type(headers: Headers) -> bytes:
+    return (headers.get(b"Content-Type") or b"").replace(b",", b";").partition(b";")[0].strip().lower()
+
+
+class HtmlOnlyMiddleware:
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        middleware = cls()
+        crawler.signals.connect(middleware.stop_large_body, signals.headers_received)
+        return middleware
+
+    def stop_large_body(self, headers: Headers, body_length: object, request: Request) -> None:
+        is_small = isinstance(body_length, int) and 0 <= body_length <= _SMALL_BODY
+        if not is_small and not request.meta.get(ANY_TYPE) and _media_type(headers) not in (b"", *_HTML_TYPES):
+            raise StopDownload(fail=False)
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        if response.status != 200 or request.meta.get(ANY_TYPE):
+            return response
+        media_type = _media_type(response.headers)
+        if media_type in _HTML_TYPES:
+            return response if isinstance(response, HtmlResponse) else response.replace(cls=HtmlResponse)
+        if not media_type and isinstance(response, HtmlResponse):
+            return response
+        raise NotHtml(media_type.decode("latin-1") or "no Content-Type")

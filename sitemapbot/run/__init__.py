@@ -1,0 +1,1 @@
+"""One run, from the first URL to the published file, without Scrapy."""

@@ -1,0 +1,62 @@
+"""Compares a finished run with the sitemap that it would replace."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+from sitemapbot.output.reading import urls_on_disk
+from sitemapbot.reports.summary import Summary, counted
+from sitemapbot.rules.guard import fails_too_often, loses_too_much
+from sitemapbot.rules.reasons import USERS_OWN, Reason
+from sitemapbot.rules.scope import Scope
+from sitemapbot.rules.site import is_on_site
+from sitemapbot.store.store import Store
+from sitemapbot.store.verdicts import Verdicts
+
+_NOT_LINKED = "no longer linked"
+
+
+class Guard:
+    def __init__(self, store: Store, verdicts: Verdicts, scope: Scope, summary: Summary) -> None:
+        self._store = store
+        self._verdicts = verdicts
+        self._scope = scope
+        self._summary = summary
+
+    def objection(self, output: Path | None, failing: Mapping[Reason, int], tried: int) -> str | None:
+        if fails_too_often(total := sum(failing.values()), tried):
+            return f"{total:,} of {tried:,} URLs still failed after retries ({counted(failing)})"
+        fates = Counter(self._fates(urls_on_disk(output))) if output else Counter()
+        old_size = fates.total()
+        del fates[None]
+        if loses_too_much(fates.total(), old_size, self._summary.listed):
+            return f"{fates.total():,} of the {old_size:,} URLs in {output} would go ({counted(fates)})"
+        return None
+
+    def _fates(self, old_urls: Iterable[str]) -> Iterator[str | None]:
+        """For each of the site's old URLs, why it would go, or None. The user's own removals are left out."""
+        addresses = filter(is_on_site, filter(None, map(self._scope.site.address, old_urls)))
+        while batch := list(islice(addresses, 5000)):
+            ids = self._store.urls.find(batch)
+            reasons = self._verdicts.reasons_of(list(ids.values()))
+            for address in batch:
+                url_id = ids.get(address, 0)
+                if url_id in reasons:
+                    if reasons[url_id] is None or not (reasons[url_id] in USERS_OWN or self._scope.withheld(address)):
+                        yield reasons[url_id]
+                elif not (self._summary.limited or self._scope.withheld(address) or url_id in self._behind_filters):
+                    yield _NOT_LINKED
+
+    @cached_property
+    def _behind_filters(self) -> set[int]:
+        """URLs that, by the remembered links, were reached through pages which the user now leaves out."""
+        reached: set[int] = set()
+        edge = [i for reason in (Reason.EXCLUDED, Reason.NOT_INCLUDED) for i, _ in self._verdicts.with_reason(reason)]
+        while edge:
+            links = list(self._store.pages.links_of(edge) - reached)
+            reached.update(links)
+            seen = self._verdicts.reasons_of(links)
+            edge = [url_id for url_id in links if url_id not in seen]
+        return reached

@@ -1,0 +1,84 @@
+"""The walk's breadth-first order, kept in memory: a resumed run rebuilds it from the stored pages."""
+
+from collections import deque
+from collections.abc import Iterable, Iterator
+from itertools import islice
+
+from sitemapbot.rules.traps import Lead
+
+UNSEEN, HELD, QUEUED, DONE = range(4)
+
+# A redirect's target takes its turn this many URLs on, so that it can be fetched meanwhile.
+_ALIAS_DISTANCE = 32
+
+
+class Queue:
+    def __init__(self) -> None:
+        self.stages = bytearray()
+        """By URL id. A HELD URL has a verdict that a better link would overturn."""
+        self.waiting = 0
+        self._leads: list[Lead | None] = []
+        self._levels: dict[int, deque[int]] = {}
+        self._sent = bytearray()
+        self._unsent: deque[int] = deque()
+
+    def make_room(self, url_id: int) -> None:
+        if (missing := url_id + 1 - len(self.stages)) > 0:
+            self.stages += bytes(missing + 1024)
+            self._sent += bytes(missing + 1024)
+            self._leads += [None] * (missing + 1024)
+
+    def lead(self, url_id: int) -> Lead | None:
+        return self._leads[url_id]
+
+    def add(self, url_id: int, lead: Lead) -> None:
+        """Queues a URL, or moves a queued one to a shallower level."""
+        self.waiting += self.stages[url_id] != QUEUED
+        self.stages[url_id], self._leads[url_id] = QUEUED, lead
+        level = self._levels.setdefault(lead.depth, deque())
+        if lead.hops:
+            level.insert(_ALIAS_DISTANCE, url_id)
+            self._unsent.appendleft(url_id)
+        else:
+            level.append(url_id)
+            self._unsent.append(url_id)
+
+    def take(self, url_id: int) -> Lead:
+        lead = self._leads[url_id]
+        assert lead is not None
+        self.waiting -= 1
+        self.stages[url_id], self._leads[url_id] = DONE, None
+        return lead
+
+    def head(self) -> int | None:
+        while self._levels:
+            depth = min(self._levels)
+            level = self._levels[depth]
+            while level:
+                if self.stages[level[0]] == QUEUED:
+                    return level[0]
+                level.popleft()
+            del self._levels[depth]
+        return None
+
+    def upcoming(self, count: int) -> Iterator[int]:
+        """The head and those after it on its level."""
+        level: Iterable[int] = self._levels[min(self._levels)] if self.head() is not None else ()
+        return islice((url_id for url_id in level if self.stages[url_id] == QUEUED), count)
+
+    def mark_sent(self, url_id: int) -> None:
+        self._sent[url_id] = True
+
+    def send(self, count: int, within: int | None) -> list[int]:
+        """URLs to fetch, each given out once; with `within`, only from that many upcoming ones."""
+        candidates = self._pop_unsent() if within is None else self.upcoming(within)
+        chosen: list[int] = []
+        while len(chosen) < count and (url_id := next(candidates, None)) is not None:
+            if not self._sent[url_id] and self.stages[url_id] == QUEUED:
+                self._sent[url_id] = True
+                chosen.append(url_id)
+        return chosen
+
+    def _pop_unsent(self) -> Iterator[int]:
+        while self._unsent:
+            yield self._unsent.popleft()

@@ -1,0 +1,45 @@
+"""One run's resources and steps, for whatever does the fetching."""
+
+from datetime import UTC, datetime
+
+from sitemapbot.options import Options
+from sitemapbot.output.destination import Destination
+from sitemapbot.reports.summary import Progress, Summary
+from sitemapbot.rules.site import Site
+from sitemapbot.run.frontier import Frontier, Ticket
+from sitemapbot.run.publishing import Publication
+from sitemapbot.run.signatures import crawl_signature, readers_for
+from sitemapbot.run.walk import Start, Walk
+from sitemapbot.store.store import Store
+
+
+def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ticket:
+    """For a request made while the site is still being found."""
+    ids = list(store.urls.find([address]).values())
+    known = (known for *_, known in store.pages.known(ids, readers_for(site, options)))
+    return Ticket(address, known=next(known, None))
+
+
+class Run:
+    def __init__(self, store: Store, destination: Destination, start: Start, options: Options) -> None:
+        site = start.scope.site
+        readers = readers_for(site, options)
+        row = store.runs.begin(site, crawl_signature(readers, options), datetime.now(UTC), fresh=options.fresh)
+        self.resumed = row.resumed
+        self._store = store
+        self._walk = Walk(store, row, start, options)
+        self.frontier = Frontier(store, row, readers, start.scope, self._walk)
+        self._publication = Publication(store, row.id, start.scope, options, destination)
+
+    def commit(self) -> None:
+        """Makes the answers so far survive a kill."""
+        self.frontier.save()
+        self._store.database.commit()
+
+    def progress(self) -> Progress:
+        walk = self._walk
+        return Progress(walk.visited, walk.listable, walk.queue.waiting, walk.depth, walk.faults.passing().total())
+
+    def publish(self) -> Summary:
+        self.commit()
+        return self._publication.publish(self._walk)

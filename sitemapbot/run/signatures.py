@@ -1,0 +1,40 @@
+"""Numbers that stand for sets of options, so that a run can tell whether stored work is its own."""
+
+import json
+
+from sitemapbot.options import Options
+from sitemapbot.rules.digests import digest
+from sitemapbot.rules.reader import READER_VERSION
+from sitemapbot.rules.site import Site
+from sitemapbot.store.pages import Readers
+
+_WHAT_IS_CRAWLED = {
+    "url",
+    "max_pages",
+    "max_depth",
+    "include",
+    "exclude",
+    "unlisted",
+    "robots",
+    "follow_nofollow",
+    "cut_traps",
+}
+
+
+def _signature(*values: object) -> int:
+    return digest(json.dumps(values, sort_keys=True).encode())
+
+
+def readers_for(site: Site, options: Options) -> Readers:
+    content = _signature(READER_VERSION, options.content, options.public_url)
+    # Any other header may be a secret, which must not reach the store even as a digest.
+    headers = {
+        name.lower(): value.get_secret_value() if name.lower().startswith("accept") else ""
+        for name, value in options.headers.items()
+    }
+    asked_as = (options.user_agent, headers, options.auth is not None)
+    return Readers(_signature(content, site.origin, sorted(options.drop_params), asked_as), content)
+
+
+def crawl_signature(readers: Readers, options: Options) -> int:
+    return _signature(readers.facts, options.model_dump(include=_WHAT_IS_CRAWLED))

@@ -1,0 +1,57 @@
+"""Scrapy settings. Those that follow from a run's options are in `fetching/configuration.py`."""
+
+from sitemapbot.rules.page import MAX_PAGE_BYTES
+
+BOT_NAME = "sitemapbot"
+SPIDER_MODULES = ["sitemapbot.spiders"]
+COMMANDS_MODULE = "sitemapbot.commands"
+
+# Breadth-first order.
+DEPTH_PRIORITY = 1
+SCHEDULER_DISK_QUEUE = "scrapy.squeues.PickleFifoDiskQueue"
+SCHEDULER_MEMORY_QUEUE = "scrapy.squeues.FifoMemoryQueue"
+SCHEDULER_PRIORITY_QUEUE = "scrapy.pqueues.ScrapyPriorityQueue"
+
+ITEM_PIPELINES = {"sitemapbot.pipelines.SitemapPipeline": 0}
+CONCURRENT_ITEMS = 1  # Scrapy starts this many tasks for every response
+
+DOWNLOADER_MIDDLEWARES = {
+    # Scope, robots.txt and redirects are the walk's business: each hop is a URL with its own verdict.
+    "scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None,
+    "scrapy.downloadermiddlewares.robotstxt.RobotsTxtMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
+    "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
+    "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "sitemapbot.middlewares.html_only.HtmlOnlyMiddleware": 585,
+    "sitemapbot.middlewares.pacing.PacingMiddleware": 950,
+    # After the wait for a turn, so that a request carries the cookies that were set meanwhile.
+    "sitemapbot.middlewares.cookies.CookiesMiddleware": 960,
+}
+SPIDER_MIDDLEWARES = {
+    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
+    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
+    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
+    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
+    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
+}
+
+# 429 and 503 are retried by the pacing middleware, with more patience.
+RETRY_HTTP_CODES = [408, 500, 502, 504, 520, 521, 522, 523, 524]
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
+RETRY_PRIORITY_ADJUST = 0
+
+DOWNLOAD_HANDLERS = dict.fromkeys(["data", "file", "ftp", "s3"])
+DOWNLOAD_MAXSIZE = MAX_PAGE_BYTES
+DOWNLOAD_WARNSIZE = 0
+# With no Accept-Language, a multilingual site shows what it shows a search engine.
+DEFAULT_REQUEST_HEADERS = {"Accept": "text/html,application/xhtml+xml,*/*;q=0.8"}
+TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # the default one knows no IPv6
+
+# Each of these opens a port that runs Python.
+TELNETCONSOLE_ENABLED = False
+REMOTE_CONTROL_ENABLED = False
+
+LOG_LEVEL = "INFO"
+LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"
+LOGSTATS_INTERVAL = 0
+FEED_EXPORT_ENCODING = "utf-8"
