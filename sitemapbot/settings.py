@@ -22,12 +22,14 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.redirect.MetaRefreshMiddleware": None,
     "scrapy.downloadermiddlewares.redirect.RedirectMiddleware": None,
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
+    "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
     "sitemapbot.middlewares.html_only.HtmlOnlyMiddleware": 585,
     "sitemapbot.middlewares.pacing.PacingMiddleware": 950,
     # After the wait for a turn, so that a request carries the cookies that were set meanwhile.
     "sitemapbot.middlewares.cookies.CookiesMiddleware": 960,
 }
 SPIDER_MIDDLEWARES = {
+    "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
     "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
     "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
     "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
@@ -37,7 +39,11 @@ SPIDER_MIDDLEWARES = {
 
 # 429 and 503 are retried by the pacing middleware, with more patience.
 RETRY_HTTP_CODES = [408, 500, 502, 504, 520, 521, 522, 523, 524]
-RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
+RETRY_GIVE_UP_STATS_CLASS = "sitemapbot.fetching.lean.LeanStatsCollector"
+LOG_FORMATTER = "sitemapbot.fetching.lean.LeanLogFormatter"
+WARN_ON_GENERATOR_RETURN_VALUE = False
+
+LOG_LEVEL = "DEBUG"
 RETRY_PRIORITY_ADJUST = 0
 
 DOWNLOAD_HANDLERS = dict.fromkeys(["data", "file", "ftp", "s3"])
@@ -50,6 +56,10 @@ TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # the default 
 # Each of these opens a port that runs Python.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
+
+STATS_CLASS = "sitemapbot.fetching.lean.LeanStatsCollector"
+LOG_FORMATTER = "sitemapbot.fetching.lean.LeanLogFormatter"
+WARN_ON_GENERATOR_RETURN_VALUE = False
 
 LOG_LEVEL = "INFO"
 LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"

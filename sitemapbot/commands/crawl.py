@@ -21,6 +21,14 @@ _PER_PAGE_WARNINGS = (
 )
 
 
+def _tune_memory() -> None:
+    """For a process that is ours alone."""
+    gc.freeze()  # the collector need not scan every imported module again and again
+    gc.set_threshold(10_000)
+    # Once glibc has freed one large block, it stops handing each page's parse tree back to the kernel.
+    bytes(16 * 2**20)
+
+
 class Command(crawl.Command):
     _own_log_level: str | None = None
 
@@ -51,6 +59,7 @@ class Command(crawl.Command):
         if self._own_log_level:
             self.settings.set("LOG_LEVEL", self._own_log_level, priority="project")
             logging.getLogger("scrapy").setLevel(logging.WARNING)
+            logging.getLogger("charset_normalizer").setLevel(logging.WARNING)  # it composes many lines a page
             for name in _PER_PAGE_WARNINGS:
                 logging.getLogger(name).setLevel(logging.ERROR)
 
@@ -59,7 +68,7 @@ class Command(crawl.Command):
         assert process is not None
         crawler = self._create_crawler(SitemapSpider.name)
         process.crawl(crawler, **arguments)
-        gc.freeze()  # the collector need not scan every imported module again and again
+        _tune_memory()
         process.start()
         if process.bootstrap_failed:
             return ExitCode.FAILED.value

@@ -14,6 +14,6 @@ _SCRIPT = re.compile(r"_cf_chl_opt|_Incapsula_Resource|px-captcha|captcha-delive
 
 
 def is_challenge(status: int, header_names: Container[str], html: str) -> bool:
-    if any(name in header_names for name in _HEADERS) or _TITLE.search(html, 0, 4000):
+    if any(name in header_names for name in _HEADERS) or _TITLE.match(html, html.find("<title>", 0, 4000)):
         return True
     return status in (202, 403, 405) and _SCRIPT.search(html, 0, 100_000) is not None

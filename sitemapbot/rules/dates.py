@@ -9,6 +9,7 @@ import re
 from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
+from functools import lru_cache
 from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
@@ -25,6 +26,7 @@ def w3c(moment: datetime) -> str:
     return moment.astimezone(UTC).isoformat(timespec="seconds")
 
 
+@lru_cache(maxsize=64)  # every answer in one second has the same Date
 def _parse(text: str) -> datetime | None:
     text = text.strip().upper()
     try:
@@ -114,14 +116,13 @@ def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
 
 
 def declared_date(
-    tree: LexborHTMLParser, html: str, meta: dict[str, str], url: str, clock: Clock
+    tree: LexborHTMLParser, meta: dict[str, str], url: str, clock: Clock
 ) -> tuple[str, str] | None:
     """The page's own modified date, and which markup gave it."""
-    has_schema_date = "dateModified" in html  # saves two searches of the tree on most pages
     for source, texts in (
-        ("JSON-LD", _json_ld_dates(tree, url) if has_schema_date else []),
+        ("JSON-LD", _json_ld_dates(tree, url)),
         ("Open Graph", [meta[name] for name in _OPEN_GRAPH if name in meta]),
-        ("microdata", _microdata_dates(tree) if has_schema_date else []),
+        ("microdata", _microdata_dates(tree)),
     ):
         if believed := [date for text in texts if (date := clock.believe(text))]:
             return max(believed), source

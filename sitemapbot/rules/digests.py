@@ -5,13 +5,14 @@ import re
 import struct
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 from zlib import crc32
 
 from sitemapbot.rules.content import BLOCK_BREAK, Content
 
 _BREAK = BLOCK_BREAK.encode()
 _SPACE = b" \t\n\r\f"
-_DIGITS = b"0123456789"
+_DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _WORD_WITH_A_DIGIT = re.compile(rb"(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*")
 # What differs between two servings of the same page.
 _VOLATILE = re.compile(
@@ -46,24 +47,32 @@ def unpack(packed: bytes) -> tuple[int, ...]:
     return struct.unpack(f"<{len(packed) // 4}I", packed)
 
 
+def _split_off_figures(text: bytes) -> tuple[bytes, list[bytes]]:
+    """The text less the blocks that hold a digit, and those blocks."""
+    marked = text.translate(_DIGITS_TO_ZERO)
+    plain, figures, end = [], [], 0
+    while (digit := marked.find(b"0", end)) >= 0:
+        start = marked.rfind(_BREAK, 0, digit) + 1
+        plain.append(text[end:start])
+        end = marked.find(_BREAK, digit)
+        figures.append(text[start:end])
+    return b"".join([*plain, text[end:]]), figures
+
+
 def digest_content(content: Content, title: str) -> Digests:
-    text = content.text.encode()
+    # Few blocks hold a digit, and only those need the slow patterns.
+    plain, figure_blocks = _split_off_figures(content.text.encode() + _BREAK)
+    plain_blocks = plain.translate(None, _SPACE).split(_BREAK)
+    figures = _BREAK.join(figure_blocks)
     media = "\n".join(content.media).encode()
     links = "\n".join(content.links).encode()
-    squeezed = text.translate(None, _SPACE)
-    bare = squeezed.replace(_BREAK, b"")
-    if not (bare or media or links):
+    if not (any(plain_blocks) or figures or media or links):
         return Digests(None, None, b"")
-    steady = squeezed.split(_BREAK)
-    words = squeezed.translate(None, _DIGITS).split(_BREAK)
-    # Only the few blocks that hold a digit need the slow patterns.
-    for position, block in enumerate(text.split(_BREAK)):
-        if len(words[position]) != len(steady[position]):
-            steady[position] = _VOLATILE.sub(b"", block).translate(None, _SPACE)
-            words[position] = _WORD_WITH_A_DIGIT.sub(b"", block).translate(None, _SPACE)
-    blocks = {*map(crc32, steady), *map(crc32, media.split()), *map(crc32, links.split())} - {crc32(b"")}
+    steady = _VOLATILE.sub(b"", figures).translate(None, _SPACE).split(_BREAK)
+    blocks = {*map(crc32, chain(plain_blocks, steady, media.split(), links.split()))} - {crc32(b"")}
+    prose = hashlib.sha1(b"".join(plain_blocks), usedforsecurity=False).digest()
     return Digests(
-        fingerprint=digest(title.encode(), bare, media, links),
-        wording=digest(b"".join(words), media),
+        fingerprint=digest(title.encode(), prose, figures.translate(None, _SPACE), media, links),
+        wording=digest(prose, _WORD_WITH_A_DIGIT.sub(b"", figures).translate(None, _SPACE + _BREAK), media),
         blocks=pack(sorted(blocks)),
     )

@@ -36,26 +36,27 @@ class Links:
             self.canonicals[address] = None
 
     def add_document(self, tree: LexborHTMLParser, address_of: Callable[[str], str | None]) -> None:
+        self._add_links(tree.tags("a"), "href", address_of)
         fallbacks = []
-        for node in tree.css("a, area, frame, iframe, link, noscript, noframes"):
+        for node in tree.css("area, frame, iframe, link, noscript, noframes"):
             tag = node.tag
             if tag == "link":
                 self.add_relation(node.attributes, address_of, in_head=_is_in_head(node))
             elif tag in ("noscript", "noframes"):
                 fallbacks.append(node.text())
             else:
-                self._add_link(node, address_of)
+                self._add_links([node], "href" if tag == "area" else "src", address_of)
         # The parser, like a browser that runs scripts, leaves these as text; their links are real.
-        for node in LexborHTMLParser("".join(fallbacks)).css("a, area") if fallbacks else ():
-            self._add_link(node, address_of)
+        if "href" in (fallback := "".join(fallbacks)).lower():
+            self._add_links(LexborHTMLParser(fallback).css("a, area"), "href", address_of)
 
-    def _add_link(self, node: LexborNode, address_of: Callable[[str], str | None]) -> None:
-        attributes = node.attributes
-        href = attributes.get("href") or (attributes.get("src") if node.tag in ("frame", "iframe") else None)
-        if href:
-            relations = attributes.get("rel")
-            is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
-            (self.nofollow if is_nofollow else self.followed)[address_of(href)] = None
+    def _add_links(self, nodes: list[LexborNode], attribute: str, address_of: Callable[[str], str | None]) -> None:
+        for node in nodes:
+            attributes = node.attributes
+            if href := attributes.get(attribute):
+                relations = attributes.get("rel")
+                is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
+                (self.nofollow if is_nofollow else self.followed)[address_of(href)] = None
 
 
 def _is_in_head(node: LexborNode) -> bool:

@@ -140,9 +140,9 @@ class _Reading:
         if title and title.parent and title.parent.tag != "svg":
             page.title = one_line(title.text(), 500)
         self._links.add_document(tree, address_of)
-        if declared := declared_date(tree, answer.html, meta, self._url, self._clock):
+        if declared := declared_date(tree, meta, self._url, self._clock):
             page.declared, page.declared_by = declared
-        has_scripts = tree.css_first("script") is not None
+        has_scripts = bool(tree.tags("script"))
         self._read_content(main_content(tree, selector, self._site, base, address_of), has_scripts)
 
     def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
@@ -169,7 +169,7 @@ class _Reading:
             page.marks |= Mark.SCRIPT_SHELL
         title = page.title
         name = unquote(path_of(address)).strip("/")
-        if name and name in content.text and SAYS_NOT_FOUND.search(f"{title} {content.text[:500]}"):
+        if name and name in (opening := f"{title} {content.text[:1000]}") and SAYS_NOT_FOUND.search(opening):
             # "Nothing at /a" and "Nothing at /b" are the same page.
             content, title = replace(content, text=content.text.replace(name, "")), title.replace(name, "")
         digests = digest_content(content, title)

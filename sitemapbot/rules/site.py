@@ -4,6 +4,7 @@ Everything past this module works on *addresses*: path and query for a URL on th
 URL for any other. So a site keeps its history when it moves to https or to www.
 """
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable
 
 from sitemapbot.rules.urls import MAX_URL_LENGTH, NoiseFilter, resolve
@@ -37,7 +38,8 @@ class Site:
         self.public_origin = public_origin or origin
         self._hosts = {bare_host(origin), bare_host(self.public_origin)}
         self.noise = NoiseFilter(drop_params)
-        self._links: dict[tuple[str, str], str | None] = {}
+        self._links: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
+        self._cached = 0
 
     def url(self, address: str) -> str:
         """Where to fetch it."""
@@ -60,25 +62,29 @@ class Site:
 
     def resolver(self, base: str, encoding: str) -> Callable[[str], str | None]:
         """`address` for one page's links. A link that recurs across pages is resolved once."""
-        known = self._links
-        if len(known) > _CACHED_LINKS:
-            known.clear()
-        root = origin_of(base)
+        if self._cached > _CACHED_LINKS:
+            self._links.clear()
+            self._cached = 0
+        # Three caches, by how much of the base a link depends on.
+        from_root = self._links[origin_of(base)]
         folder = base.partition("?")[0].rpartition("/")[0] + "/"
+        from_page: dict[str, str | None] = {}
 
         def address(href: str) -> str | None:
+            if href in from_root:
+                return from_root[href]
             href = href.partition("#")[0]
-            if href.startswith(("/", "http://", "https://")):
-                key = (root, href)
+            if not href.isascii() or len(href) > MAX_URL_LENGTH:
+                known = from_page
+            elif href.startswith(("/", "http://", "https://")):
+                known = from_root
             elif (href[:1].isalnum() and ":" not in href) or href.startswith("."):
-                key = (folder, href)
+                known = self._links[folder]
             else:
-                key = (base, href)
-            if key not in known:
-                found = self.address(href, base, encoding)
-                if not href.isascii() or len(href) > MAX_URL_LENGTH:
-                    return found
-                known[key] = found
-            return known[key]
+                known = from_page
+            if href not in known:
+                known[href] = self.address(href, base, encoding)
+                self._cached += 1
+            return known[href]
 
         return address

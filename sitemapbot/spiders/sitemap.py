@@ -59,6 +59,10 @@ class SitemapSpider(Spider):
             return
         for item in items:
             yield item
+        # Scrapy does not look again after a start item, so a one-page site would idle for five seconds.
+        scraper_slot = self.crawler.engine.scraper.slot
+        while scraper_slot and scraper_slot.itemproc_size:
+            await asyncio.sleep(0.001)
 
     async def _begin(self) -> list[PageItem]:
         options = self._options
