@@ -1,5 +1,9 @@
 """Scrapy settings. Those that follow from a run's options are in `fetching/configuration.py`."""
 
+import sys
+
+from scrapy.settings import default_settings
+
 from sitemapbot.rules.page import MAX_PAGE_BYTES
 
 BOT_NAME = "sitemapbot"
@@ -39,11 +43,7 @@ SPIDER_MIDDLEWARES = {
 
 # 429 and 503 are retried by the pacing middleware, with more patience.
 RETRY_HTTP_CODES = [408, 500, 502, 504, 520, 521, 522, 523, 524]
-RETRY_GIVE_UP_STATS_CLASS = "sitemapbot.fetching.lean.LeanStatsCollector"
-LOG_FORMATTER = "sitemapbot.fetching.lean.LeanLogFormatter"
-WARN_ON_GENERATOR_RETURN_VALUE = False
-
-LOG_LEVEL = "DEBUG"
+RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 RETRY_PRIORITY_ADJUST = 0
 
 DOWNLOAD_HANDLERS = dict.fromkeys(["data", "file", "ftp", "s3"])
@@ -56,7 +56,14 @@ TWISTED_DNS_RESOLVER = "scrapy.resolver.CachingHostnameResolver"  # the default 
 # Each of these opens a port that runs Python.
 TELNETCONSOLE_ENABLED = False
 REMOTE_CONTROL_ENABLED = False
+# Merely to find them switched off, Scrapy would import a web server.
+EXTENSIONS_BASE = {
+    path: order
+    for path, order in default_settings.EXTENSIONS_BASE.items()
+    if not path.endswith(("TelnetConsole", "RemoteControl"))
+}
 
+ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
 STATS_CLASS = "sitemapbot.fetching.lean.LeanStatsCollector"
 LOG_FORMATTER = "sitemapbot.fetching.lean.LeanLogFormatter"
 WARN_ON_GENERATOR_RETURN_VALUE = False

@@ -89,10 +89,8 @@ class Fetcher:
             name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
             for name, values in response.headers.items()
         }
-        answer = Answer(address, response.status, headers, datetime.now(UTC))
-        if isinstance(response, HtmlResponse):
-            return replace(answer, html=response.text, encoding=response.encoding)
-        return answer
+        html, encoding = (response.text, response.encoding) if isinstance(response, HtmlResponse) else ("", "utf-8")
+        return Answer(address, response.status, headers, datetime.now(UTC), html, encoding)
 
     def read(self, response: Response, ticket: Ticket) -> Page[str]:
         if response.status == NOT_MODIFIED and ticket.known is None:

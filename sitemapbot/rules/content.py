@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitemapbot.rules.css import select, select_first
 from sitemapbot.rules.scope import IMAGE_EXTENSIONS, extension_of
 from sitemapbot.rules.site import Site
 from sitemapbot.rules.urls import path_of, resolve
@@ -53,29 +54,30 @@ def _selected(tree: LexborHTMLParser, selector: str) -> list[LexborNode]:
 
 
 def _remove(root: LexborNode, selector: str, keep: Callable[[LexborNode], bool] | None = None) -> None:
-    for node in root.css(selector):
+    for node in select(root, selector):
         if node.mem_id != root.mem_id and not (keep and keep(node)):
             node.decompose(recursive=False)
 
 
 def _holds_the_page(node: LexborNode) -> bool:
     """A wrapper may be called "sidebar" only because it has one."""
-    return node.css_first("h1, #content, .content") is not None
+    return select_first(node, "h1, #content, .content") is not None
 
 
 def _default_root(tree: LexborHTMLParser) -> LexborNode | None:
-    main = tree.css_first("main:not([hidden])") or tree.css_first("[role=main]")
-    if main is not None:
+    body = tree.body
+    if body is None:
+        return tree.css_first("frameset")
+    shown = (main for main in tree.tags("main") if "hidden" not in main.attrs)
+    if main := next(shown, None) or select_first(body, "[role=main]"):
         return main
-    body = tree.body or tree.css_first("frameset")
-    if body is not None:
-        _remove(body, "header, footer", lambda node: any(up.tag in _OWN_SECTION for up in _ancestors(node)))
-        _remove(body, _NAMED_FURNITURE, _holds_the_page)
+    _remove(body, "header, footer", lambda node: any(up.tag in _OWN_SECTION for up in _ancestors(node)))
+    _remove(body, _NAMED_FURNITURE, _holds_the_page)
     return body
 
 
 def _media(root: LexborNode, site: Site, base: str) -> Iterator[str]:
-    for node in root.css(_MEDIA):
+    for node in select(root, _MEDIA):
         attributes = node.attributes
         if attributes.get("width") in _TINY and attributes.get("height") in _TINY:
             continue  # a tracking pixel
@@ -106,11 +108,11 @@ def main_content(
     for root in roots:
         _remove(root, _FURNITURE)
         _remove(root, _ROTATING, _holds_the_page)
-        has_password_field |= root.css_first("input[type=password i]") is not None
+        has_password_field |= select_first(root, "input[type=password i]") is not None
         media += _media(root, site, base)
         _remove(root, _NOT_TEXT)
         texts.append(root.text(separator=BLOCK_BREAK))
-        for link in root.css("a[href]"):
+        for link in select(root, "a[href]"):
             href = link.attrs.sget("href").strip()
             if href and href[0] not in "#?" and (address := address_of(href)):
                 links.append(path_of(address))

@@ -14,6 +14,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitemapbot.rules.css import select
 from sitemapbot.rules.urls import path_of, resolve
 
 _EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
@@ -78,7 +79,9 @@ def _page_path(href: object, url: str) -> str | None:
 def _json_ld_dates(tree: LexborHTMLParser, url: str) -> list[str]:
     own: list[str] = []
     unnamed: set[str] = set()
-    for script in tree.css('script[type^="application/ld+json" i]'):
+    for script in tree.tags("script"):
+        if "ld+json" not in script.attrs.sget("type").lower():
+            continue
         try:
             entities = list(_entities(json.loads(script.text(), strict=False)))
         except (ValueError, RecursionError):
@@ -109,15 +112,13 @@ def _describes_the_page(node: LexborNode) -> bool:
 def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
     dates = {
         node.attributes.get("content") or node.attributes.get("datetime") or node.text()
-        for node in tree.css("[itemprop~=dateModified]")[:100]
+        for node in (select(tree.root, "[itemprop~=dateModified]") if tree.root else [])[:100]
         if _describes_the_page(node)
     }
     return list(dates) if len(dates) == 1 else []
 
 
-def declared_date(
-    tree: LexborHTMLParser, meta: dict[str, str], url: str, clock: Clock
-) -> tuple[str, str] | None:
+def declared_date(tree: LexborHTMLParser, meta: dict[str, str], url: str, clock: Clock) -> tuple[str, str] | None:
     """The page's own modified date, and which markup gave it."""
     for source, texts in (
         ("JSON-LD", _json_ld_dates(tree, url)),

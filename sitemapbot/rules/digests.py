@@ -69,10 +69,10 @@ def digest_content(content: Content, title: str) -> Digests:
     if not (any(plain_blocks) or figures or media or links):
         return Digests(None, None, b"")
     steady = _VOLATILE.sub(b"", figures).translate(None, _SPACE).split(_BREAK)
-    blocks = {*map(crc32, chain(plain_blocks, steady, media.split(), links.split()))} - {crc32(b"")}
+    blocks = set(map(crc32, filter(None, chain(plain_blocks, steady, media.split(), links.split()))))
     prose = hashlib.sha1(b"".join(plain_blocks), usedforsecurity=False).digest()
     return Digests(
         fingerprint=digest(title.encode(), prose, figures.translate(None, _SPACE), media, links),
         wording=digest(prose, _WORD_WITH_A_DIGIT.sub(b"", figures).translate(None, _SPACE + _BREAK), media),
-        blocks=pack(sorted(blocks)),
+        blocks=pack(blocks),
     )

@@ -37,18 +37,14 @@ class Links:
 
     def add_document(self, tree: LexborHTMLParser, address_of: Callable[[str], str | None]) -> None:
         self._add_links(tree.tags("a"), "href", address_of)
-        fallbacks = []
-        for node in tree.css("area, frame, iframe, link, noscript, noframes"):
-            tag = node.tag
-            if tag == "link":
-                self.add_relation(node.attributes, address_of, in_head=_is_in_head(node))
-            elif tag in ("noscript", "noframes"):
-                fallbacks.append(node.text())
-            else:
-                self._add_links([node], "href" if tag == "area" else "src", address_of)
+        self._add_links(tree.tags("area"), "href", address_of)
+        self._add_links(tree.tags("iframe") if tree.body else tree.tags("frame"), "src", address_of)
+        for node in tree.tags("link"):
+            self.add_relation(node.attributes, address_of, in_head=_is_in_head(node))
+        fallbacks = [node.text() for node in tree.tags("noscript" if tree.body else "noframes")]
         # The parser, like a browser that runs scripts, leaves these as text; their links are real.
         if "href" in (fallback := "".join(fallbacks)).lower():
-            self._add_links(LexborHTMLParser(fallback).css("a, area"), "href", address_of)
+            self._add_links(LexborHTMLParser(fallback).tags("a"), "href", address_of)
 
     def _add_links(self, nodes: list[LexborNode], attribute: str, address_of: Callable[[str], str | None]) -> None:
         for node in nodes:

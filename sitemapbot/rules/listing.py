@@ -127,6 +127,7 @@ def _merge_duplicates(group: list[Entry], named: set[int]) -> Iterator[tuple[int
         is_named = entry.id in named or entry.target == entry.id
         return not is_named, entry.id not in named, entry.depth, len(entry.address), entry.address
 
+    members = {entry.id for entry in group}
     alternates = {alternate for entry in group for alternate in entry.alternates}
     kept = [entry for entry in group if entry.id in alternates]
     language_sets = {frozenset(entry.alternates): entry for entry in sorted(kept, key=rank, reverse=True)}
@@ -136,8 +137,10 @@ def _merge_duplicates(group: list[Entry], named: set[int]) -> Iterator[tuple[int
         path = path_of(entry.address)
         if entry.target == entry.id:
             keeper = self_named.setdefault(path, entry)
+        elif members.intersection(entry.alternates):
+            keeper = language_sets.setdefault(frozenset(entry.alternates), entry)
         else:
-            keeper = original or language_sets.get(frozenset(entry.alternates), entry)
+            keeper = original or entry
         if entry.id in alternates:
             keeper = entry
         original = original or keeper

@@ -12,7 +12,7 @@ _CONTAINER = re.compile(
 
 
 def is_nested_too_deeply(html: str) -> bool:
-    if html.count("<") <= MAX_NESTING:
+    if len(html) <= MAX_NESTING * len("<div>") or html.count("<") <= MAX_NESTING:
         return False
     open_tags: Counter[str] = Counter()
     depth = 0

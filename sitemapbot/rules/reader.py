@@ -131,14 +131,13 @@ class _Reading:
         answer, page = self._answer, self._page
         # With scripting off, a <noscript><img> in the head would end the head early.
         tree = LexborHTMLParser(answer.html, scripting=True)
-        base_element = tree.css_first("base[href]")
+        base_element = next((node for node in tree.tags("base") if "href" in node.attrs), None)
         declared_base = base_element and resolve(base_element.attrs.sget("href"), self._url, answer.encoding)
         base = "".join(declared_base) if declared_base else self._url
         address_of = self._site.resolver(base, answer.encoding)
         meta = self._read_meta(tree, base)
-        title = tree.css_first("title")
-        if title and title.parent and title.parent.tag != "svg":
-            page.title = one_line(title.text(), 500)
+        titles = (node.text() for node in tree.tags("title") if node.parent and node.parent.tag != "svg")
+        page.title = one_line(next(titles, ""), 500)
         self._links.add_document(tree, address_of)
         if declared := declared_date(tree, meta, self._url, self._clock):
             page.declared, page.declared_by = declared

@@ -73,7 +73,7 @@ class Site:
         def address(href: str) -> str | None:
             if href in from_root:
                 return from_root[href]
-            href = href.partition("#")[0]
+            href = "".join(href.partition("#")[:2])  # the mark stays: a space before it is part of the URL
             if not href.isascii() or len(href) > MAX_URL_LENGTH:
                 known = from_page
             elif href.startswith(("/", "http://", "https://")):

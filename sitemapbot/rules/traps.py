@@ -125,10 +125,10 @@ class Traps:
         """The ration that a link draws on, if it needs one."""
         if not trail.stale_in_a_row:
             return None
-        if trail.copy_of is not None and ("?" in address or self._copies[trail.copy_of] > _HONEST_COPIES):
-            return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
         if _is_variant(address, trail.address):
             return trail.branch.rations.setdefault(path_of(address), Ration(VARIANT_RATION))
+        if trail.copy_of is not None and ("?" in address or self._copies[trail.copy_of] > _HONEST_COPIES):
+            return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
         if trail.stale_in_a_row > 1:
             return trail.branch.rations.setdefault("", Ration(BRANCH_RATION))
         return None

@@ -66,7 +66,8 @@ class NoiseFilter:
     def clean(self, path_and_query: str) -> str:
         path, _, query = path_and_query.partition("?")
         if ";" in path:
-            path = _SESSION_IN_PATH.sub("", path)
+            # Parsed again, because what is left of a segment may be "..".
+            path = join_url("http://site", "http://site" + _SESSION_IN_PATH.sub("", path)).removeprefix("http://site")
         if query:
             query = "&".join(pair for pair in query.split("&") if self._keeps(pair))
         return f"{path}?{query}" if query else path

@@ -15,6 +15,7 @@ from sitemapbot.rules.scope import Refusal, Scope
 from sitemapbot.rules.site import is_on_site
 from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.rules.traps import Lead, Traps, repeating_prefix, set_aside
+from sitemapbot.rules.urls import path_of
 from sitemapbot.run.faults import Faults
 from sitemapbot.run.queue import DONE, HELD, QUEUED, UNSEEN, Queue
 from sitemapbot.store.pages import Stored
@@ -114,7 +115,7 @@ class Walk:
         if reason is Reason.REDIRECT:
             self._follow_alias(page.target, replace(lead, parent=stored.id, hops=lead.hops + 1), rationed=False)
         if self._traps and (page.links or page.fingerprint is not None):
-            listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._stands_alone(stored.id, page)
+            listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._stands_alone(stored, page)
             trail = self._traps.visit(stored.address, page, lead, listable=listable)
         if reason is not Reason.REDIRECT and lead.hops < MAX_HOPS:
             self._follow_alias(page.target, Lead(lead.depth, stored.id, trail, hops=lead.hops + 1), rationed=True)
@@ -130,10 +131,12 @@ class Walk:
             return Reason.CANONICAL_OFFSITE, ""
         return None
 
-    def _stands_alone(self, url_id: int, page: Page[int]) -> bool:
+    def _stands_alone(self, stored: Stored, page: Page[int]) -> bool:
         """Whether the page may yet be listed. Its canonical is judged only at the end, and may be at fault."""
-        if page.target is None or page.target == url_id:
+        if page.target is None or page.target == stored.id:
             return True
+        if path_of(stored.target_address or "") == path_of(stored.address):
+            return False
         is_first_to_name_it = page.target not in self._named_canonical
         self._named_canonical.add(page.target)
         return is_first_to_name_it or page.target in self.start_ids
