@@ -1,0 +1,158 @@
+import random
+
+import pytest
+
+from tests.support.offline import OfflineSite
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect
+
+
+def names(target, **keywords):
+    return page(head=canonical(target), **keywords)
+
+
+def same(head="", **keywords):
+    return page(text="The same", head=head, **keywords)
+
+
+LANGUAGES = "<link rel=alternate hreflang=en href=/en><link rel=alternate hreflang=en-GB href=/gb>"
+
+
+@pytest.mark.parametrize(
+    ("routes", "listed"),
+    [
+        ({"/a": names("/b"), "/b": names("/c"), "/c": page()}, {"/c"}),
+        ({"/a": names("/b"), "/b": redirect("/c"), "/c": page()}, {"/c"}),
+        ({"/a": names("/b"), "/b": names("/missing")}, {"/b"}),
+        ({"/a": names("/b"), "/b": page(head=NOINDEX)}, {"/a"}),
+        ({"/a": names("/b"), "/b": redirect("https://other.example/")}, {"/a"}),
+        ({"/a": names("/b"), "/b": redirect("/c"), "/c": redirect("/b")}, {"/a"}),
+        ({"/a": names("/b"), "/b": names("/c"), "/c": names("/b")}, {"/b"}),
+        ({"/a": names("/b"), "/b": names("https://other.example/")}, set()),
+        ({"/a": names("http://www.example.com/a?utm_source=x")}, {"/a"}),
+        ({"/aa": same(), "/b": same(), "/a": same()}, {"/a"}),
+        ({"/a": same(), "/longer": same(canonical("/longer"))}, {"/longer"}),
+        ({"/a": same(), "/b": names("/longer"), "/longer": same()}, {"/longer"}),
+        ({"/a": same(canonical("/a")), "/b": same(canonical("/b")), "/c": same()}, {"/a", "/b"}),
+        ({"/a": same(canonical("/a")), "/a?x": same(canonical("/a?x"))}, {"/a"}),
+        ({"/a": same(title="One"), "/b": same(title="Two")}, {"/a", "/b"}),
+        ({"/a": page(text=""), "/b": page(text="")}, {"/a", "/b"}),
+        ({"/a": same(NOINDEX), "/bb": same()}, {"/bb"}),
+        ({"/en": same(LANGUAGES), "/gb": same(LANGUAGES), "/e": same(LANGUAGES)}, {"/en", "/gb"}),
+        ({"/a": same("<link rel=alternate hreflang=de href=/b>"), "/b": same()}, {"/a", "/b"}),
+        ({"/long": same("<link rel=alternate hreflang=de href=/b>"), "/b": same()}, {"/long", "/b"}),
+    ],
+)
+def test_canonicals_and_duplicates(offline, routes, listed):
+    offline.routes = {"/": page(*routes), **routes}
+    offline.crawl()
+    assert offline.listed == {"/"} | listed
+
+
+def test_of_duplicates_the_shallowest_beats_the_shortest(offline):
+    offline.routes = {"/": page("/long", "/hub"), "/hub": page("/a"), "/long": same(), "/a": same()}
+    offline.crawl()
+    assert offline.reasons == {"/a": "duplicate"}
+
+
+@pytest.mark.parametrize(("count", "kept"), [(9, False), (10, True)])
+def test_a_template_that_names_the_start_page_everywhere(offline, count, kept):
+    offline.routes = {"/": page(*numbered(count)), "/p/*": names("/")}
+    summary = offline.crawl()
+    assert offline.listed == {"/", *(numbered(count) if kept else ())}
+    assert any("most pages name the start page" in warning for warning in summary.warnings) is kept
+
+
+def test_every_url_that_is_seen_has_a_reason(offline):
+    reasons = {
+        "https://other.example/": "offsite",
+        "/private": "robots",
+        "/admin": "excluded",
+        "/tag": "unlisted",
+        "/gone": "not_found",
+        "/old": "redirect",
+        "/a.png": "asset",
+        "/hidden": "noindex",
+    }
+    offline.routes = {
+        "/": page(*reasons, body='<a rel=nofollow href="/ad">ad</a>'),
+        "/tag": page("/deep"),
+        "/old": redirect("/"),
+        "/hidden": page(head=NOINDEX),
+    }
+    offline.crawl(robots="User-agent: *\nDisallow: /private", exclude="/admin", unlisted="/tag", max_depth=1)
+    assert offline.reasons == reasons | {"/ad": "nofollow", "/deep": "max_depth"}
+
+
+def test_follow_nofollow(offline):
+    offline.routes = {
+        "/": page(body="<a rel=nofollow href=/a>a</a>"),
+        "/a": page("/b", head="<meta name=robots content=nofollow>"),
+        "/b": page(),
+    }
+    offline.crawl(follow_nofollow=True)
+    assert offline.listed == {"/", "/a", "/b"}
+
+
+def test_a_canonical_is_fetched_even_at_the_depth_limit(offline):
+    offline.routes = {"/": page("/a?red"), "/a?red": names("/a"), "/a": page()}
+    offline.crawl(max_depth=1)
+    assert offline.listed == {"/", "/a"}
+
+
+def test_max_pages_counts_listed_pages_only(offline):
+    offline.routes = {"/": page(*numbered(30, "/copy/"), *numbered(300)), "/copy/*": same(), "/p/*": page()}
+    summary = offline.crawl(max_pages=10)
+    assert (len(offline.listed), summary.stop) == (10, "max_pages")
+    assert len(offline.requests) < 60
+
+
+def test_a_limit_that_cuts_nothing_is_not_the_reason_to_stop(offline):
+    offline.routes = {"/": page("/a"), "/a": page("/")}
+    assert offline.crawl(max_pages=2, max_depth=1).stop == "finished"
+
+
+def random_site(chance, size=80):
+    """Its routes, and for each path the (link, cost in clicks) pairs that leave it."""
+    paths = ["/", *numbered(size)]
+    routes, edges = {}, {}
+    for path in paths:
+        links, other = chance.sample(paths, 6 if path == "/" else chance.randint(0, 5)), chance.choice(paths)
+        clicks = [(link, 1) for link in links]
+        routes[path], edges[path] = chance.choice(
+            [(page(*links), clicks)] * (500 if path == "/" else 5)
+            + [
+                (redirect(other), [(other, 0)]),
+                (page(*links, head=canonical(other)), [*clicks, (other, 0)]),
+                (page(*links, head=NOINDEX), clicks),
+                (same(), []),
+                (Reply(404), []),
+            ]
+        )
+    return routes, edges
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_depth_is_the_shortest_path(offline, seed):
+    offline.routes, edges = random_site(random.Random(seed))
+    depths = {"/": 0}
+    for _ in edges:
+        for path, depth in list(depths.items()):
+            depths |= {link: depth + cost for link, cost in edges[path] if depth + cost < depths.get(link, 999)}
+    offline.crawl(seed)
+    assert {address: depth for address, (_, depth) in offline.verdicts.items()} == depths
+    assert sorted(offline.paths) == sorted(depths)
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_neither_the_order_of_answers_nor_interruptions_change_anything(tmp_path, seed):
+    chance = random.Random(seed)
+    routes, _ = random_site(chance)
+    options = chance.choice([{}, {"max_pages": chance.randint(2, 30)}, {"max_depth": 2}])
+    one, other = OfflineSite(tmp_path / "one"), OfflineSite(tmp_path / "other")
+    one.routes = other.routes = routes
+    one.crawl(1, **options)
+    while other.crawl(chance.random(), stop_after=chance.randint(2, 15), **options) is None:
+        pass
+    assert one.output.read_bytes() == other.output.read_bytes()
+    assert one.verdicts == other.verdicts
+    assert len(one.listed) <= options.get("max_pages", 999)

@@ -1,0 +1,99 @@
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.support.pages import NOINDEX, Reply, numbered, page
+
+TAGGED = {"ETag": '"1"'}
+
+
+def statuses(site):
+    return {request.path: request.status for request in site.requests}
+
+
+@pytest.fixture
+def remembered(offline):
+    offline.routes = {
+        "/": page("/a", "/b?sort=1", body="<a rel=nofollow href=/c>c</a>", headers=TAGGED),
+        "/*": page(headers=TAGGED),
+    }
+    offline.crawl()
+    return offline
+
+
+@pytest.mark.parametrize(
+    ("options", "listed"),
+    [
+        ({}, {"/", "/a", "/b?sort=1"}),
+        ({"exclude": "/a"}, {"/", "/b?sort=1"}),
+        ({"unlisted": "/b"}, {"/", "/a"}),
+        ({"robots": "User-agent: *\nDisallow: /a"}, {"/", "/b?sort=1"}),
+        ({"follow_nofollow": True}, {"/", "/a", "/b?sort=1", "/c"}),
+    ],
+)
+def test_new_options_apply_to_pages_that_answer_304(remembered, options, listed):
+    remembered.crawl(**options)
+    assert (remembered.listed, statuses(remembered)["/"]) == (listed, 304)
+
+
+def test_links_are_read_again_when_they_would_be_read_differently(remembered):
+    remembered.crawl(drop_params="sort")
+    assert remembered.listed == {"/", "/a", "/b"}
+
+
+@pytest.mark.parametrize(
+    ("header", "reason"), [({"X-Robots-Tag": "noindex"}, "noindex"), ({"Link": "</>; rel=canonical"}, "canonical")]
+)
+def test_the_headers_of_a_304_apply_until_they_are_gone(remembered, header, reason):
+    remembered.routes["/a"] = page(headers=TAGGED | header)
+    remembered.crawl()
+    assert (statuses(remembered)["/a"], remembered.reasons["/a"]) == (304, reason)
+    del remembered.routes["/a"]
+    remembered.crawl()
+    assert "/a" in remembered.listed
+
+
+def test_a_304_keeps_a_noindex_in_the_page(offline):
+    offline.routes = {"/": page("/a"), "/a": page("/b", head=NOINDEX, headers=TAGGED), "/b": page()}
+    offline.crawl()
+    offline.crawl()
+    assert (offline.listed, statuses(offline)["/a"]) == ({"/", "/b"}, 304)
+
+
+def test_a_failing_page_keeps_its_place_and_links_for_three_runs(offline):
+    offline.routes = {"/": page("/hub", *numbered(5)), "/hub": page("/leaf"), "/*": page()}
+    offline.crawl()
+    offline.routes["/hub"] = Reply(500)
+    kept = []
+    for _ in range(5):
+        offline.crawl()
+        kept.append(offline.listed & {"/hub", "/leaf"})
+    assert kept == [{"/hub", "/leaf"}] * 3 + [set()] * 2
+
+
+@pytest.mark.parametrize("status", [403, 404, 410])
+def test_a_page_that_is_gone_leaves_at_once(remembered, status):
+    remembered.routes["/a"] = Reply(status)
+    remembered.crawl()
+    assert "/a" not in remembered.listed
+
+
+@pytest.mark.parametrize(
+    ("options", "age", "resumes"),
+    [
+        ({}, "-23 hours", True),
+        ({"concurrency": 2, "urls_per_file": 5, "force": True}, "-1 hours", True),
+        ({}, "-25 hours", False),
+        ({"fresh": True}, "-1 hours", False),
+        ({"exclude": "/x"}, "-1 hours", False),
+    ],
+)
+def test_when_an_unfinished_run_is_resumed(offline, options, age, resumes):
+    offline.routes = {"/": page(*numbered(30)), "/p/*": page()}
+    offline.crawl(stop_after=21)
+    assert not offline.output.exists()
+    with closing(sqlite3.connect(offline.store_path)) as database, database:
+        database.execute("UPDATE runs SET started = strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now', ?)", [age])
+    offline.crawl(**options)
+    assert (len(offline.listed), len(offline.requests)) == (31, 11 if resumes else 31)

@@ -1,0 +1,82 @@
+"""Runs everything below Scrapy, on a real store, with the test deciding the order of the answers."""
+
+import random
+from datetime import UTC, datetime
+
+from sitemapbot.options import Options
+from sitemapbot.output.destination import Destination
+from sitemapbot.rules.reader import Answer, Reader
+from sitemapbot.rules.robots import Robots
+from sitemapbot.rules.scope import Scope
+from sitemapbot.rules.site import Site
+from sitemapbot.run.run import Run, first_ticket
+from sitemapbot.run.walk import Start
+from sitemapbot.store.store import Store, store_path
+from tests.support.pages import reply_to
+from tests.support.server import Request
+from tests.support.sitemaps import read_sitemap
+
+ORIGIN = "https://example.com"
+
+
+class OfflineSite:
+    def __init__(self, folder):
+        folder.mkdir(exist_ok=True)
+        self.routes = {}
+        self.requests = []
+        self.output = folder / "sitemap.xml"
+        self.state = folder / "state"
+        self.verdicts = {}
+
+    def crawl(self, seed=0, stop_after=None, robots="", **given):
+        """Returns the summary, or None when `stop_after` requests interrupted it."""
+        options = Options.parse({"url": ORIGIN, "output": str(self.output), "state": str(self.state), **given})
+        scope = Scope(Site(ORIGIN, options.public_url, options.drop_params), Robots(robots), options)
+        reader, shuffle = Reader(scope.site, options.content), random.Random(seed)
+        self.requests = []
+        self.store_path = store_path(options)
+        store = Store(self.store_path)
+        try:
+            waiting = [first_ticket(store, scope.site, "/", options)]
+            run = Run(store, Destination(options), Start(scope, ["/"], None), options)
+            while waiting:
+                assert len(self.requests) < 10_000, "the crawl does not end"
+                if len(self.requests) == stop_after:
+                    return run.commit()
+                ticket = waiting.pop(shuffle.randrange(len(waiting)))
+                run.frontier.record(ticket.address, reader.read(self._answer(ticket)))
+                waiting += run.frontier.take(16 - len(waiting))
+            return run.publish()
+        finally:
+            self.verdicts = {
+                address: (reason, depth)
+                for address, reason, depth in store.database.rows(
+                    """SELECT address, reason, depth FROM verdicts JOIN urls ON id = url_id
+                       WHERE run = (SELECT MAX(id) FROM runs)"""
+                )
+            }
+            store.close()
+
+    def _answer(self, ticket):
+        request = Request(ticket.address, {"If-None-Match": ticket.known and ticket.known.etag})
+        reply = reply_to(request, self.routes)
+        request.status = reply.status
+        self.requests.append(request)
+        headers = {name.lower(): [value] for name, value in reply.headers.items()}
+        return Answer(ticket.address, reply.status, headers, datetime.now(UTC), reply.body)
+
+    @property
+    def dates(self):
+        return {loc.removeprefix(ORIGIN): date for loc, date in read_sitemap(self.output).items()}
+
+    @property
+    def listed(self):
+        return set(self.dates)
+
+    @property
+    def reasons(self):
+        return {address: reason for address, (reason, _) in self.verdicts.items() if reason}
+
+    @property
+    def paths(self):
+        return [request.path for request in self.requests]
