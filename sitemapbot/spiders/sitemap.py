@@ -17,7 +17,8 @@ from sitemapbot.fetching.failures import page_for_failure
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.fetching.landing import Landing
 from sitemapbot.items import PageItem
-from sitemapbot.middlewares.pacing import AbandonedError, PacingMiddleware, SiteRefusesError
+from sitemapbot.middlewares.gate import AbandonedError
+from sitemapbot.middlewares.pacing import PacingMiddleware, SiteRefusesError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
 from sitemapbot.run.frontier import Ticket
