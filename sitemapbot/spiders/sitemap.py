@@ -29,6 +29,7 @@ logger = logging.getLogger(__name__)
 
 _COMMIT_SECONDS = 0.5
 _PROGRESS_SECONDS = 5
+_LOOP_TURNS_TO_SEND = 8
 _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
 
 
@@ -120,7 +121,10 @@ class SitemapSpider(Spider):
             request.cb_kwargs["ticket"] = ticket
             self.crawler.engine.crawl(request)
 
-    def _on_response(self, response: Response, ticket: Ticket) -> Request | PageItem:
+    async def _on_response(self, response: Response, ticket: Ticket) -> Request | PageItem:
+        # The requests that this answer made room for go out first, so the server works while we read.
+        for _ in range(_LOOP_TURNS_TO_SEND):
+            await asyncio.sleep(0)
         assert response.request is not None
         following = self._fetcher.follow_self_redirect(response.request, response, ticket)
         return following or self._fetcher.item(ticket, self._fetcher.read(response, ticket))
