@@ -24,10 +24,11 @@ from pydantic import (
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sitemapbot import __version__
+from sitemapbot.config import with_config_and_environment
 from sitemapbot.errors import OptionsError
 
 _SCRAPYD_ARGUMENTS = ("_job", "_version")
-_HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
+HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
 
@@ -39,9 +40,9 @@ def _is_loopback(hostname: str) -> bool:
         return hostname == "localhost" or hostname.endswith(".localhost")
 
 
-def _parse_web_url(typed: str) -> URL:
+def parse_web_url(typed: str) -> URL:
     typed = typed.strip()
-    candidate = typed if _HAS_SCHEME.match(typed) else "https://" + typed.removeprefix("//")
+    candidate = typed if HAS_SCHEME.match(typed) else "https://" + typed.removeprefix("//")
     # Without the second test, a file's path or "http:/host" would pass for a host name.
     if not URL.can_parse(candidate) or re.match(r"/(?!/)|\.|https?(:|//)(?!//)", typed, re.I):
         raise ValueError("must be a web address such as https://example.com/")
@@ -54,12 +55,12 @@ def _parse_web_url(typed: str) -> URL:
 
 
 def _web_url(typed: str) -> str:
-    url = _parse_web_url(typed)
+    url = parse_web_url(typed)
     return url.origin + url.pathname + url.search
 
 
-def _origin(typed: str) -> str:
-    url = _parse_web_url(typed)
+def parse_origin(typed: str) -> str:
+    url = parse_web_url(typed)
     if url.pathname != "/" or url.search:
         raise ValueError(f"takes a scheme and host with no path, such as {url.origin}")
     return url.origin
@@ -111,7 +112,7 @@ def _credentials(value: SecretStr) -> SecretStr:
 
 
 def _local_path(typed: str) -> str:
-    if _HAS_SCHEME.match(typed):
+    if HAS_SCHEME.match(typed):
         raise ValueError("must be a path on this machine")
     return _one_line(typed)
 
@@ -153,6 +154,10 @@ class Options(BaseModel):
     state: LocalPath | None = Field(
         None, description="The folder that remembers sites between runs, if not the user's state folder."
     )
+    config: LocalPath | None = Field(None, description="A TOML file of options. Those given directly win over it.")
+    from_sitemap: Annotated[bool | str, Field(union_mode="left_to_right")] = Field(
+        False, description="Also start from the site's existing sitemaps, or from the URL or file named."
+    )
     max_pages: int | None = Field(None, ge=1, description="List at most this many pages, the shallowest.")
     max_depth: int | None = Field(None, ge=0, description="Go at most this many clicks from the start page.")
     include: Patterns = Field((), description="Crawl only URLs that match one of these patterns.")
@@ -161,9 +166,12 @@ class Options(BaseModel):
     drop_params: Names = Field(
         (), description="Query parameters to remove, besides the built-in ones. `*` is a wildcard."
     )
-    public_url: Annotated[str, AfterValidator(_origin)] | None = Field(
+    public_url: Annotated[str, AfterValidator(parse_origin)] | None = Field(
         None, description="Crawl a local or staging copy, and write this origin."
     )
+    robots: bool = Field(True, description="Obey robots.txt.")
+    follow_nofollow: bool = Field(False, description="Follow links that are marked nofollow.")
+    cut_traps: bool = Field(True, description="Stop at endless families of URLs, and leave out soft 404s.")
     concurrency: int = Field(8, ge=1, le=256, description="The most requests in flight.")
     delay: float = Field(0, ge=0, le=3600, description="The fewest seconds between two requests.")
     timeout: float = Field(30, gt=0, le=3600, description="The most seconds for one request.")
@@ -178,9 +186,6 @@ class Options(BaseModel):
         None, description="A PEM file of the certificates to trust, in place of the system's."
     )
     insecure: bool = Field(False, description="Do not verify the site's certificate.")
-    robots: bool = Field(True, description="Obey robots.txt.")
-    follow_nofollow: bool = Field(False, description="Follow links that are marked nofollow.")
-    cut_traps: bool = Field(True, description="Stop at endless families of URLs, and leave out soft 404s.")
     urls_per_file: int = Field(50_000, ge=1, le=50_000, description="Split under an index past this many.")
     gzip: bool = Field(False, description="Write the URLs to gzipped parts, with `output` as their index.")
     lastmod: Literal["date", "datetime", "none"] = Field(
@@ -196,7 +201,7 @@ class Options(BaseModel):
     @classmethod
     def _take_credentials_from_url(cls, values: dict[str, Any]) -> dict[str, Any]:
         try:
-            url = _parse_web_url(str(values.get("url")))
+            url = parse_web_url(str(values.get("url")))
         except ValueError:
             return values  # the field's own check reports it
         if not (url.username or url.password):
@@ -205,9 +210,12 @@ class Options(BaseModel):
 
     @classmethod
     def parse(cls, arguments: Mapping[str, object]) -> Self:
-        """Reads spider arguments. A message never repeats a value, which may be a secret."""
+        """Reads arguments, over the environment, over `config`. No message repeats a value: it may be a secret."""
+        arguments = with_config_and_environment(arguments)
         # A shell variable that is not set leaves `name=`, which switches an optional thing off.
-        optional = {name for name, field in cls.model_fields.items() if field.default in (None, {})}
+        optional = {
+            name for name, field in cls.model_fields.items() if field.default in (None, {}) or name == "from_sitemap"
+        }
         given = {
             name: value
             for name, value in arguments.items()
@@ -218,6 +226,16 @@ class Options(BaseModel):
         except ValidationError as error:
             faults = (_describe(str(e["loc"][0]), e["type"], e["msg"]) for e in error.errors())
             raise OptionsError(" ".join(dict.fromkeys(faults))) from None
+
+
+# For help texts: each group begins at the option named.
+GROUPS = {
+    "url": "Site and files",
+    "from_sitemap": "What is crawled",
+    "concurrency": "Requests",
+    "urls_per_file": "The sitemap",
+    "force": "This run",
+}
 
 
 def _describe(name: str, kind: str, message: str) -> str:

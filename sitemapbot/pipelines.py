@@ -14,8 +14,6 @@ from sitemapbot.spiders.sitemap import SitemapSpider
 
 logger = logging.getLogger(__name__)
 
-EXIT_CODE_STAT = "sitemap/exit_code"
-
 
 class SitemapPipeline:
     def __init__(self, spider: SitemapSpider) -> None:
@@ -37,17 +35,18 @@ class SitemapPipeline:
         return item
 
     def spider_closed(self, reason: str) -> None:
-        stats = self._spider.crawler.stats
-        stats.set_value(EXIT_CODE_STAT, ExitCode.FAILED.value)
+        spider = self._spider
         try:
-            summary = self._publish(reason)
+            spider.summary = summary = self._publish(reason)
         except SitemapError as error:
+            spider.failure = error
             logger.error("%s", error)
-            stats.set_value(EXIT_CODE_STAT, error.exit_code.value)
             return
+        except Exception as error:
+            spider.failure = SitemapError(f"Stopped by an unexpected error: {error!r}")
+            raise
         finally:
-            self._spider.release()
-        stats.set_value(EXIT_CODE_STAT, ExitCode.PUBLISHED.value)
+            spider.release()
         for line in summary.lines():
             logger.info("%s", line)
         for warning in summary.warnings:

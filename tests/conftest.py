@@ -1,10 +1,14 @@
+import json
 from datetime import UTC, datetime
 
 import pytest
+from click.testing import CliRunner
+
+from sitemapbot.cli.main import main
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support.crawls import Crawler  # noqa: E402
+from tests.support.crawls import Crawler, finish, start_command  # noqa: E402
 from tests.support.offline import OfflineSite  # noqa: E402
 from tests.support.server import LoopbackSite  # noqa: E402
 
@@ -36,6 +40,34 @@ def crawl(site, tmp_path):
 @pytest.fixture
 def offline(tmp_path):
     return OfflineSite(tmp_path / "offline")
+
+
+@pytest.fixture
+def sitemapbot(tmp_path):
+    """Runs the command in an empty folder, with its default state folder beside that."""
+    folder = tmp_path / "cwd"
+    folder.mkdir()
+
+    def run(*arguments, exits=0, env=None, **keywords):
+        environment = {"XDG_STATE_HOME": str(tmp_path / "home"), "HOME": str(tmp_path / "home"), **(env or {})}
+        finished = finish(start_command(*arguments, cwd=folder, env=environment, **keywords))
+        assert finished.code == exits, finished.log + finished.stdout
+        return finished
+
+    run.folder = folder
+    return run
+
+
+@pytest.fixture
+def ask(offline):
+    """Runs, in this process, a command that reads the offline site's store."""
+
+    def run(*arguments, exits=0):
+        result = CliRunner().invoke(main, [*arguments, "--state", str(offline.state)], catch_exceptions=False)
+        assert result.exit_code == exits, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.output
+
+    return run
 
 
 class _Today:

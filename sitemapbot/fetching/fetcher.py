@@ -45,11 +45,11 @@ class Fetcher:
     def __init__(self, scope: Scope, headers: dict[str, str], content_selector: str | None) -> None:
         self.scope = scope
         self._site = scope.site
-        self._headers = headers
+        self.headers = headers
         self._reader = Reader(scope.site, content_selector)
 
     def request(self, ticket: Ticket) -> Request:
-        request = exact_request(self._site.url(ticket.address), self._headers)
+        request = exact_request(self._site.url(ticket.address), self.headers)
         if known := ticket.known:
             for name, value in (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified)):
                 if value:

@@ -11,6 +11,7 @@ from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.fetching.fetcher import Fetcher, redirect_target, site_headers
 from sitemapbot.fetching.probe import probe_missing_page
 from sitemapbot.fetching.robots import fetch_robots
+from sitemapbot.fetching.seeds import read_seeds
 from sitemapbot.items import PageItem
 from sitemapbot.options import Options
 from sitemapbot.reports.failures import cannot_start
@@ -37,23 +38,22 @@ class Landed:
 
 
 class Landing:
-    def __init__(self, engine: ExecutionEngine, pacer: Pacer, store: Store, options: Options) -> None:
+    def __init__(self, engine: ExecutionEngine, pacer: Pacer, options: Options) -> None:
         self._engine = engine
         self._pacer = pacer
-        self._store = store
         self._options = options
         pacer.delay = options.delay
 
-    async def land(self) -> Landed:
+    async def land(self, store: Store) -> Landed:
         url, fetcher = self._options.url, None
         items: dict[str, PageItem] = {}
         for hops in range(1 + _MAX_START_REDIRECTS):
             if fetcher is None or fetcher.scope.site.origin != origin_of(url):
-                fetcher, items = await self._fetcher_for(origin_of(url)), {}
+                fetcher, items = await self.fetcher_for(origin_of(url)), {}
             site = fetcher.scope.site
             address = site.address(url) or "/"
             self._check_allowed(fetcher.scope, address)
-            ticket = first_ticket(self._store, site, address, self._options)
+            ticket = first_ticket(store, site, address, self._options)
             response, page = await fetcher.fetch(self._engine, ticket)
             item = fetcher.item(ticket, page)
             items.pop(address, None)
@@ -65,7 +65,8 @@ class Landing:
             if not is_usable:
                 raise SitemapError(cannot_start(site.url(address), Reason(str(item.reason)), page.detail))
             missing_page = await probe_missing_page(self._engine, fetcher, address) if self._options.cut_traps else None
-            return Landed(fetcher, Start(fetcher.scope, list(items), missing_page), list(items.values()))
+            seeds = await read_seeds(self._engine, fetcher, self._options.from_sitemap)
+            return Landed(fetcher, Start(fetcher.scope, list(items), missing_page, seeds), list(items.values()))
         raise SitemapError(
             f"Cannot crawl {self._options.url}: it redirects over {_MAX_START_REDIRECTS} times, or in a loop. "
             "Open it in a browser, and start from where that lands."
@@ -88,7 +89,7 @@ class Landing:
             )
         return site_headers(self._options)
 
-    async def _fetcher_for(self, origin: str) -> Fetcher:
+    async def fetcher_for(self, origin: str) -> Fetcher:
         site = Site(origin, self._options.public_url, self._options.drop_params)
         scope = Scope(site, await self.read_robots(origin), self._options)
         return Fetcher(scope, self._headers_for(origin), self._options.content)

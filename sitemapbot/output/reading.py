@@ -1,4 +1,4 @@
-"""Reads sitemaps, whoever wrote them."""
+"""The bytes of sitemaps, whoever wrote them, within a limit of size."""
 
 import gzip
 import io
@@ -7,8 +7,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
-from lxml import etree
-
+from sitemapbot.output.parsing import SitemapFile
 from sitemapbot.output.xml import MAX_BYTES
 
 MAX_READ_BYTES = 2 * MAX_BYTES
@@ -32,7 +31,7 @@ def unpacked(data: bytes) -> bytes:
 
 def file_bytes(path: Path) -> bytes:
     if not path.is_file():
-        raise UnreadableSitemapError("it is not a file")
+        raise UnreadableSitemapError("there is no such file")
     try:
         with path.open("rb") as file:
             return unpacked(file.read(min(path.stat().st_size, MAX_READ_BYTES) + 1))
@@ -40,24 +39,22 @@ def file_bytes(path: Path) -> bytes:
         raise UnreadableSitemapError(error.strerror) from error
 
 
-def _locs(path: Path) -> Iterator[tuple[str, str]]:
-    """Each ("url" or "sitemap", loc), as far as the file can be read."""
-    try:
-        source = io.BytesIO(file_bytes(path).removeprefix(b"\xef\xbb\xbf").lstrip())
-        for _, entry in etree.iterparse(source, tag=("{*}url", "{*}sitemap"), recover=True, resolve_entities=False):
-            yield entry.tag.rpartition("}")[2], (entry.findtext("{*}loc") or "").strip()
-            entry.clear()
-    except (UnreadableSitemapError, etree.XMLSyntaxError):
-        return
+def part_beside(index: Path, loc: str) -> Path:
+    """Where a part lies if it was saved with its index."""
+    return index.parent / unquote(loc.partition("?")[0]).rpartition("/")[2].replace("\0", "")[-200:]
 
 
 def urls_on_disk(path: Path) -> Iterator[str]:
-    """The URLs of a sitemap, or of an index and those of its parts that lie beside it."""
-    parts = set()
-    for kind, loc in _locs(path):
-        if kind == "url":
-            yield loc
-        else:
-            parts.add(unquote(loc.partition("?")[0]).rpartition("/")[2][:255])
-    for name in sorted(parts):
-        yield from (loc for kind, loc in _locs(path.parent / name) if kind == "url")
+    """The URLs of a sitemap, or of an index and the parts beside it, as far as they can be read."""
+    files = {path: None}
+    for is_part in (False, True):
+        for file in list(files)[is_part:]:
+            try:
+                sitemap = SitemapFile(file_bytes(file))
+            except UnreadableSitemapError:
+                continue
+            for entry in sitemap.entries():
+                if sitemap.kind == "sitemapindex":
+                    files[part_beside(path, entry.loc)] = None
+                elif entry.loc.startswith("http"):
+                    yield entry.loc

@@ -42,6 +42,8 @@ class Summary:
     warnings: list[str]
     robots_line: str | None
     """The line that robots.txt lacks."""
+    existing_sitemap: str | None
+    """One that robots.txt names and that this run did not read."""
     dated: int = 0
     files: list[str] = field(default_factory=list)
 
@@ -62,6 +64,8 @@ class Summary:
         )
         more = f" and {len(self.files) - _FILES_SHOWN:,} more parts" if len(self.files) > _FILES_SHOWN else ""
         yield f"Wrote {', '.join(self.files[:_FILES_SHOWN]) or 'the sitemap to standard output'}{more}"
+        if self.existing_sitemap:
+            yield f"robots.txt names {self.existing_sitemap}. To keep its unlinked pages too, add from_sitemap=true"
         if self.robots_line:
             yield f"Once it is served, add this line to robots.txt: {self.robots_line}"
 
@@ -88,5 +92,6 @@ def summarize(verdicts: Verdicts, scope: Scope, options: Options, sitemap_url: s
         # A quote would end the one around the pattern when it is pasted into a shell.
         traps={pattern.replace("'", "%27").replace(",", "%2C"): count for pattern, count in traps},
         warnings=list(warnings_for(verdicts, scope.site, options, listed)),
+        existing_sitemap=None if options.from_sitemap else next(map(one_line, scope.robots.sitemaps), None),
         robots_line=None if sitemap_url in scope.robots.sitemaps else f"Sitemap: {sitemap_url}",
     )

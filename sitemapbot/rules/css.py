@@ -2,7 +2,7 @@
 
 from selectolax.lexbor import LexborCSSSelector, LexborNode
 
-_engine = LexborCSSSelector()
+_engine = LexborCSSSelector()  # type: ignore[no-untyped-call]
 
 
 def select(node: LexborNode, selector: str) -> list[LexborNode]:

@@ -4,7 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
+from sitemapbot.rules.page import Page, Ref
 from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.scope import Refusal
+from sitemapbot.rules.site import is_on_site
+from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.rules.urls import path_of
 
 _TEMPLATE_BUG_PATHS = 10
@@ -36,6 +40,17 @@ class Ruling:
     """None for a page that stays although it names another as canonical."""
     related: int
     detail: str = ""
+
+
+def own_refusal(address: str, page: Page[Ref], target: str | None, missing_page: MissingPage | None) -> Refusal | None:
+    """Why a page cannot be listed, whatever the other pages are."""
+    if page.reason:
+        return page.reason, page.detail
+    if missing_page and missing_page.is_shown_at(address, page.fingerprint):
+        return Reason.SOFT_404, ""
+    if target and not is_on_site(target):
+        return Reason.CANONICAL_OFFSITE, ""
+    return None
 
 
 def decide(

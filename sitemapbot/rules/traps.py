@@ -35,6 +35,7 @@ class Lead:
     ration: "Ration | None" = None
     hops: int = 0
     """Redirects and canonicals since the last click."""
+    from_sitemap: bool = False
 
 
 @dataclass(slots=True)

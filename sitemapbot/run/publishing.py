@@ -70,8 +70,8 @@ class Publication:
         return ((origin + address, lastmod and lastmod[:length]) for address, lastmod in self._verdicts.listed())
 
     def _end(self, outcome: Outcome, summary: Summary, template: int | None = None) -> None:
-        counts = {name: value for name, value in asdict(summary).items() if name in ("listed", "left_out", "stop")}
-        self._store.runs.end(self._run, outcome, counts, template, limited=summary.limited)
+        self._store.runs.save_rules(self._run, self._options, self._scope.robots.text)
+        self._store.runs.end(self._run, outcome, asdict(summary), template, limited=summary.limited)
         self._store.database.commit()
         prune(self._store.database, self._run, self._store.runs.last_whole()[0])
         self._store.database.commit()

@@ -10,6 +10,7 @@ from sitemapbot.store.pages import Readers
 
 _WHAT_IS_CRAWLED = {
     "url",
+    "from_sitemap",
     "max_pages",
     "max_depth",
     "include",

@@ -12,7 +12,6 @@ from sitemapbot.rules import listing
 from sitemapbot.rules.page import Mark, Page
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.scope import Refusal, Scope
-from sitemapbot.rules.site import is_on_site
 from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.rules.traps import Lead, Traps, repeating_prefix, set_aside
 from sitemapbot.rules.urls import path_of
@@ -24,6 +23,7 @@ from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
 
 MAX_HOPS = 20
+_SEEDS_AT_ONCE = 5000
 
 
 @dataclass(frozen=True)
@@ -34,6 +34,8 @@ class Start:
     addresses: list[str]
     """The start page, then the redirects on the site that led to it."""
     missing_page: MissingPage | None
+    seeds: Collection[str] = ()
+    """The addresses in the site's existing sitemaps."""
 
 
 class Walk:
@@ -50,6 +52,7 @@ class Walk:
         self._forbidden: list[tuple[Stored, Lead]] = []
         self._named_canonical: set[int] = set()
         self._next_count_at = options.max_pages
+        self._seeds = sorted(start.seeds)
         ids = store.urls.intern(start.addresses)
         self.start_ids = [ids[address] for address in start.addresses]
         for url_id in self.start_ids:
@@ -72,6 +75,8 @@ class Walk:
             self._judge(stored, lead)
         if self.queue.head() is None:
             self._judge_forbidden()
+        if self.queue.head() is None:
+            self._add_seeds()
         if self._next_count_at is not None and self.listable >= self._next_count_at:
             self._stop_if_enough()
 
@@ -93,8 +98,20 @@ class Walk:
             self._next_count_at = self.listable + max(missing, self.listable // 20)
             return
         self._judge_forbidden()
+        self._add_seeds()
         while (url_id := self.queue.head()) is not None:
             self._rule_out(url_id, self.queue.take(url_id), (Reason.MAX_PAGES, ""), DONE)
+
+    def _add_seeds(self) -> None:
+        """They come last, so that whatever they add is what no link from the start page leads to."""
+        lead = Lead(0, from_sitemap=True)
+        for first in range(0, len(self._seeds), _SEEDS_AT_ONCE):
+            seeds = self._seeds[first : first + _SEEDS_AT_ONCE]
+            ids = list(map(self._store.urls.intern(seeds).__getitem__, seeds))
+            self.queue.make_room(max(ids))
+            for _, url_id in self._in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead):
+                self.queue.add(url_id, lead)
+        self._seeds = []
 
     def _judge_forbidden(self) -> None:
         for stored, lead in self._forbidden:
@@ -106,10 +123,12 @@ class Walk:
         self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links)))
         self.visited += 1
         self.depth = lead.depth
-        own = self._own_refusal(stored, page)
+        own = listing.own_refusal(stored.address, page, stored.target_address, self._start.missing_page)
         reason, detail = own or self._start.scope.withheld(stored.address) or (None, "")
         related = page.target if reason in (Reason.REDIRECT, Reason.CANONICAL_OFFSITE) else None
-        self._unsaved.append(Verdict(stored.id, self.visited, lead.depth, lead.parent, reason, detail, related, fault))
+        self._unsaved.append(
+            Verdict(stored.id, self.visited, lead.depth, lead.parent, reason, detail, related, fault, lead.from_sitemap)
+        )
         self.listable += reason is None
         trail = lead.trail
         if reason is Reason.REDIRECT:
@@ -120,16 +139,6 @@ class Walk:
         if reason is not Reason.REDIRECT and lead.hops < MAX_HOPS:
             self._follow_alias(page.target, Lead(lead.depth, stored.id, trail, hops=lead.hops + 1), rationed=True)
         self._follow_links(page, Lead(lead.depth + 1, stored.id, trail))
-
-    def _own_refusal(self, stored: Stored, page: Page[int]) -> Refusal | None:
-        if page.reason:
-            return page.reason, page.detail
-        missing_page = self._start.missing_page
-        if missing_page and missing_page.is_shown_at(stored.address, page.fingerprint):
-            return Reason.SOFT_404, ""
-        if stored.target_address and not is_on_site(stored.target_address):
-            return Reason.CANONICAL_OFFSITE, ""
-        return None
 
     def _stands_alone(self, stored: Stored, page: Page[int]) -> bool:
         """Whether the page may yet be listed. Its canonical is judged only at the end, and may be at fault."""
@@ -204,4 +213,6 @@ class Walk:
 
     def _rule_out(self, url_id: int, lead: Lead, refusal: Refusal, stage: int) -> None:
         self.queue.stages[url_id] = stage
-        self._unsaved.append(Verdict(url_id, self.visited, lead.depth, lead.parent, *refusal))
+        self._unsaved.append(
+            Verdict(url_id, self.visited, lead.depth, lead.parent, *refusal, from_sitemap=lead.from_sitemap)
+        )

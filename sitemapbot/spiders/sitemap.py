@@ -21,14 +21,16 @@ from sitemapbot.middlewares.gate import AbandonedError
 from sitemapbot.middlewares.pacing import PacingMiddleware, SiteRefusesError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
+from sitemapbot.reports.summary import Summary
 from sitemapbot.run.frontier import Ticket
 from sitemapbot.run.run import Run
 from sitemapbot.store.store import Store, store_path
 
 logger = logging.getLogger(__name__)
 
+PROGRESS_SETTING = "SITEMAPBOT_PROGRESS_SECONDS"
+
 _COMMIT_SECONDS = 0.5
-_PROGRESS_SECONDS = 5
 _LOOP_TURNS_TO_SEND = 8
 _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
 
@@ -36,14 +38,15 @@ _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
 class SitemapSpider(Spider):
     name = "sitemap"
 
-    def __init__(self, /, **arguments: Any) -> None:
+    def __init__(self, options: Options | None = None, /, **arguments: Any) -> None:
         super().__init__()
-        self._options = Options.parse(arguments)
+        self._options = options or Options.parse(arguments)
         self._store: Store | None = None
         self._fetcher: Fetcher
         self._chores: list[asyncio.Task[None]] = []
         self.run: Run | None = None
         self.failure: SitemapError | None = None
+        self.summary: Summary | None = None
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
@@ -73,8 +76,8 @@ class SitemapSpider(Spider):
         self._store = Store(store_path(options))
         pacing = self.crawler.get_downloader_middleware(PacingMiddleware)
         assert pacing is not None
-        landing = Landing(self.crawler.engine, pacing.pacer, self._store, options)
-        landed = await landing.land()
+        landing = Landing(self.crawler.engine, pacing.pacer, options)
+        landed = await landing.land(self._store)
         self._fetcher, scope = landed.fetcher, landed.start.scope
         self.run = run = Run(self._store, destination, landed.start, options)
         start = Ticket(landed.start.addresses[0])
@@ -82,7 +85,9 @@ class SitemapSpider(Spider):
         logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", scope.site.url(start.address))
         self._chores = [
             asyncio.create_task(self._every(_COMMIT_SECONDS, run.commit)),
-            asyncio.create_task(self._every(_PROGRESS_SECONDS, lambda: logger.info("%s", run.progress()))),
+            asyncio.create_task(
+                self._every(self.settings.getfloat(PROGRESS_SETTING, 5), lambda: logger.info("%s", run.progress()))
+            ),
             asyncio.create_task(self._keep_robots_fresh(landing)),
         ]
         return landed.items

@@ -16,19 +16,20 @@ _VALUES_PER_QUERY = 500
 class Database:
     """A write joins the open transaction, which lasts until `commit`."""
 
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, *, verify: bool = True) -> None:
+        """To `verify` reads the whole file, which is worth it before writing."""
         self.path = path
         try:
             self._connection = sqlite3.connect(path, timeout=30)
         except sqlite3.Error as error:
             raise self._explain(error) from error
         try:
-            self._upgrade(self._checked_version())
+            self._upgrade(self._checked_version(verify))
         except SitemapError:
             self.close()
             raise
 
-    def _checked_version(self) -> int:
+    def _checked_version(self, verify: bool) -> int:
         tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
         if not tables:
             return 0
@@ -40,7 +41,7 @@ class Database:
                 f"The store {self.path} is in format {version}, from a newer sitemapbot; this one reads up to "
                 f"format {len(MIGRATIONS)}. It was left untouched. Upgrade sitemapbot, or choose another state."
             )
-        if self.value("PRAGMA quick_check(1)") != "ok":
+        if verify and self.value("PRAGMA quick_check(1)") != "ok":
             raise self._damaged("it fails SQLite's check")
         return version
 

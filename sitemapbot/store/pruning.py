@@ -15,6 +15,7 @@ def prune(database: Database, run: int, last_whole_run: int | None) -> None:
     kept = {run, whole, *(run_id for (run_id,) in database.rows(last_two, Outcome.PUBLISHED))}
     earlier = [run_id for (run_id,) in database.rows("SELECT id FROM runs") if run_id not in kept]
     database.execute_many("DELETE FROM verdicts WHERE run = ?", zip(earlier))
+    database.execute_many("UPDATE runs SET rules = NULL WHERE id = ? AND rules IS NOT NULL", zip(earlier))
     database.execute_many(
         "DELETE FROM runs WHERE id = ?",
         ((old,) for old in earlier if old <= run - REMEMBER_SUMMARIES_OF_RUNS),

@@ -6,11 +6,13 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
 
+from sitemapbot.options import Options
 from sitemapbot.rules.dates import w3c
 from sitemapbot.rules.site import Site
 from sitemapbot.store.database import Database
 
 _RESUMABLE_FOR = timedelta(days=1)
+_SHAPE_A_VERDICT = {"include", "exclude", "unlisted", "drop_params", "lastmod"}
 
 
 class Outcome(StrEnum):
@@ -63,6 +65,11 @@ class Runs:
             "UPDATE runs SET outcome = ?, summary = ?, template = ?, limited = ? WHERE id = ?",
             *(outcome, json.dumps(summary), template, int(limited), run),
         )
+
+    def save_rules(self, run: int, options: Options, robots: str) -> None:
+        """Enough to explain a URL that the run never met."""
+        rules = {"options": options.model_dump(include=_SHAPE_A_VERDICT), "robots": robots}
+        self._database.execute("UPDATE runs SET rules = ? WHERE id = ?", json.dumps(rules), run)
 
     def last_whole(self) -> tuple[int | None, int | None]:
         """The id and template of the last run that published the site with no limit cutting it short."""

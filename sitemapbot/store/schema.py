@@ -11,6 +11,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             signature BIGINT NOT NULL,         -- of the options that decide what is crawled
             origin TEXT NOT NULL,
             public_origin TEXT NOT NULL,
+            rules TEXT,                        -- JSON: the options that shape a verdict, and robots.txt
             outcome TEXT,                      -- NULL until the run has ended
             limited INTEGER,                   -- whether max_pages or max_depth cut it short
             template BIGINT,                   -- contents.digest
@@ -72,6 +73,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             detail TEXT NOT NULL,
             related INTEGER,                   -- its redirect's target, its canonical or its original
             fault TEXT,                        -- set when it failed, and is judged as it was before
+            from_sitemap INTEGER NOT NULL,     -- whether only an existing sitemap led to it
             lastmod TEXT,
             lastmod_source TEXT,
             PRIMARY KEY (run, url_id)

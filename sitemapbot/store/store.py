@@ -16,13 +16,20 @@ from sitemapbot.store.runs import Runs
 from sitemapbot.store.urls import Urls
 
 
+def state_folder(state: str | None) -> Path:
+    return Path(state).expanduser() if state else platformdirs.user_state_path("sitemapbot")
+
+
+def store_name(url: str) -> str:
+    return re.sub(r"[^a-z0-9.-]", "_", bare_host(origin_of(url)))[-200:]
+
+
 def store_path(options: Options) -> Path:
     """One file for each site and `include`, whatever the scheme and with or without `www.`."""
-    folder = Path(options.state).expanduser() if options.state else platformdirs.user_state_path("sitemapbot")
-    name = re.sub(r"[^a-z0-9.-]", "_", bare_host(origin_of(options.url)))[-200:]
+    name = store_name(options.url)
     if options.include:
         name += "+" + hashlib.sha256("\n".join(sorted(set(options.include))).encode()).hexdigest()[:12]
-    return folder / f"{name}.sqlite"
+    return state_folder(options.state) / f"{name}.sqlite"
 
 
 class Store:

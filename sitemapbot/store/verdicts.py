@@ -19,6 +19,7 @@ class Verdict(NamedTuple):
     detail: str = ""
     related: int | None = None
     fault: Reason | None = None
+    from_sitemap: int = 0
 
 
 class Example(NamedTuple):
@@ -83,7 +84,7 @@ class Verdicts:
         self._database.execute(
             """UPDATE verdicts SET reason = ?, detail = '', related = NULL
                WHERE run = ? AND reason IS NULL AND url_id NOT IN (
-                   SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY depth, position LIMIT ?)""",
+                   SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position LIMIT ?)""",
             *(Reason.MAX_PAGES, self._run, self._run, min(count, 2**62)),
         )
 

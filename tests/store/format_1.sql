@@ -1,6 +1,6 @@
 BEGIN TRANSACTION;
 CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL);
-INSERT INTO "contents" VALUES(714104054176091801,X'F199AC36721ACF6E5BFBBF9691DF6FA6EF0008B8C99B91D7');
+INSERT INTO "contents" VALUES(-1033616487990062166,X'C99B91D7EF0008B891DF6FA6F199AC36721ACF6E5BFBBF96');
 INSERT INTO "contents" VALUES(4441167030937966739,X'F199AC36339068626D5ADF7F');
 INSERT INTO "contents" VALUES(1650888467550530882,X'553F1282');
 INSERT INTO "contents" VALUES(-2721964255587120371,X'');
@@ -37,11 +37,11 @@ CREATE TABLE pages (
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
         );
-INSERT INTO "pages" VALUES(1,2,'2026-12-25T13:30:37+00:00',-7924846918130863236,-2287218122616181266,714104054176091801,200,NULL,'',NULL,0,-3424371524852300917,-5014650043821934857,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',X'',X'03000000020000000400000005000000',X'');
-INSERT INTO "pages" VALUES(2,1,'2026-12-25T13:30:37+00:00',-7924846918130863236,-2287218122616181266,4441167030937966739,200,NULL,'',NULL,0,-8398358981063465554,-3210234184399214937,NULL,'',NULL,NULL,'Title',X'',X'06000000',X'');
-INSERT INTO "pages" VALUES(3,2,'2026-12-25T13:30:37+00:00',-7924846918130863236,-2287218122616181266,7792577934954529811,200,NULL,'',NULL,0,-2258980808424827464,1413834527914727186,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',X'',X'',X'');
-INSERT INTO "pages" VALUES(4,2,'2026-12-25T13:30:37+00:00',-7924846918130863236,-2287218122616181266,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,'',NULL,NULL,'',X'',X'',X'');
-INSERT INTO "pages" VALUES(6,2,'2026-12-25T13:30:37+00:00',-7924846918130863236,-2287218122616181266,1650888467550530882,200,NULL,'',NULL,0,5974168444290939432,8525953059413909552,NULL,'',NULL,NULL,'Title',X'',X'',X'');
+INSERT INTO "pages" VALUES(1,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,-1033616487990062166,200,NULL,'',NULL,0,-3424371524852300917,-5014650043821934857,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',X'',X'03000000020000000400000005000000',X'');
+INSERT INTO "pages" VALUES(2,1,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,4441167030937966739,200,NULL,'',NULL,0,-8398358981063465554,-3210234184399214937,NULL,'',NULL,NULL,'Title',X'',X'06000000',X'');
+INSERT INTO "pages" VALUES(3,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,7792577934954529811,200,NULL,'',NULL,0,-2258980808424827464,1413834527914727186,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',X'',X'',X'');
+INSERT INTO "pages" VALUES(4,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,'',NULL,NULL,'',X'',X'',X'');
+INSERT INTO "pages" VALUES(6,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,1650888467550530882,200,NULL,'',NULL,0,5974168444290939432,8525953059413909552,NULL,'',NULL,NULL,'Title',X'',X'',X'');
 CREATE TABLE records (
             url_id INTEGER PRIMARY KEY,
             content_reader BIGINT NOT NULL,
@@ -51,7 +51,7 @@ CREATE TABLE records (
             lastmod TEXT,
             lastmod_source TEXT NOT NULL
         );
-INSERT INTO "records" VALUES(1,-2287218122616181266,714104054176091801,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified');
+INSERT INTO "records" VALUES(1,-2287218122616181266,-1033616487990062166,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified');
 INSERT INTO "records" VALUES(2,-2287218122616181266,4441167030937966739,-2721964255587120371,NULL,NULL,'');
 INSERT INTO "records" VALUES(3,-2287218122616181266,7792577934954529811,-2721964255587120371,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified');
 INSERT INTO "records" VALUES(6,-2287218122616181266,1650888467550530882,-2721964255587120371,NULL,NULL,'');
@@ -62,13 +62,14 @@ CREATE TABLE runs (
             signature BIGINT NOT NULL,         -- of the options that decide what is crawled
             origin TEXT NOT NULL,
             public_origin TEXT NOT NULL,
+            rules TEXT,                        -- JSON: the options that shape a verdict, and robots.txt
             outcome TEXT,                      -- NULL until the run has ended
             limited INTEGER,                   -- whether max_pages or max_depth cut it short
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
         );
-INSERT INTO "runs" VALUES(1,'2026-12-25T13:30:37+00:00',0,7061829309567378042,'https://example.com','https://example.com','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "stop": "finished"}');
-INSERT INTO "runs" VALUES(2,'2026-12-25T13:30:37+00:00',1,7061829309567378042,'https://example.com','https://example.com','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "stop": "finished"}');
+INSERT INTO "runs" VALUES(1,'2026-12-25T14:04:55+00:00',0,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": ""}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpavd0os07/sitemap.xml"]}');
+INSERT INTO "runs" VALUES(2,'2026-12-25T14:04:55+00:00',1,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": ""}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpavd0os07/sitemap.xml"]}');
 CREATE TABLE sitemapbot_format (version INTEGER NOT NULL);
 INSERT INTO "sitemapbot_format" VALUES(1);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, address TEXT NOT NULL UNIQUE);
@@ -88,20 +89,21 @@ CREATE TABLE verdicts (
             detail TEXT NOT NULL,
             related INTEGER,                   -- its redirect's target, its canonical or its original
             fault TEXT,                        -- set when it failed, and is judged as it was before
+            from_sitemap INTEGER NOT NULL,     -- whether only an existing sitemap led to it
             lastmod TEXT,
             lastmod_source TEXT,
             PRIMARY KEY (run, url_id)
         ) WITHOUT ROWID;
-INSERT INTO "verdicts" VALUES(1,1,1,0,NULL,NULL,'',NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified');
-INSERT INTO "verdicts" VALUES(1,2,2,1,1,NULL,'',NULL,NULL,NULL,'');
-INSERT INTO "verdicts" VALUES(1,3,3,1,1,NULL,'',NULL,NULL,NULL,'');
-INSERT INTO "verdicts" VALUES(1,4,4,1,1,'not_found','HTTP 404',NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(1,5,1,1,1,'offsite','',NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(1,6,5,2,2,NULL,'',NULL,NULL,NULL,'');
-INSERT INTO "verdicts" VALUES(2,1,1,0,NULL,NULL,'',NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified');
-INSERT INTO "verdicts" VALUES(2,2,2,1,1,NULL,'',NULL,'server_error',NULL,'');
-INSERT INTO "verdicts" VALUES(2,3,3,1,1,NULL,'',NULL,NULL,'2022-05-06T10:00:00+00:00','Last-Modified');
-INSERT INTO "verdicts" VALUES(2,4,4,1,1,'not_found','HTTP 404',NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(2,5,1,1,1,'offsite','',NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(2,6,5,2,2,NULL,'',NULL,NULL,NULL,'');
+INSERT INTO "verdicts" VALUES(1,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified');
+INSERT INTO "verdicts" VALUES(1,2,2,1,1,NULL,'',NULL,NULL,0,NULL,'');
+INSERT INTO "verdicts" VALUES(1,3,3,1,1,NULL,'',NULL,NULL,0,NULL,'');
+INSERT INTO "verdicts" VALUES(1,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'');
+INSERT INTO "verdicts" VALUES(2,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified');
+INSERT INTO "verdicts" VALUES(2,2,2,1,1,NULL,'',NULL,'server_error',0,NULL,'');
+INSERT INTO "verdicts" VALUES(2,3,3,1,1,NULL,'',NULL,NULL,0,'2022-05-06T10:00:00+00:00','Last-Modified');
+INSERT INTO "verdicts" VALUES(2,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'');
 COMMIT;

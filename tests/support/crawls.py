@@ -1,6 +1,7 @@
 """Runs the product as its users do: in a process of its own."""
 
 import os
+import re
 import subprocess
 import sys
 import time
@@ -10,7 +11,7 @@ from pathlib import Path
 from tests.support.sitemaps import read_sitemap
 
 ROOT = Path(__file__).resolve().parents[2]
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not name.lower().endswith("_proxy")}
+ENVIRONMENT = {name: value for name, value in os.environ.items() if not re.search("_proxy$|^SITEMAPBOT_", name, re.I)}
 
 
 @dataclass
@@ -27,6 +28,12 @@ def finish(process):
         process.kill()
     assert "Traceback" not in log, log
     return Finished(process.returncode, log, stdout)
+
+
+def start_command(*arguments, cwd, env, stderr=subprocess.PIPE):
+    command = [sys.executable, "-m", "sitemapbot", *map(str, arguments)]
+    environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT)} | env
+    return subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True)
 
 
 def wait_until(condition, process):

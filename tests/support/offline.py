@@ -28,7 +28,7 @@ class OfflineSite:
         self.state = folder / "state"
         self.verdicts = {}
 
-    def crawl(self, seed=0, stop_after=None, robots="", **given):
+    def crawl(self, seed=0, stop_after=None, robots="", seeds=(), **given):
         """Returns the summary, or None when `stop_after` requests interrupted it."""
         options = Options.parse({"url": ORIGIN, "output": str(self.output), "state": str(self.state), **given})
         scope = Scope(Site(ORIGIN, options.public_url, options.drop_params), Robots(robots), options)
@@ -38,7 +38,7 @@ class OfflineSite:
         store = Store(self.store_path)
         try:
             waiting = [first_ticket(store, scope.site, "/", options)]
-            run = Run(store, Destination(options), Start(scope, ["/"], None), options)
+            run = Run(store, Destination(options), Start(scope, ["/"], None, seeds), options)
             while waiting:
                 assert len(self.requests) < 10_000, "the crawl does not end"
                 if len(self.requests) == stop_after:

@@ -1,0 +1,3 @@
+from sitemapbot.cli.main import main
+
+main(prog_name="sitemapbot")

@@ -1,0 +1,1 @@
+"""Judges a sitemap, whoever wrote it."""

@@ -1,0 +1,155 @@
+"""Checks a sitemap and its parts against the protocol, whatever does the reading."""
+
+from collections import Counter
+from collections.abc import Container
+from datetime import datetime
+from pathlib import Path
+
+from sitemapbot.audit.entry import EntryCheck
+from sitemapbot.audit.findings import Findings, Place
+from sitemapbot.audit.values import url_fault
+from sitemapbot.errors import SitemapError
+from sitemapbot.output.parsing import Entry, SitemapFile
+from sitemapbot.output.reading import UnreadableSitemapError, file_bytes
+from sitemapbot.output.tree import MAX_URLS, SitemapTree, Source
+from sitemapbot.output.xml import MAX_BYTES, MAX_ENTRIES
+from sitemapbot.rules.site import origin_of
+from sitemapbot.rules.urls import resolve
+
+_MOST_NEWS = 1000
+_ALIKE_FROM = 5
+
+
+def _spelled_once(url: str) -> str:
+    return "".join(resolve(url, url) or [url])
+
+
+class Audit:
+    def __init__(self, root: str | Path, now: datetime) -> None:
+        self.findings = Findings()
+        self.tree = SitemapTree([root])
+        self.urls: dict[str, Place] = {}
+        self.named_in_robots: Container[str] = ()
+        """A sitemap that robots.txt names may list URLs outside its own folder."""
+        self._root = root
+        self._now = now
+        self._days: Counter[str] = Counter()
+        self._alternates: dict[str, set[str]] = {}
+
+    def read_files(self) -> None:
+        for source in self.tree:
+            assert isinstance(source.location, Path)
+            try:
+                self.add(source, file_bytes(source.location))
+            except UnreadableSitemapError as error:
+                self.add_unreadable(source, str(error))
+
+    def add_unreadable(self, source: Source, why: str) -> None:
+        if source.parent is None or source.entry is None:
+            raise SitemapError(f"Cannot read {source.location}: {why}.")
+        place = Place(str(source.parent.location), source.entry.line)
+        if isinstance(source.location, Path) and not source.location.exists():
+            self.findings.error(
+                place, "this part is not beside the index; check the index by its URL", source.entry.loc
+            )
+        else:
+            self.findings.error(place, f"cannot read this part: {why}", source.entry.loc)
+
+    def add(self, source: Source, data: bytes) -> None:
+        findings, file, sitemap = self.findings, str(source.location), SitemapFile(data)
+        findings.files += 1
+        if len(data) > MAX_BYTES:
+            findings.error(Place(file, 1), f"a file may have {MAX_BYTES:,} bytes before gzip", f"{len(data):,}")
+        count = news = 0
+        for count, entry in enumerate(sitemap.entries(), 1):
+            if count == MAX_ENTRIES + 1:
+                findings.error(
+                    Place(file, entry.line), f"a file may have {MAX_ENTRIES:,} entries; the rest were not read"
+                )
+                break
+            news += self._check_entry(source, sitemap, entry)
+        if news > _MOST_NEWS:
+            findings.error(Place(file, 1), f"a file may have {_MOST_NEWS:,} news articles", f"{news:,}")
+        for line, message in sitemap.faults:
+            findings.error(Place(file, line), message)
+        if not count and sitemap.kind:
+            findings.error(Place(file, 1), "the sitemap is empty")
+        if sitemap.kind == "sitemapindex" and source.parent and source.entry:
+            findings.error(
+                Place(str(source.parent.location), source.entry.line), "an index may not list an index", file
+            )
+        if len(self.urls) > MAX_URLS:
+            raise SitemapError(f"{self._root} lists over {MAX_URLS:,} URLs. Check its parts one at a time.")
+
+    def _check_entry(self, source: Source, sitemap: SitemapFile, entry: Entry) -> bool:
+        """Returns whether it is a news article."""
+        place = Place(str(source.location), entry.line)
+        check = EntryCheck(self.findings, place.file, entry, self._now)
+        if entry.element is not None:
+            check.run(entry.element)
+        fault = url_fault(entry.loc)
+        if fault and (entry.loc or entry.element is None or entry.element.find("{*}loc") is not None):
+            self.findings.error(place, f"the URL {fault}", entry.loc)
+        is_url = entry.loc.lower().startswith(("http://", "https://")) and resolve(entry.loc, entry.loc)
+        if sitemap.kind != "sitemapindex":
+            self.findings.urls += 1
+            if is_url:
+                self._note_page(entry, check, place)
+        elif is_url:
+            self._note_part(source, entry, place)
+        return check.is_news
+
+    def _note_part(self, index: Source, entry: Entry, place: Place) -> None:
+        url = _spelled_once(entry.loc)
+        if isinstance(index.location, str) and not url.startswith(_folder(index.location)):
+            self.findings.error(place, "a part must lie at or below its index's folder", entry.loc)
+            if origin_of(url) != origin_of(index.location):
+                return  # no other host gets a request
+        if refusal := self.tree.add_part(index, entry._replace(loc=url)):
+            self.findings.error(place, refusal, entry.loc)
+
+    def _note_page(self, entry: Entry, check: EntryCheck, place: Place) -> None:
+        url = _spelled_once(entry.loc)
+        if "#" in entry.loc:
+            self.findings.warning(place, "engines drop a URL's fragment", entry.loc)
+        if (first := self.urls.setdefault(url, place)) is not place:
+            self.findings.error(place, "a URL is listed twice", f"{entry.loc} (first at {first.file}:{first.line})")
+        if check.lastmod:
+            self._days[check.lastmod[:10]] += 1
+        if check.alternates:
+            self._alternates[url] = set(map(_spelled_once, check.alternates))
+
+    def main_origin(self) -> str | None:
+        return next((origin for origin, _ in Counter(map(origin_of, self.urls)).most_common(1)), None)
+
+    def lists_outside_its_folder(self) -> bool:
+        folder = _folder(str(self._root))
+        return any(not url.startswith(folder) for url in self.urls)
+
+    def finish(self) -> None:
+        """The checks that need every file."""
+        if isinstance(self._root, str) and self._root not in self.named_in_robots:
+            scope = _folder(self._root)
+            fault = f"outside {scope}, where the sitemap is, and robots.txt does not name the sitemap"
+        else:
+            scope = f"{self.main_origin()}/"
+            fault = f"not on {scope} like most of the others"
+        for url, place in self.urls.items():
+            if not url.startswith(scope):
+                self.findings.error(place, f"a URL is {fault}", url)
+        for url, alternates in self._alternates.items():
+            if url not in alternates:
+                self.findings.error(self.urls[url], "a page's hreflang links must include the page itself", url)
+            for other in sorted(alternates):
+                if other != url and other in self.urls and url not in self._alternates.get(other, ()):
+                    self.findings.error(self.urls[url], "an hreflang alternate does not link back", other)
+        for day, count in self._days.most_common(1):
+            if count >= _ALIKE_FROM and count >= 0.95 * self._days.total():
+                message = "the lastmod dates are all alike, so engines will not trust them"
+                self.findings.warning(
+                    Place(str(self._root), 1), message, f"{count:,} of {self._days.total():,} are {day}"
+                )
+
+
+def _folder(url: str) -> str:
+    return url.partition("?")[0].rpartition("/")[0] + "/"

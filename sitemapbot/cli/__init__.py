@@ -1,0 +1,1 @@
+"""The `sitemapbot` command. Scrapy is imported only by what makes requests."""

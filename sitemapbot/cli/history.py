@@ -1,0 +1,83 @@
+"""`sitemapbot why`, `diff` and `report`: three views of the stored verdicts."""
+
+from contextlib import closing
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any
+
+import click
+
+from sitemapbot.cli.flags import flags_for, given, in_flags
+from sitemapbot.cli.printing import json_flag, print_result
+from sitemapbot.config import with_config_and_environment
+from sitemapbot.errors import SitemapError
+from sitemapbot.options import Options
+from sitemapbot.reports import diff as diffs
+from sitemapbot.reports import report as reports
+from sitemapbot.reports import why as whys
+from sitemapbot.reports.formats import FORMATS
+from sitemapbot.store.finding import find_history
+from sitemapbot.store.history import History
+from sitemapbot.store.store import state_folder
+
+_FINDS_THE_STORE = ("state", "config", "include")
+
+
+def _open(site: str | None, flags: dict[str, Any], asked_about: str | None = None) -> closing[History]:
+    """The store of the site named, else of the config's, else of the URL asked about, else the only one."""
+    arguments = with_config_and_environment(given(flags | {"url": site}))
+    url = arguments.get("url") or asked_about
+    options = Options.parse(arguments | {"url": url or "localhost"})
+    return closing(find_history(state_folder(options.state), options.url if url else None, options.include))
+
+
+@click.command(params=flags_for(_FINDS_THE_STORE))
+@click.argument("url")
+@click.option("--site", metavar="URL", help="The crawled site to ask, for a URL on another host or a bare path.")
+@json_flag
+def why(url: str, site: str | None, as_json: bool, **flags: Any) -> None:
+    """Say why a URL is in the sitemap, or is not."""
+    full_url = None if url.startswith("/") else Options.parse({"url": url}).url
+    with _open(site, flags, asked_about=full_url) as history:
+        answer = whys.why(history, history.site.url(full_url or url))
+    answer.advice, answer.notes = in_flags(answer.advice), list(map(in_flags, answer.notes))
+    print_result(asdict(answer) if as_json else None, answer.lines())
+
+
+@click.command(params=flags_for(_FINDS_THE_STORE))
+@click.argument("url", required=False)
+@json_flag
+def diff(url: str | None, as_json: bool, **flags: Any) -> None:
+    """List what the last crawl added, changed and removed.
+
+    URL names the site, if the state folder holds several.
+    """
+    with _open(url, flags) as history:
+        result = diffs.diff(history)
+    print_result(result.as_json() if as_json else None, result.lines())
+
+
+@click.command(params=flags_for(_FINDS_THE_STORE))
+@click.argument("url", required=False)
+@click.option("--output", "-o", type=click.Path(), help="The file to write, or - to print.  [default: report.FORMAT]")
+@click.option("--format", "form", type=click.Choice(list(FORMATS)), help="[default: by the file's name, else html]")
+@click.option("--json", "as_json", is_flag=True, help="Short for --format json --output -.")
+def report(url: str | None, output: str | None, form: str | None, as_json: bool, **flags: Any) -> None:
+    """Write a report on the last crawl, as HTML, JSON or CSV.
+
+    URL names the site, if the state folder holds several.
+    """
+    suffix = Path(output or "").suffix.lower().removeprefix(".")
+    form = "json" if as_json else form or (suffix if suffix in FORMATS else "html")
+    output = output or ("-" if as_json else f"report.{form}")
+    with _open(url, flags) as history:
+        text = FORMATS[form](reports.report(history))
+    if output == "-":
+        click.echo(text.encode(), nl=False)
+        return
+    try:
+        # Without the byte order mark, Excel reads a CSV file in the system's old encoding.
+        Path(output).write_bytes(text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+    except OSError as error:
+        raise SitemapError(f"Cannot write the report to {output}: {error.strerror}.") from error
+    click.echo(f"Wrote {output}", err=True)

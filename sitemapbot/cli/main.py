@@ -1,0 +1,50 @@
+"""The `sitemapbot` command and its subcommands."""
+
+import sys
+from typing import Any
+
+import click
+from click.shell_completion import get_completion_class
+
+from sitemapbot import __version__
+from sitemapbot.cli.check import check
+from sitemapbot.cli.crawl import crawl
+from sitemapbot.cli.flags import in_flags
+from sitemapbot.cli.history import diff, report, why
+from sitemapbot.errors import ExitCode, SitemapError
+
+
+class _Commands(click.Group):
+    def invoke(self, ctx: click.Context) -> Any:
+        try:
+            return super().invoke(ctx)
+        except SitemapError as error:
+            click.echo(f"Error: {in_flags(str(error))}", err=True)
+            sys.exit(error.exit_code.value)
+        except KeyboardInterrupt:
+            sys.exit(ExitCode.INTERRUPTED.value)
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(self.commands)
+
+
+@click.command()
+@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"]))
+def completion(shell: str) -> None:
+    """Print the script that makes Tab complete commands and flags.
+
+    For bash, add this to ~/.bashrc: eval "$(sitemapbot completion bash)"
+    """
+    script = get_completion_class(shell)
+    assert script is not None
+    click.echo(script(main, {}, "sitemapbot", "_SITEMAPBOT_COMPLETE").source())
+
+
+@click.group(
+    cls=_Commands,
+    commands=[crawl, why, diff, report, check, completion],
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
+)
+@click.version_option(__version__, message="sitemapbot %(version)s")
+def main() -> None:
+    """Crawl a site from outside, and write the sitemap that its owner would have written."""

@@ -1,0 +1,115 @@
+"""The requests of `sitemapbot check`. This spider is no part of the project's list."""
+
+import asyncio
+import logging
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from functools import partial
+from typing import Any, Self
+
+from scrapy import Spider
+from scrapy.crawler import Crawler
+
+from sitemapbot.audit.audit import Audit
+from sitemapbot.audit.live import LiveCheck
+from sitemapbot.errors import InterruptedRunError, SitemapError
+from sitemapbot.fetching.configuration import apply_options
+from sitemapbot.fetching.fetcher import Fetcher, site_headers
+from sitemapbot.fetching.files import fetch_sitemap
+from sitemapbot.fetching.landing import Landing
+from sitemapbot.fetching.probe import probe_missing_page
+from sitemapbot.middlewares.pacing import PacingMiddleware
+from sitemapbot.options import Options
+from sitemapbot.output.reading import UnreadableSitemapError
+from sitemapbot.rules.site import may_become, origin_of
+from sitemapbot.rules.text import plural
+from sitemapbot.run.frontier import Ticket
+
+logger = logging.getLogger(__name__)
+
+
+@dataclass(frozen=True)
+class CheckJob:
+    audit: Audit
+    options: Options
+    """Its `url` is the sitemap's, unless that was a file and has been read."""
+    from_url: bool
+    live: bool
+    against: str | None
+
+
+class CheckSpider(Spider):
+    name = "sitemap-check"
+
+    def __init__(self, job: CheckJob) -> None:
+        super().__init__()
+        self._job = job
+        self.failure: SitemapError | None = InterruptedRunError("Interrupted.")
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
+        spider = super().from_crawler(crawler, *args, **kwargs)
+        apply_options(crawler.settings, spider._job.options)
+        return spider
+
+    async def start(self) -> AsyncIterator[Any]:
+        pacing = self.crawler.get_downloader_middleware(PacingMiddleware)
+        assert pacing is not None
+        try:
+            if self._job.from_url:
+                await self._read_sitemaps(pacing)
+            self._job.audit.finish()
+            if self._job.live and (origin := self._job.audit.main_origin()):
+                await self._check_live(pacing, origin)
+            self.failure = None
+        except SitemapError as error:
+            self.failure = error
+        except Exception as error:
+            self.failure = SitemapError(f"Stopped by an unexpected error: {error!r}")
+            raise
+        return
+        yield  # Scrapy asks for a generator
+
+    async def _read_sitemaps(self, pacing: PacingMiddleware) -> None:
+        audit, options, engine = self._job.audit, self._options_for(self._job.options.url), self.crawler.engine
+        origin = origin_of(options.url)
+        pacing.pacer.delay = options.delay
+        for source in audit.tree:
+            try:
+                audit.add(source, await fetch_sitemap(engine, str(source.location), origin, site_headers(options)))
+            except UnreadableSitemapError as error:
+                audit.add_unreadable(source, str(error))
+        if audit.lists_outside_its_folder():
+            try:
+                robots = await Landing(engine, pacing.pacer, options).read_robots(origin)
+                audit.named_in_robots = robots.sitemaps
+            except SitemapError as error:
+                logger.warning("%s", error)
+
+    def _options_for(self, url: str) -> Options:
+        """Secrets are for the host that the user named last: the new site's, else the sitemap's."""
+        options = self._job.options
+        named = self._job.against or (origin_of(options.url) if self._job.from_url else origin_of(url))
+        secrets: dict[str, object] = {} if may_become(named, origin_of(url)) else {"auth": None, "headers": {}}
+        return options.model_copy(update={"url": url, **secrets})
+
+    async def _check_live(self, pacing: PacingMiddleware, listed_origin: str) -> None:
+        audit, engine = self._job.audit, self.crawler.engine
+        origin = self._job.against or listed_origin
+        options = self._options_for(f"{origin}/").model_copy(update={"public_url": listed_origin})
+        fetcher = await Landing(engine, pacing.pacer, options).fetcher_for(origin)
+        pacing.start_page = partial(fetcher.request, Ticket("/"))
+        check = LiveCheck(audit.urls, fetcher.scope, await probe_missing_page(engine, fetcher, "/"))
+        logger.info("Fetching %s from %s", plural(len(check.waiting), "URL"), origin)
+        while check.waiting:
+            await asyncio.gather(*(self._fetch_waiting(fetcher, check) for _ in range(2 * options.concurrency)))
+        if self._job.against:
+            check.report_lost(audit.findings)
+        else:
+            check.report_unlistable(audit.findings)
+
+    async def _fetch_waiting(self, fetcher: Fetcher, check: LiveCheck) -> None:
+        while check.waiting:
+            address = check.waiting.popleft()
+            _, page = await fetcher.fetch(self.crawler.engine, Ticket(address))
+            check.record(address, page)

@@ -1,0 +1,120 @@
+"""Why one URL is listed, or is not."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from sitemapbot.options import Options
+from sitemapbot.reports.reasons import EXPLANATIONS
+from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.robots import Robots
+from sitemapbot.rules.scope import Scope
+from sitemapbot.rules.urls import resolve
+from sitemapbot.store.history import History, Line
+from sitemapbot.store.runs import Outcome
+
+NEVER_SEEN = "never_seen"
+
+_RELATED = {
+    Reason.REDIRECT: "It redirects to",
+    Reason.CANONICAL: "Its canonical is",
+    Reason.CANONICAL_OFFSITE: "Its canonical is",
+    Reason.DUPLICATE: "The original is",
+    None: "Its canonical is",
+}
+_PATH_ENDS_SHOWN = 8
+
+
+@dataclass
+class Why:
+    url: str
+    crawled: str
+    listed: bool = False
+    reason: str | None = None
+    rule: str = ""
+    related: str | None = None
+    title: str = ""
+    click_path: list[str] = field(default_factory=list)
+    lastmod: str | None = None
+    lastmod_source: str | None = None
+    advice: str = ""
+    notes: list[str] = field(default_factory=list)
+
+    def lines(self) -> Iterator[str]:
+        yield f"{self.url} is {'listed' if self.listed else f'not listed: {self.reason}'}."
+        rows = [("Title", self.title), ("Rule", self.rule)]
+        if self.related:
+            rows.append(("See", f"{_RELATED[Reason(self.reason) if self.reason else None]} {self.related}"))
+        path = self.click_path
+        if len(path) > 2 * _PATH_ENDS_SHOWN + 1:
+            path = [*path[:_PATH_ENDS_SHOWN], f"({len(path) - 2 * _PATH_ENDS_SHOWN:,} more)", *path[-_PATH_ENDS_SHOWN:]]
+        rows += [("Path" if not step else "", f"{'-> ' if step else ''}{url}") for step, url in enumerate(path)]
+        if self.listed:
+            rows.append(("lastmod", f"{self.lastmod or 'none'} ({self.lastmod_source})"))
+        rows += [("To change", self.advice), *(("Note", note) for note in self.notes), ("Crawled", self.crawled)]
+        yield from (f"  {label:<10} {text}" for label, text in rows if text)
+
+
+def rule_of(reason: str, detail: str) -> str:
+    return EXPLANATIONS[Reason(reason)].meaning + (f" ({detail})" if detail else "")
+
+
+def why(history: History, url: str) -> Why:
+    site, run = history.site, history.latest
+    address = site.address(url) or url
+    answer = Why(site.public_url(address), run.started)
+    if not address.endswith((resolve(url, url) or ("", ""))[1]):
+        answer.notes.append("Tracking, session and dropped parameters are removed from a URL before it is judged.")
+    if run.outcome != Outcome.PUBLISHED:
+        ending = "failed" if run.outcome == Outcome.FAILED else "was held back"
+        answer.notes.append(f"This crawl {ending}, so the sitemap on disk is an earlier one.")
+    url_id = history.id_of(address)
+    if line := history.line(url_id):
+        _explain_verdict(history, line, answer)
+    else:
+        _explain_unseen(history, address, answer)
+    before = history.line(url_id, history.previous) if history.previous else None
+    if before and before.reason is None and not answer.listed:
+        answer.notes.append("The previous run listed it.")
+    return answer
+
+
+def _explain_verdict(history: History, line: Line, answer: Why) -> None:
+    site = history.site
+    answer.listed, answer.reason, answer.title = line.reason is None, line.reason, line.title
+    if related := history.line(line.related):
+        answer.related = site.public_url(related.address)
+        if related.reason:
+            answer.notes.append(f"{answer.related} is not listed: {rule_of(related.reason, related.detail)}.")
+    steps = {line.id: line}
+    while (parent := history.line(next(reversed(steps.values())).parent)) and parent.id not in steps:
+        steps[parent.id] = parent
+    answer.click_path = [site.public_url(step.address) for step in reversed(steps.values())]
+    if any(step.from_sitemap for step in steps.values()):
+        answer.notes.append("No links lead here from the start page: its path begins in an existing sitemap.")
+    if line.fault:
+        answer.notes.append(f"Its request failed this time ({line.fault}), so it is judged as it was before.")
+    if line.reason:
+        answer.rule, answer.advice = rule_of(line.reason, line.detail), EXPLANATIONS[Reason(line.reason)].way_out
+        return
+    answer.rule = f"kept although {line.detail}" if line.detail else "an indexable HTML page that is its own canonical"
+    if history.options["lastmod"] == "none":
+        answer.lastmod_source = "the option lastmod is none"
+    elif line.lastmod:
+        answer.lastmod, answer.lastmod_source = line.lastmod, f"from {line.lastmod_source}"
+    else:
+        answer.lastmod_source = "it declared no credible date when first seen, and has not changed since"
+
+
+def _explain_unseen(history: History, address: str, answer: Why) -> None:
+    site, run = history.site, history.latest
+    answer.reason, answer.rule = NEVER_SEEN, "never seen: no page that was read links to it"
+    answer.advice = "Link to it from a crawled page, or list it in a sitemap and set from_sitemap=true."
+    scope = Scope(site, Robots(run.rules["robots"]), Options.model_validate({"url": site.origin, **history.options}))
+    if refusal := scope.refusal(address) or scope.withheld(address):
+        answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {EXPLANATIONS[refusal[0]].way_out}")
+    if run.summary["stop"] != "finished":
+        answer.notes.append(f"The crawl stopped at {run.summary['stop']}, so a link to it may lie beyond that.")
+    path, mark, query = address.partition("?")
+    for near in dict.fromkeys([path.rstrip("/") + mark + query, f"{path}/{mark}{query}", path, address.lower()]):
+        if (line := history.line(history.id_of(near))) and line.reason is None:
+            answer.notes.append(f"{site.public_url(near)} is listed.")

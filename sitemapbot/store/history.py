@@ -1,0 +1,104 @@
+"""Reads the verdicts of past runs. It takes no lock, so it works during a crawl."""
+
+import json
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from sitemapbot.errors import SitemapError
+from sitemapbot.rules.digests import unpack
+from sitemapbot.rules.site import Site
+from sitemapbot.store.database import Database
+from sitemapbot.store.runs import Outcome
+
+_LINES = """
+    SELECT u.id, u.address, v.reason, v.detail, v.depth, v.parent, v.related, v.fault, v.from_sitemap,
+           v.lastmod, v.lastmod_source, COALESCE(p.title, ''), COALESCE(p.marks, 0)
+    FROM verdicts v JOIN urls u ON u.id = v.url_id LEFT JOIN pages p ON p.url_id = v.url_id WHERE v.run = ?"""
+
+
+class Line(NamedTuple):
+    """One URL's verdict in one run."""
+
+    id: int
+    address: str
+    reason: str | None
+    detail: str
+    depth: int
+    parent: int | None
+    related: int | None
+    fault: str | None
+    from_sitemap: int
+    lastmod: str | None
+    lastmod_source: str | None
+    title: str
+    marks: int
+
+
+@dataclass(frozen=True)
+class PastRun:
+    id: int
+    started: str
+    outcome: str
+    origin: str
+    public_origin: str
+    summary: dict[str, Any]
+    rules: dict[str, Any]
+
+
+class History:
+    """Of a store with at least one run that has ended."""
+
+    def __init__(self, database: Database, runs: list[PastRun]) -> None:
+        self._database = database
+        self.runs = runs
+        self.latest = runs[-1]
+        self.options: dict[str, Any] = self.latest.rules["options"]
+        self.site = Site(self.latest.origin, self.latest.public_origin, self.options["drop_params"])
+        self.previous = next((run for run in reversed(runs[:-1]) if run.outcome == Outcome.PUBLISHED), None)
+        """The last run before the latest that published."""
+
+    def lines(self, run: PastRun) -> Iterator[Line]:
+        return map(Line._make, self._database.rows(f"{_LINES} ORDER BY u.address", run.id))
+
+    def line(self, url_id: int | None, run: PastRun | None = None) -> Line | None:
+        return next(
+            map(Line._make, self._database.rows(f"{_LINES} AND u.id = ?", (run or self.latest).id, url_id)), None
+        )
+
+    def id_of(self, address: str) -> int | None:
+        url_id: int | None = self._database.value("SELECT id FROM urls WHERE address = ?", address)
+        return url_id
+
+    def links_to(self, ids: Collection[int]) -> Iterator[tuple[int, set[int]]]:
+        """Each page of the latest run that links to some of these URLs, and to which."""
+        wanted = set(ids)
+        sql = """SELECT p.url_id, p.links, p.nofollow_links FROM verdicts v JOIN pages p ON p.url_id = v.url_id
+                 WHERE v.run = ? AND (p.run >= v.run OR v.fault IS NOT NULL) ORDER BY v.position"""
+        for url_id, links, nofollow_links in self._database.rows(sql, self.latest.id) if wanted else ():
+            if found := wanted.intersection(unpack(links + nofollow_links)):
+                yield url_id, found
+
+    def close(self) -> None:
+        self._database.close()
+
+
+def open_history(path: Path) -> History | None:
+    database = Database(path, verify=False)
+    try:
+        database.execute("BEGIN")  # one view of the store, whatever a crawl commits meanwhile
+        rows = database.rows(
+            """SELECT id, started, outcome, origin, public_origin, summary, rules
+               FROM runs WHERE outcome IS NOT NULL ORDER BY id"""
+        )
+        runs = [
+            PastRun(run, started, outcome, origin, public_origin, json.loads(summary), json.loads(rules or "{}"))
+            for run, started, outcome, origin, public_origin, summary, rules in rows
+        ]
+    except SitemapError:
+        database.close()
+        raise
+    if not runs:
+        database.close()
+    return History(database, runs) if runs else None
