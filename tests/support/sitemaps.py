@@ -1,4 +1,4 @@
-"""Reads sitemaps back with a parser that is not ours."""
+"""Makes sitemaps, and reads them back with a parser that is not ours."""
 
 import gzip
 from urllib.parse import unquote
@@ -20,3 +20,28 @@ def read_sitemap(path):
         return pages
     parts = [path.with_name(unquote(part.url.rpartition("/")[2])) for part in sitemap.sub_sitemaps]
     return {loc: date for part in parts for loc, date in read_sitemap(part).items()}
+
+
+_NAMESPACES = (
+    'xmlns="http://www.sitemaps.org/schemas/sitemap/0.9" xmlns:x="http://www.w3.org/1999/xhtml" '
+    'xmlns:i="http://www.google.com/schemas/sitemap-image/1.1" '
+    'xmlns:v="http://www.google.com/schemas/sitemap-video/1.1" '
+    'xmlns:n="http://www.google.com/schemas/sitemap-news/0.9"'
+)
+
+
+def _document(root, entries):
+    return "\n".join(['<?xml version="1.0" encoding="UTF-8"?>', f"<{root} {_NAMESPACES}>", *entries, f"</{root}>"])
+
+
+def urlset(*entries):
+    """The first entry is on line 3."""
+    return _document("urlset", (f"<url>{entry}</url>" for entry in entries))
+
+
+def sitemap_of(origin, *paths):
+    return urlset(*(f"<loc>{origin}{path}</loc>" for path in paths))
+
+
+def index(*locs):
+    return _document("sitemapindex", (f"<sitemap><loc>{loc}</loc></sitemap>" for loc in locs))

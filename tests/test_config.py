@@ -1,0 +1,49 @@
+import pytest
+
+from sitemapbot.errors import OptionsError
+from sitemapbot.options import Options
+
+TEXT = 'url = "example.com"\nmax_pages = 5\nexclude = ["/é", "/b"]\noutput = "www/map.xml"\n[headers]\nA = "b"\n'
+
+
+@pytest.fixture
+def parse(tmp_path):
+    def run(content, **arguments):
+        (tmp_path / "site.toml").write_bytes(content)
+        return Options.parse({"config": str(tmp_path / "site.toml"), **arguments})
+
+    return run
+
+
+@pytest.mark.parametrize("text", [TEXT, "\ufeff" + TEXT.replace("\n", "\r\n"), "\n\n" + TEXT.replace("\n", " \r")])
+def test_as_people_save_it(parse, tmp_path, text):
+    options = parse(text.encode())
+    assert (options.max_pages, options.exclude, options.output) == (5, ("/é", "/b"), str(tmp_path / "www/map.xml"))
+    assert options.headers["A"].get_secret_value() == "b"
+
+
+def test_arguments_win_over_the_environment_and_that_over_the_file(parse, monkeypatch):
+    monkeypatch.setenv("SITEMAPBOT_AUTH", "from:environment")
+    content = b'url = "example.com"\nauth = "from:file"\nmax_pages = 5\ngzip = true'
+    assert parse(content).auth.get_secret_value() == "from:environment"
+    options = parse(content, auth="from:argument", max_pages="", gzip="false")
+    assert (options.auth.get_secret_value(), options.max_pages, options.gzip) == ("from:argument", None, False)
+    assert parse(content, url="https://from:url@example.com").auth.get_secret_value() == "from:url"
+
+
+@pytest.mark.parametrize(
+    ("content", "message"),
+    [
+        (b'url = "example.com"\nauth = user:s3cret', "not valid TOML.*line 2"),
+        (TEXT.encode("utf-16"), "Save it as UTF-8"),
+        (b'url = "example.com"\nmax-pages = 1', "Did you mean max_pages"),
+        (b'url = "example.com"\nmax_pages = true', "max_pages"),
+        (b'[sitemapbot]\nurl = "example.com"', r"\[sitemapbot\].*top of the file"),
+        (b"#" * 2_000_000, "over 1 MiB"),
+    ],
+    ids=range(6),
+)
+def test_a_bad_file_is_named(parse, content, message):
+    with pytest.raises(OptionsError, match=message) as refusal:
+        parse(content)
+    assert "s3cret" not in str(refusal.value)
