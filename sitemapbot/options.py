@@ -73,6 +73,8 @@ def _words(value: object) -> object:
 def _pattern(pattern: str) -> str:
     if not pattern.startswith(("/", "*")):
         raise ValueError("a pattern is matched against path and query, so it starts with / or *")
+    if "#" in pattern:
+        raise ValueError("URLs lose their fragment, so a pattern cannot hold #")
     if ",/" in pattern or pattern.endswith(","):
         raise ValueError("separate patterns with spaces; for a comma that is part of a path, write %2C")
     return pattern
@@ -114,11 +116,19 @@ def _credentials(value: SecretStr) -> SecretStr:
 def _local_path(typed: str) -> str:
     if HAS_SCHEME.match(typed):
         raise ValueError("must be a path on this machine")
+    try:
+        Path(typed).expanduser()
+    except RuntimeError:
+        raise ValueError("begins with the home folder of an unknown user") from None
     return _one_line(typed)
 
 
+def _url_or_path(typed: str) -> str:
+    return _web_url(typed) if HAS_SCHEME.match(typed) else _local_path(typed)
+
+
 def _certificates(path: Path) -> Path:
-    path = path.expanduser()
+    path = Path(_local_path(str(path))).expanduser()
     try:
         ssl.create_default_context(cafile=path)
     except OSError as error:
@@ -155,8 +165,8 @@ class Options(BaseModel):
         None, description="The folder that remembers sites between runs, if not the user's state folder."
     )
     config: LocalPath | None = Field(None, description="A TOML file of options. Those given directly win over it.")
-    from_sitemap: Annotated[bool | str, Field(union_mode="left_to_right")] = Field(
-        False, description="Also start from the site's existing sitemaps, or from the URL or file named."
+    from_sitemap: Annotated[bool | Annotated[str, AfterValidator(_url_or_path)], Field(union_mode="left_to_right")] = (
+        Field(False, description="Also start from the site's existing sitemaps, or from the URL or file named.")
     )
     max_pages: int | None = Field(None, ge=1, description="List at most this many pages, the shallowest.")
     max_depth: int | None = Field(None, ge=0, description="Go at most this many clicks from the start page.")
@@ -206,7 +216,7 @@ class Options(BaseModel):
             return values  # the field's own check reports it
         if not (url.username or url.password):
             return values
-        return {"auth": f"{unquote(url.username)}:{unquote(url.password)}"} | values
+        return values | {"auth": f"{unquote(url.username)}:{unquote(url.password)}"}
 
     @classmethod
     def parse(cls, arguments: Mapping[str, object]) -> Self:

@@ -31,7 +31,7 @@ async def fetch_file(
 ) -> Response:
     """Follows redirects. `headers` go only to the site at `origin`."""
     for _ in range(1 + _MAX_REDIRECTS):
-        # The same site under https or www. is trusted; another host, or a step down to http, is not.
+        # Whatever a start redirect may change, this may too, but only to https.
         is_site = url.startswith((f"{origin}/", "https:")) and may_become(origin, origin_of(url))
         request = exact_request(url, headers if is_site else {})
         request.meta.update({ANY_TYPE: True, "dont_merge_cookies": not is_site, "download_maxsize": MAX_READ_BYTES})

@@ -3,7 +3,7 @@
 from scrapy.core.engine import ExecutionEngine
 
 from sitemapbot.fetching.fetcher import Fetcher
-from sitemapbot.rules.page import Page
+from sitemapbot.rules.page import Mark, Page
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.soft404 import SAYS_NOT_FOUND, MissingPage, made_up_address
 from sitemapbot.run.frontier import Ticket
@@ -17,7 +17,8 @@ async def probe_missing_page(engine: ExecutionEngine, fetcher: Fetcher, start: s
         return None
     address, page = found
     # A missing page may also be sent on to a real one, such as a search form.
-    is_missing_page = address.startswith(made_up) or SAYS_NOT_FOUND.search(f"{address} {page.title}")
+    says_so = page.marks & Mark.SAYS_NOT_FOUND or SAYS_NOT_FOUND.search(f"{address} {page.title}")
+    is_missing_page = address.startswith(made_up) or says_so
     if page.fingerprint is None or not is_missing_page:
         return None
     originals = {start, "/", made_up.rpartition("/")[0] + "/"}

@@ -19,11 +19,13 @@ REFUSALS = (429, 503)
 
 _REFUSED = "sitemapbot_refused"
 _IS_CHECK = "sitemapbot_is_check"
-_TRIES = 8
+_TRIES = 10
 _TRIES_BEFORE_THE_CRAWL = 6
 _PAUSES_BEFORE_CHECKING = 5
 _PAUSES_BEFORE_GIVING_UP = 10
 _OWN_WAIT = 0.5
+_LONGEST_OWN_WAIT = 4.0
+_PATIENT_FOR = 60.0
 
 
 class SiteRefusesError(IgnoreRequest):
@@ -54,7 +56,7 @@ class PacingMiddleware:
         self._crawler = crawler
         self._gate = Gate(self.pacer, self._is_closing)
         self._turns: dict[Request, Turn] = {}
-        self._served = 0
+        self._served, self._last_served = 0, monotonic()
         self._served_at_check = -1
 
     @classmethod
@@ -83,9 +85,9 @@ class PacingMiddleware:
             return response
         retry = None
         if response.status in REFUSALS:
-            retry = self._try_again(request, turn, _retry_after(response))
+            retry = self._try_again(request, turn, response)
         else:
-            self._served += 1
+            self._served, self._last_served = self._served + 1, monotonic()
             self.pacer.answered(turn, request.meta.get("download_latency", 0.0))
         self._gate.leave()
         return retry or response
@@ -96,7 +98,8 @@ class PacingMiddleware:
                 self.pacer.timed_out(turn)
             self._gate.leave()
 
-    def _try_again(self, request: Request, turn: Turn, retry_after: float | None) -> Request | None:
+    def _try_again(self, request: Request, turn: Turn, response: Response) -> Request | None:
+        retry_after = _retry_after(response)
         earlier: _Refused = request.meta.get(_REFUSED, _Refused())
         tries = _TRIES if self.start_page else _TRIES_BEFORE_THE_CRAWL
         times = earlier.times + 1
@@ -111,6 +114,9 @@ class PacingMiddleware:
         if times >= tries:
             return None
         wait = min(MAX_RETRY_AFTER, max(retry_after or 0, _OWN_WAIT))
+        # A 429 is about the pace even while a cache still serves the start page, so it is waited out for longer.
+        if response.status == 429 and retry_after is None and now - self._last_served < _PATIENT_FOR:
+            wait = min(_LONGEST_OWN_WAIT, backoff(times + 1))
         return request.replace(meta=request.meta | {_REFUSED: _Refused(times, now + wait, self._served)})
 
     async def _check_site(self, request: Request, turn: Turn) -> None:

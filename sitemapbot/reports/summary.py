@@ -91,7 +91,7 @@ def summarize(verdicts: Verdicts, scope: Scope, options: Options, sitemap_url: s
         else "finished",
         # A quote would end the one around the pattern when it is pasted into a shell.
         traps={pattern.replace("'", "%27").replace(",", "%2C"): count for pattern, count in traps},
-        warnings=list(warnings_for(verdicts, scope.site, options, listed)),
+        warnings=list(warnings_for(verdicts, scope.site, options, by_reason)),
         existing_sitemap=None if options.from_sitemap else next(map(one_line, scope.robots.sitemaps), None),
         robots_line=None if sitemap_url in scope.robots.sitemaps else f"Sitemap: {sitemap_url}",
     )

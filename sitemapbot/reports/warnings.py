@@ -1,18 +1,28 @@
-"""Doubts about pages that were listed all the same."""
+"""Doubts about a sitemap that was written all the same."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from sitemapbot.options import Options
 from sitemapbot.rules.page import Mark
+from sitemapbot.rules.reasons import FAULTS, Reason
 from sitemapbot.rules.site import Site
 from sitemapbot.rules.text import plural
 from sitemapbot.store.verdicts import Example, Verdicts
 
+_MANY_FORBIDDEN = 10
 
-def warnings_for(verdicts: Verdicts, site: Site, options: Options, listed: int) -> Iterator[str]:
+
+def warnings_for(
+    verdicts: Verdicts, site: Site, options: Options, by_reason: Mapping[Reason | None, Example]
+) -> Iterator[str]:
     def kept(example: Example, why: str) -> str:
         return f"Kept {plural(example.urls, 'page')} although {why}, e.g. {site.url(example.address)}"
 
+    listed = by_reason[None].urls if None in by_reason else 0
+    for reason, example in by_reason.items():
+        if reason in FAULTS and (reason is not Reason.FORBIDDEN or example.urls >= _MANY_FORBIDDEN):
+            failed = f"{plural(example.urls, 'URL')} failed ({reason})"
+            yield f"Pages may be missing: {failed}, e.g. {site.url(example.address)}"
     shell = verdicts.listed_with_mark(Mark.SCRIPT_SHELL)
     if shell and 2 * shell.urls > listed:
         yield (

@@ -6,7 +6,7 @@ from collections.abc import Container
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
 _TITLE = re.compile(
     r"<title>\s*(Just a moment(\.\.\.|…)|Attention Required! \| Cloudflare|Pardon Our Interruption"
-    r"|DDoS-Guard|Making sure you.{1,6}re not a bot!|Checking your browser[^<]{0,60})\s*</title>",
+    r"|DDoS-Guard|Making sure you.{1,6}re not a bot!|Checking your browser before [^<]{0,60})\s*</title>",
     re.I,
 )
 # Ordinary pages load these scripts too, so they count only in a refusal.

@@ -1,15 +1,14 @@
 """A page's main content: what is left when the site's furniture is taken away."""
 
-import re
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapbot.rules.css import select, select_first
-from sitemapbot.rules.scope import IMAGE_EXTENSIONS, extension_of
+from sitemapbot.rules.scope import ASSET_EXTENSIONS, extension_of
 from sitemapbot.rules.site import Site
-from sitemapbot.rules.urls import path_of, resolve
+from sitemapbot.rules.urls import NoiseFilter, path_of, resolve
 
 BLOCK_BREAK = "\0"  # the HTML parser lets no NUL into text
 
@@ -18,10 +17,11 @@ _NOT_TEXT = "script, style, noscript, noframes, input, select, textarea, button,
 _MEDIA = "img, iframe, frame, video, audio, source, embed, object"
 # Pages older than landmarks name their furniture instead.
 _NAMED_FURNITURE = "#header, #footer, .footer, #sidebar, .sidebar, #nav, #navigation"
-_ROTATING = ".related, .related-posts, .related-products"
-_OWN_SECTION = frozenset({"article", "main", "section"})
+_ROTATING = ".related, .related-posts, .related-products, .recommended, .also-viewed, .recently-viewed"
+_SITE_HEADER_AND_FOOTER = ":is(header, footer):not(article *, section *)"
 _TINY = ("0", "1", "2")
-_WORD = re.compile(r"\S+")
+# Not the site's own filter: a change of `drop_params` must not change any page's content.
+_without_noise = NoiseFilter().clean
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,12 +34,8 @@ class Content:
     selector_missed: bool
 
     def is_shorter_than(self, characters: int) -> bool:
-        length = -1
-        for word in _WORD.finditer(self.text.replace(BLOCK_BREAK, " ")):
-            length += len(word[0]) + 1
-            if length >= characters:
-                return False
-        return True
+        words = self.text.replace(BLOCK_BREAK, " ").split(maxsplit=characters // 2)
+        return len(words) <= characters // 2 and len(" ".join(words)) < characters
 
 
 def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -71,7 +67,7 @@ def _default_root(tree: LexborHTMLParser) -> LexborNode | None:
     shown = (main for main in tree.tags("main") if "hidden" not in main.attrs)
     if main := next(shown, None) or select_first(body, "[role=main]"):
         return main
-    _remove(body, "header, footer", lambda node: any(up.tag in _OWN_SECTION for up in _ancestors(node)))
+    _remove(body, _SITE_HEADER_AND_FOOTER)
     _remove(body, _NAMED_FURNITURE, _holds_the_page)
     return body
 
@@ -84,8 +80,8 @@ def _media(root: LexborNode, site: Site, base: str) -> Iterator[str]:
         source = next(filter(None, map(attributes.get, ("data-src", "src", "data", "data-srcset", "srcset"))), "")
         if resolved := source and resolve(source, base):
             origin, path_and_query = resolved
-            is_image_file = extension_of(path_and_query) in IMAGE_EXTENSIONS
-            source = path_of(path_and_query) if is_image_file else path_and_query
+            is_file = extension_of(path_and_query) in ASSET_EXTENSIONS
+            source = path_of(path_and_query) if is_file else _without_noise(path_and_query)
             yield source if site.owns(origin) else origin + source
         elif source:
             yield source

@@ -17,20 +17,27 @@ _WORD_WITH_A_DIGIT = re.compile(rb"(?<![A-Za-z0-9])[A-Za-z]*+[0-9][A-Za-z0-9]*")
 # What differs between two servings of the same page.
 _VOLATILE = re.compile(
     rb"""(?<![0-9A-Za-z])(?:
-        (?:\d{4}-\d\d-\d\dT)?\d\d?:\d\d:\d\d(?:\.\d+)?    # a time with seconds
-      | [12]\d{9}\.\d+                                    # a Unix time
-      | \d++\.\d{3,}\s?(?:s|secs?|seconds|ms)\b           # how long the page took
+        (?: (?:[A-Z][a-z]{2,8},?\s){0,2}\d\d?,?\s(?:[A-Z][a-z]{2,8},?\s)?\d{4}    # a time with seconds,
+          | \d{1,4}[-./]\d\d?[-./]\d{1,4} )?(?:T|,?\s(?:at\s)?)?                 # and the date before it
+        \d\d?:\d\d:\d\d(?:\.\d+)?(?:\s?[AP]M)?
+      | 1[789]\d{8}(?:\d{3}|\.\d+)?\b                                            # a Unix time
+      | \d++\.\d{3,}\s?(?:s|secs?|seconds)\b | (?<=in\s)[\d.]{1,12}\s?ms\b       # how long the page took
       | \d++\s(?:second|minute|hour|day|week|month|year)s?\sago
-      | [0-9a-f]{24,} | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}    # a token
+      | \d[\d,.]{0,12}\s(?:views|visits|hits)\b | (?:Views|Visits|Hits):\s?[\d,.]+
+      | (?=\d*+[A-Fa-f])[0-9A-Fa-f]{16,}+(?![A-Za-z]) | [0-9a-f]{8}(?:-[0-9a-f]{4}){3}-[0-9a-f]{12}    # tokens
+      | (?=[A-Za-z]*+\d)[0-9A-Za-z]{32,}
     )""",
     re.X,
 )
+
+_TOKEN_IN_URL = re.compile(rb"=[0-9A-Fa-f]{16,}|/[0-9A-Fa-f]{24,}(?=/\S)")
 
 
 @dataclass(frozen=True, slots=True)
 class Digests:
     fingerprint: int | None
     wording: int | None
+    substance: int | None
     blocks: bytes
 
 
@@ -67,12 +74,17 @@ def digest_content(content: Content, title: str) -> Digests:
     media = "\n".join(content.media).encode()
     links = "\n".join(content.links).encode()
     if not (any(plain_blocks) or figures or media or links):
-        return Digests(None, None, b"")
-    steady = _VOLATILE.sub(b"", figures).translate(None, _SPACE).split(_BREAK)
-    blocks = set(map(crc32, filter(None, chain(plain_blocks, steady, media.split(), links.split()))))
+        return Digests(None, None, None, b"")
+    steady = _VOLATILE.sub(b"", figures).translate(None, _SPACE)
+    urls = b"\n".join([media, links])
+    # Some sites name images and pages by a hash, so a token is dropped only from a query or a folder.
+    steady_urls = _TOKEN_IN_URL.sub(b"", urls)
+    blocks = list(map(crc32, filter(None, chain(plain_blocks, steady.split(_BREAK), steady_urls.split()))))
     prose = hashlib.sha1(b"".join(plain_blocks), usedforsecurity=False).digest()
+    words = _WORD_WITH_A_DIGIT.sub(b"", b" ".join([title.encode(), figures])).translate(None, _SPACE + _BREAK)
     return Digests(
-        fingerprint=digest(title.encode(), prose, figures.translate(None, _SPACE), media, links),
-        wording=digest(prose, _WORD_WITH_A_DIGIT.sub(b"", figures).translate(None, _SPACE + _BREAK), media),
+        fingerprint=digest(title.encode(), prose, figures.translate(None, _SPACE), urls),
+        wording=digest(prose, words, media),
+        substance=digest(title.encode(), prose, steady, media),
         blocks=pack(blocks),
     )

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from sitemapbot.rules.digests import unpack
 
 _TEMPLATE_PAGES = 5
+_TEMPLATE_PAGES_IN_A_TRIAL = 2
 BY_CRAWL = "a change that the crawl saw"
 
 
@@ -27,19 +28,20 @@ class Lastmod:
     source: str
 
 
-def template_of(pages: Collection[bytes]) -> frozenset[int]:
+def template_of(pages: Collection[bytes], *, limited: bool) -> frozenset[int]:
     """The blocks that are on over half the pages."""
+    least = _TEMPLATE_PAGES_IN_A_TRIAL if limited else _TEMPLATE_PAGES
     counts: Counter[int] = Counter()
     for blocks in pages:
-        counts.update(unpack(blocks))
-    return frozenset(block for block, count in counts.items() if count >= _TEMPLATE_PAGES and 2 * count > len(pages))
+        counts.update(set(unpack(blocks)))
+    return frozenset(block for block, count in counts.items() if count >= least and 2 * count > len(pages))
 
 
 def has_changed(before: Version, now: Version) -> bool:
     if before.blocks == now.blocks or before.reader != now.reader:
         return False
-    difference = set(unpack(before.blocks)).symmetric_difference(unpack(now.blocks))
-    return any(block not in before.template and block not in now.template for block in difference)
+    difference = Counter(unpack(before.blocks)).items() ^ Counter(unpack(now.blocks)).items()
+    return any(block not in before.template and block not in now.template for block, _ in difference)
 
 
 def next_lastmod(published: Lastmod, before: Version, now: Version, declared_by: str, observed: str) -> Lastmod:

@@ -79,13 +79,14 @@ def _template_bug(
 ) -> Iterator[tuple[int, Ruling]]:
     starts = [entries[start] for start in start_ids if start in entries]
     start_paths = {path_of(start.address) for start in starts}
-    start_contents = {start.fingerprint for start in starts} - {None}
+    start_contents = {start.fingerprint for start in starts if start.reason is not Reason.REDIRECT} - {None}
+    # The start page has other names too: its copies, and redirects to any of them.
+    names = {entry.id for entry in entries.values() if entry.fingerprint in start_contents}.union(start_ids)
+    names |= {entry.id for entry in entries.values() if entry.reason is Reason.REDIRECT and entry.target in names}
     suspects = [
         (entry, target)
         for entry in entries.values()
-        if (target := entry.canonical_elsewhere) is not None
-        and target in start_ids
-        and entry.fingerprint not in start_contents
+        if (target := entry.canonical_elsewhere) is not None and target in names and entry.id not in names
     ]
     paths = {path_of(entry.address) for entry, _ in suspects} - start_paths
     if len(paths) >= _TEMPLATE_BUG_PATHS and 2 * len(paths) > count_paths():

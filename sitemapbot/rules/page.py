@@ -19,6 +19,7 @@ class Mark(IntFlag):
     SCRIPT_SHELL = 2
     SELECTOR_MISSED = 4
     CANONICALS_DISAGREE = 8
+    SAYS_NOT_FOUND = 16
 
 
 @dataclass(slots=True)
@@ -35,6 +36,8 @@ class Page(Generic[Ref]):
     """Equal for duplicates; None without main content."""
     wording: int | None = None
     """Equal for pages that differ only in digits."""
+    substance: int | None = None
+    """Equal for pages that differ only in links, clocks and tokens."""
     blocks: bytes = b""
     """A checksum for each piece of the main content."""
     declared: str | None = None

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
-from urllib.parse import quote, unquote
+from urllib.parse import quote
 
 from selectolax.lexbor import LexborHTMLParser
 
@@ -17,10 +17,11 @@ from sitemapbot.rules.links import Links
 from sitemapbot.rules.nesting import MAX_NESTING, is_nested_too_deeply
 from sitemapbot.rules.page import NOT_MODIFIED, Mark, Page
 from sitemapbot.rules.reasons import Reason, reason_for_status
+from sitemapbot.rules.scope import LOGOUT
 from sitemapbot.rules.site import Site, is_on_site
-from sitemapbot.rules.soft404 import SAYS_NOT_FOUND
+from sitemapbot.rules.soft404 import SAYS_NOT_FOUND, without_echo
 from sitemapbot.rules.text import one_line
-from sitemapbot.rules.urls import path_of, resolve
+from sitemapbot.rules.urls import resolve
 
 # Raise this whenever the same HTML would give other facts or blocks. Stored pages are then fetched
 # in full once, and their dates stay.
@@ -29,6 +30,9 @@ READER_VERSION = 1
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _LOGIN_PAGE_CHARACTERS = 500
 _SHELL_CHARACTERS = 200
+_NOT_FOUND_CHARACTERS = 1000
+# In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -124,13 +128,16 @@ class _Reading:
     def _refresh(self, value: str, base: str, source: str) -> None:
         href = refresh_target(value)
         target = href and self._site.address(href, base, self._answer.encoding)
-        if target and target != self._answer.address and self._page.reason is None:
+        # One that leads to logout is a session's timer, on a page that is really there.
+        if target and target != self._answer.address and self._page.reason is None and not LOGOUT.search(target):
             self._page.reason, self._page.detail, self._page.target = Reason.REDIRECT, source, target
 
     def _read_document(self, selector: str | None) -> None:
         answer, page = self._answer, self._page
+        is_xhtml = "xhtml" in (answer.header("content-type") or "").lower()
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", answer.html) if is_xhtml else answer.html
         # With scripting off, a <noscript><img> in the head would end the head early.
-        tree = LexborHTMLParser(answer.html, scripting=True)
+        tree = LexborHTMLParser(html, scripting=True)
         base_element = next((node for node in tree.tags("base") if "href" in node.attrs), None)
         declared_base = base_element and resolve(base_element.attrs.sget("href"), self._url, answer.encoding)
         base = "".join(declared_base) if declared_base else self._url
@@ -167,9 +174,9 @@ class _Reading:
         if has_scripts and not leads_on and content.is_shorter_than(_SHELL_CHARACTERS):
             page.marks |= Mark.SCRIPT_SHELL
         title = page.title
-        name = unquote(path_of(address)).strip("/")
-        if name and name in (opening := f"{title} {content.text[:1000]}") and SAYS_NOT_FOUND.search(opening):
-            # "Nothing at /a" and "Nothing at /b" are the same page.
-            content, title = replace(content, text=content.text.replace(name, "")), title.replace(name, "")
+        if content.is_shorter_than(_NOT_FOUND_CHARACTERS) and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
+            page.marks |= Mark.SAYS_NOT_FOUND
+            content, title = replace(content, text=without_echo(content.text, address)), without_echo(title, address)
         digests = digest_content(content, title)
-        page.fingerprint, page.wording, page.blocks = digests.fingerprint, digests.wording, digests.blocks
+        page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
+        page.blocks = digests.blocks

@@ -8,17 +8,20 @@ from sitemapbot.rules.robots import Patterns, Robots
 from sitemapbot.rules.site import Site, is_on_site
 from sitemapbot.rules.urls import MAX_URL_LENGTH, path_of
 
-IMAGE_EXTENSIONS = frozenset("apng avif bmp gif heic ico jpeg jpg jxl png psd svg svgz tif tiff webp".split())
-_ASSET_EXTENSIONS = IMAGE_EXTENSIONS | frozenset(
+ASSET_EXTENSIONS = frozenset(
     """
+    apng avif bmp gif heic ico jpeg jpg jxl png psd svg svgz tif tiff webp
     3gp aac avi flac flv m4a m4v mkv mov mp3 mp4 mpeg mpg oga ogg ogv opus wav webm wma wmv
     eot otf ttf woff woff2
     7z apk bz2 deb dmg gz iso jar msi rar rpm tar tgz whl xz zip zst
     """.split()
 )
 # A whole path segment, parameter name or value: /blog/how-to-logout is an ordinary page.
-_LOGOUT = re.compile(
-    r"(?:[/?&=:]|%2F|%3A)(?:user[-_.]?)?(?:log|sign)[-_]?(?:out|off)(?:\.[a-z]{2,5})?(?:$|[/?&=;])", re.I
+LOGOUT = re.compile(
+    r"""(?:[/?&=:]|%2F|%3A) (?:(?:user|customer|account|member|admin|do)[-_.]?)?
+        (?:(?:log|sign)[-_]?out|log[-_]?off|signoff)
+        (?:[-_]?(?:user|all|servlet|action|handler))? (?:\.[a-z]{2,6})? (?:$|[/?&=;])""",
+    re.I | re.X,
 )
 
 Refusal = tuple[Reason, str]
@@ -49,9 +52,9 @@ class Scope:
             return filtered
         if line := self.robots.forbids(address):
             return Reason.ROBOTS, line
-        if _LOGOUT.search(address):
+        if LOGOUT.search(address):
             return Reason.LOGOUT, ""
-        if (extension := extension_of(address)) in _ASSET_EXTENSIONS:
+        if (extension := extension_of(address)) in ASSET_EXTENSIONS:
             return Reason.ASSET, f".{extension}"
         return None
 

@@ -20,6 +20,11 @@ from sitemapbot.rules.urls import parameter_names, path_of
 MAX_BARREN_CLICKS = 50
 VARIANT_RATION = 100
 BRANCH_RATION = 1000
+# Pages that differ only in digits may be a real catalogue, which is wide but not deep.
+FAR_CLICKS = 7
+FAR_RATION = 20_000
+_FAR, _BEHIND_STALE = "far", "behind stale pages"
+_SCOUTS = 20
 _HONEST_COPIES = 10
 _REMEMBERED_BLOCKS = 200_000
 _NUMBER = re.compile(r"%[0-9A-F]{2}|[A-Za-z]*+[0-9][0-9A-Za-z]*")
@@ -42,7 +47,8 @@ class Lead:
 class Ration:
     size: int
     spent: int = 0
-    waiting: OrderedDict[int, Lead] = field(default_factory=OrderedDict)
+    waiting: dict[str, OrderedDict[int, Lead]] = field(default_factory=dict)
+    """By family. The first URL of each goes ahead as a scout, so that one barren family cannot hide another."""
 
 
 @dataclass(slots=True)
@@ -63,7 +69,7 @@ class Trail:
     """The one that this page was fetched on."""
     stale_in_a_row: int
     copy_of: int | None
-    """Its fingerprint, if an earlier page had the same."""
+    """Its substance, if an earlier page had the same."""
 
 
 class Traps:
@@ -74,29 +80,37 @@ class Traps:
         self._copies: Counter[int] = Counter()
         self._copy_rations: dict[int, Ration] = {}
         self._query_page_blocks: set[int] = set()
+        self._uncredited: set[int] = set()
 
-    def visit(self, address: str, page: Page[int], lead: Lead, *, listable: bool) -> Trail:
+    def visit(self, url_id: int, address: str, page: Page[int], lead: Lead, *, listable: bool) -> Trail:
         came_from = lead.trail
         copy_of = None
-        if page.fingerprint is not None:
-            copy_of = page.fingerprint if page.fingerprint in self._copies else None
-            self._copies[page.fingerprint] += 1
+        if page.substance is not None:
+            copy_of = page.substance if page.substance in self._copies else None
+            self._copies[page.substance] += 1
         new_words = listable and page.wording not in self._wordings
         if listable:
             self._wordings.add(page.wording)
         stale = not listable or self._only_filters(address, page, came_from, new_words)
         stale = stale or (copy_of is not None and not new_words)
-        if not stale:
-            self._refill(lead.ration)
         if came_from and (stale or not new_words):
             in_a_row = came_from.stale_in_a_row + 1 if stale else 0
-            return Trail(address, lead.depth, came_from.branch, lead.ration, in_a_row, copy_of)
+            trail = Trail(address, lead.depth, came_from.branch, lead.ration, in_a_row, copy_of)
+            # Pagination may begin with posts that were found another way. Each of them counts once more.
+            if known_fruit := self._uncredited.intersection(page.links):
+                self._uncredited -= known_fruit
+                self._bore_fruit(trail)
+            elif not stale and lead.ration is not came_from.branch.rations.get(_FAR):
+                self._refill(lead.ration, address)
+            return trail
+        self._uncredited.add(url_id)
+        self._refill(lead.ration, address)
         if came_from:
             self._bore_fruit(came_from)
         return Trail(address, lead.depth, Branch(lead.depth), lead.ration, 0, None)
 
     def _bore_fruit(self, trail: Trail) -> None:
-        self._refill(trail.ration)
+        self._refill(trail.ration, trail.address)
         branch = trail.branch
         if trail.depth > branch.fruit_depth:
             branch.fruit_depth = trail.depth
@@ -104,11 +118,14 @@ class Traps:
                 self._take_up(url_id, lead)
             branch.too_far.clear()
 
-    def _refill(self, ration: Ration | None) -> None:
-        if ration is not None:
-            ration.spent = 0
-            while ration.waiting and ration.spent < ration.size:
-                ration.spent += self._take_up(*ration.waiting.popitem(last=False))
+    def _refill(self, ration: Ration | None, proven: str) -> None:
+        if ration is None:
+            return
+        ration.spent = 0
+        for family in (_family(proven), *ration.waiting):
+            waiting = ration.waiting.get(family)
+            while waiting and ration.spent < ration.size:
+                ration.spent += self._take_up(*waiting.popitem(last=False))
 
     def _only_filters(self, address: str, page: Page[int], came_from: Trail | None, new_words: bool) -> bool:
         if "?" not in address:
@@ -124,18 +141,20 @@ class Traps:
 
     def ration_for(self, address: str, trail: Trail) -> Ration | None:
         """The ration that a link draws on, if it needs one."""
-        if not trail.stale_in_a_row:
-            return None
-        if _is_variant(address, trail.address):
-            return trail.branch.rations.setdefault(path_of(address), Ration(VARIANT_RATION))
-        if trail.copy_of is not None and ("?" in address or self._copies[trail.copy_of] > _HONEST_COPIES):
-            return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
-        if trail.stale_in_a_row > 1:
-            return trail.branch.rations.setdefault("", Ration(BRANCH_RATION))
+        rations = trail.branch.rations
+        if trail.stale_in_a_row:
+            if _is_variant(address, trail.address):
+                return rations.setdefault(path_of(address), Ration(VARIANT_RATION))
+            if trail.copy_of is not None and ("?" in address or self._copies[trail.copy_of] > _HONEST_COPIES):
+                return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
+            if trail.stale_in_a_row > 1:
+                return rations.setdefault(_BEHIND_STALE, Ration(BRANCH_RATION))
+        if trail.depth - trail.branch.fruit_depth >= FAR_CLICKS:
+            return rations.setdefault(_FAR, Ration(FAR_RATION))
         return None
 
 
-def set_aside(url_id: int, lead: Lead) -> str | None:
+def set_aside(url_id: int, address: str, lead: Lead) -> str | None:
     """Why the URL has to wait for fruit; None when it is fetched now."""
     trail, ration = lead.trail, lead.ration
     if trail and trail.depth - trail.branch.fruit_depth >= MAX_BARREN_CLICKS:
@@ -143,11 +162,25 @@ def set_aside(url_id: int, lead: Lead) -> str | None:
         return f"nothing new in {MAX_BARREN_CLICKS} clicks"
     if ration is None:
         return None
-    if ration.spent >= ration.size:
-        ration.waiting.setdefault(url_id, lead)
-        return f"nothing new in {ration.size:,} URLs like it"
-    ration.spent += 1
-    return None
+    if ration.spent < ration.size:
+        ration.spent += 1
+        return None
+    family = _family(address)
+    if family not in ration.waiting and len(ration.waiting) < _SCOUTS:
+        ration.waiting[family] = OrderedDict()
+        return None
+    ration.waiting.setdefault(family if family in ration.waiting else "", OrderedDict()).setdefault(url_id, lead)
+    return f"nothing new in {ration.size:,} URLs like it"
+
+
+def _without_numbers(text: str) -> str:
+    return _NUMBER.sub(lambda found: found[0] if found[0][0] == "%" else "*", text)
+
+
+def _family(address: str) -> str:
+    """Its first segment, and its query less the numbers."""
+    path, mark, query = address.partition("?")
+    return _without_numbers(path.split("/", 2)[1] + mark + query)
 
 
 def _is_variant(address: str, of: str) -> bool:
@@ -178,7 +211,7 @@ def exclude_patterns(addresses: Iterable[str]) -> Counter[str]:
             families.setdefault(prefix + "*", Counter())[""] += 1
             continue
         path, mark, _ = address.partition("?")
-        family = _NUMBER.sub(lambda found: found[0] if found[0][0] == "%" else "*", path) + mark
+        family = _without_numbers(path) + mark
         families.setdefault(family, Counter())["".join(parameter_names(address)[:1])] += 1
     patterns: Counter[str] = Counter()
     for family, first_names in families.items():

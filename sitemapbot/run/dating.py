@@ -10,7 +10,7 @@ _TEMPLATE_SAMPLE = 2000
 
 def date_pages(store: Store, records: Records, listed: int, *, limited: bool) -> int:
     """Changes only this run's verdicts. Returns the key of the template that it went by."""
-    template = template_of(records.sample_listed(listed, _TEMPLATE_SAMPLE))
+    template = template_of(records.sample_listed(listed, _TEMPLATE_SAMPLE), limited=limited)
     if limited:  # a few pages do not show the whole template
         template |= load_template(store.database, store.runs.last_whole()[1])
     records.carry_dates_over()

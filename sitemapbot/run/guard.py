@@ -46,14 +46,18 @@ class Guard:
                 if url_id in reasons:
                     if reasons[url_id] is None or not (reasons[url_id] in USERS_OWN or self._scope.withheld(address)):
                         yield reasons[url_id]
-                elif not (self._summary.limited or self._scope.withheld(address) or url_id in self._behind_filters):
+                elif not (self._scope.withheld(address) or self._is_out_of_reach(url_id)):
                     yield _NOT_LINKED
 
+    def _is_out_of_reach(self, url_id: int) -> bool:
+        """Whether the user's options kept the crawl from a URL. Of one that the store never met, a limit may have."""
+        return url_id in self._behind_options if url_id else self._summary.limited
+
     @cached_property
-    def _behind_filters(self) -> set[int]:
+    def _behind_options(self) -> set[int]:
         """URLs that, by the remembered links, were reached through pages which the user now leaves out."""
         reached: set[int] = set()
-        edge = [i for reason in (Reason.EXCLUDED, Reason.NOT_INCLUDED) for i, _ in self._verdicts.with_reason(reason)]
+        edge = [url_id for reason in USERS_OWN for url_id, _ in self._verdicts.with_reason(reason)]
         while edge:
             links = list(self._store.pages.links_of(edge) - reached)
             reached.update(links)

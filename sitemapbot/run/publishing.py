@@ -7,8 +7,9 @@ from dataclasses import asdict, replace
 from sitemapbot.errors import HeldBackError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
-from sitemapbot.reports.failures import nothing_listed
+from sitemapbot.reports.failures import cannot_start, nothing_listed
 from sitemapbot.reports.summary import Summary, summarize
+from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.scope import Scope
 from sitemapbot.run.dating import date_pages
 from sitemapbot.run.guard import Guard
@@ -18,6 +19,9 @@ from sitemapbot.store.records import Records
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
+
+# Behind a login page, fewer than this are only "forgot password" and the like.
+_PUBLIC_PAGES = 4
 
 
 class Publication:
@@ -39,6 +43,10 @@ class Publication:
         if not summary.listed:
             self._end(Outcome.FAILED, summary)
             raise SitemapError(nothing_listed(self._verdicts.by_reason(), self._scope.site))
+        start = self._verdicts.reasons_of(walk.start_ids[:1])
+        if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES and not self._options.force:
+            self._end(Outcome.FAILED, summary)
+            raise SitemapError(cannot_start(self._options.url, Reason.LOGIN, ""))
         template = date_pages(self._store, self._records, summary.listed, limited=summary.limited)
         candidate_folder = self._store.path.with_suffix(".candidate")
         guard = Guard(self._store, self._verdicts, self._scope, summary)

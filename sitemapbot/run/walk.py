@@ -55,6 +55,9 @@ class Walk:
         self._seeds = sorted(start.seeds)
         ids = store.urls.intern(start.addresses)
         self.start_ids = [ids[address] for address in start.addresses]
+        # A page that names one of these may stay: they cannot be listed, or are the start page.
+        self._doubtful_canonicals = set(self.start_ids)
+        self._start_content: int | None = None
         for url_id in self.start_ids:
             self.queue.make_room(url_id)
             self.queue.add(url_id, Lead(0))
@@ -130,15 +133,23 @@ class Walk:
             Verdict(stored.id, self.visited, lead.depth, lead.parent, reason, detail, related, fault, lead.from_sitemap)
         )
         self.listable += reason is None
+        self._note_if_doubtful(stored.id, page, own)
         trail = lead.trail
         if reason is Reason.REDIRECT:
             self._follow_alias(page.target, replace(lead, parent=stored.id, hops=lead.hops + 1), rationed=False)
         if self._traps and (page.links or page.fingerprint is not None):
             listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._stands_alone(stored, page)
-            trail = self._traps.visit(stored.address, page, lead, listable=listable)
+            trail = self._traps.visit(stored.id, stored.address, page, lead, listable=listable)
         if reason is not Reason.REDIRECT and lead.hops < MAX_HOPS:
             self._follow_alias(page.target, Lead(lead.depth, stored.id, trail, hops=lead.hops + 1), rationed=True)
         self._follow_links(page, Lead(lead.depth + 1, stored.id, trail))
+
+    def _note_if_doubtful(self, url_id: int, page: Page[int], own: Refusal | None) -> None:
+        if url_id == self.start_ids[0]:
+            self._start_content = page.fingerprint
+        is_start = page.fingerprint is not None and page.fingerprint == self._start_content
+        if page.target in self._doubtful_canonicals if page.reason is Reason.REDIRECT else own or is_start:
+            self._doubtful_canonicals.add(url_id)
 
     def _stands_alone(self, stored: Stored, page: Page[int]) -> bool:
         """Whether the page may yet be listed. Its canonical is judged only at the end, and may be at fault."""
@@ -148,7 +159,7 @@ class Walk:
             return False
         is_first_to_name_it = page.target not in self._named_canonical
         self._named_canonical.add(page.target)
-        return is_first_to_name_it or page.target in self.start_ids
+        return is_first_to_name_it or page.target in self._doubtful_canonicals
 
     def _follow_alias(self, url_id: int | None, lead: Lead, *, rationed: bool) -> None:
         """A redirect or a canonical leads to the same page under another name, at no cost in depth."""
@@ -200,7 +211,7 @@ class Walk:
         if rationed and self._traps and lead.trail:
             if ration := self._traps.ration_for(address, lead.trail):
                 lead = replace(lead, ration=ration)
-            if why := set_aside(url_id, lead):
+            if why := set_aside(url_id, address, lead):
                 self._rule_out(url_id, lead, (Reason.TRAP, why), HELD)
                 return
         self.queue.add(url_id, lead)

@@ -88,6 +88,7 @@ class SitemapSpider(Spider):
             asyncio.create_task(
                 self._every(self.settings.getfloat(PROGRESS_SETTING, 5), lambda: logger.info("%s", run.progress()))
             ),
+            asyncio.create_task(self._announce_stopping()),
             asyncio.create_task(self._keep_robots_fresh(landing)),
         ]
         return landed.items
@@ -99,6 +100,13 @@ class SitemapSpider(Spider):
                 chore()
         except SitemapError as error:
             self.fail(error)
+
+    async def _announce_stopping(self) -> None:
+        while self.crawler.engine.running:
+            await asyncio.sleep(_COMMIT_SECONDS)
+        logger.info(
+            "Stopping when the requests in flight have ended. A second signal stops at once, and loses nothing."
+        )
 
     async def _keep_robots_fresh(self, landing: Landing) -> None:
         scope = self._fetcher.scope

@@ -13,7 +13,9 @@ from sitemapbot.store.database import Database, Row
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.urls import Urls
 
-_FACTS = "status reason detail target marks fingerprint wording declared declared_by etag last_modified title".split()
+_FACTS = """
+    status reason detail target marks fingerprint wording substance declared declared_by etag last_modified title
+""".split()
 _ID_LISTS = ["alternates", "links", "nofollow_links"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", *_FACTS, *_ID_LISTS]
 _SAVE = f"""

@@ -35,6 +35,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             marks INTEGER NOT NULL,
             fingerprint BIGINT,
             wording BIGINT,
+            substance BIGINT,
             declared TEXT,
             declared_by TEXT NOT NULL,
             etag TEXT,

@@ -113,6 +113,10 @@ def test_a_title_is_one_printable_line():
         ("<title>Just a moment...</title>", "challenge"),
         ("<title>Just a moment of your time</title><script src=/_Incapsula_Resource></script>", None),
         ("<div>" * 5001, "too_large"),
+        ("<ul><li>" * 5001, "too_large"),
+        ("<table>" + "<tr><td><div>row" * 6000, None),
+        ("<title>Checking your browser version</title>", None),
+        ('<meta http-equiv=refresh content="1800;url=/logout">', None),
         ("<div>a</div>" * 20_000, None),
     ],
     ids=lambda value: str(value)[:30],
@@ -202,6 +206,7 @@ def test_what_is_not_main_content(template):
         "<a href=/{}>next</a>",
         "<p>Opens at {}:00",
         "<p>Call 555123456{}",
+        "<img src=/images/" + "ab" * 16 + "{}.jpg>",
     ],
 )
 def test_what_is_main_content(template):
@@ -211,11 +216,39 @@ def test_what_is_main_content(template):
 
 
 @pytest.mark.parametrize(
-    "noise",
-    ["at 10:15:0{}", "2026-06-01T10:15:0{}Z", "in 0.01{} seconds", "{} days ago", "ab" * 15 + "c{}", "1780000000.{}"],
+    ("one", "other"),
+    [
+        ("at 10:15:02", "at 9:01:13"),
+        ("2026-06-01T10:15:02Z", "2026-06-02T11:00:00Z"),
+        ("2026-06-01 10:15:02", "2026-06-02 11:00:00"),
+        ("Mon, 01 Jun 2026 10:15:02 GMT", "Wed, 01 Jul 2026 11:00:00 GMT"),
+        ("June 1, 2026 at 9:15:02 AM", "July 12, 2026 at 1:00:00 PM"),
+        ("in 0.012 seconds", "in 0.310 seconds"),
+        ("in 12 ms", "in 9.5 ms"),
+        ("2 days ago", "3 weeks ago"),
+        ("1,204 views", "1,290 views"),
+        ("1780000000.2", "1780086400"),
+        ("9F86D081884C7D65", "2c26b46b68ffc68f"),
+        ("dGhpcyBpcyBvbmUgdG9rZW4gb2YgdHdv", "YW5kIHRoaXMgaXMgdGhlIG90aGVyIG9u"),
+        ("<video src=v.mp4?key=a></video>", "<video src=v.mp4?key=b></video>"),
+        ("<img src=t.php?id=4&PHPSESSID=a>", "<img src=t.php?id=4&PHPSESSID=b>"),
+        (f"<a href=/get/{'a1' * 16}/f.zip>", f"<a href=/get/{'b2' * 16}/f.zip>"),
+        (f"<iframe src=/map?t={'a1' * 16}></iframe>", f"<iframe src=/map?t={'b2' * 16}></iframe>"),
+    ],
 )
-def test_clocks_and_tokens_in_the_text_are_no_edit(noise):
-    assert read(f"<p>Served {noise.format(2)}").blocks == read(f"<p>Served {noise.format(3)}").blocks
+def test_clocks_and_tokens_are_no_edit(one, other):
+    assert read(f"<p>Served {one}").blocks == read(f"<p>Served {other}").blocks
+
+
+@pytest.mark.parametrize("address", ["/a", "/contact", "/old/", "/item?id=4", "/caf%C3%A9"])
+@pytest.mark.parametrize("message", ["We could not find a page. Please contact us.", "{} was not found."])
+def test_a_not_found_page_is_the_same_at_any_address(message, address):
+    assert read(message.format(address), address=address).fingerprint == read(message.format("/page")).fingerprint
+
+
+def test_self_closed_elements_in_xhtml():
+    page = read('<head><title/><script src="a.js"/></head><a href="/a"/>', content_type="application/xhtml+xml")
+    assert page.links == ["/a"]
 
 
 def test_wording_sets_digits_aside():

@@ -69,6 +69,24 @@ def test_the_users_own_options_are_no_collapse(published, options):
     assert len(published.listed) <= 2
 
 
+def test_a_limit_does_not_excuse_a_collapse_inside_it(published):
+    published.routes |= {"/": page("/a"), "/a": page("/b"), "/b": page("/c")}
+    with pytest.raises(HeldBackError, match="41 no longer linked"):
+        published.crawl(max_depth=2)
+
+
+def test_a_limit_on_a_new_store_may_hide_any_of_the_old_urls(published, tmp_path):
+    assert published.crawl(max_depth=0, state=str(tmp_path / "new")).listed == 1
+
+
+def test_a_login_page_with_almost_nothing_behind_it_fails(offline):
+    offline.routes = {"/": page("/forgot", body="<input type=password>"), "/*": page()}
+    with pytest.raises(SitemapError, match="a login page"):
+        offline.crawl()
+    offline.routes["/forgot"] = page(*numbered(5))
+    assert offline.crawl().listed == 6
+
+
 def test_an_unrelated_exclude_does_not_excuse_a_collapse(published):
     published.routes |= {"/": page("/admin")}
     with pytest.raises(HeldBackError):

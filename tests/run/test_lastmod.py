@@ -50,6 +50,13 @@ def test_a_new_menu_moves_no_date_and_an_edit_moves_one(offline, today):
     assert dated(offline) == {"/p/7": today}
 
 
+def test_an_edit_that_only_repeats_a_word_moves_the_date(offline, today):
+    for saturday in ("Open", "Closed"):
+        offline.routes = {"/": page(body=f"<p>Open<p>{saturday}<p>Closed")}
+        offline.crawl()
+    assert dated(offline) == {"/": today}
+
+
 def test_an_edit_to_every_page_moves_every_date(offline):
     offline.routes = without_landmarks("old")
     offline.crawl()
@@ -58,7 +65,7 @@ def test_an_edit_to_every_page_moves_every_date(offline):
     assert set(dated(offline)) == set(numbered(20))
 
 
-@pytest.mark.parametrize(("menu_in_trial", "limit"), [("old", 3), ("new", 15)])
+@pytest.mark.parametrize(("menu_in_trial", "limit"), [("old", 3), ("new", 3), ("new", 15)])
 def test_a_limited_run_between_two_menus_moves_no_date(offline, menu_in_trial, limit):
     for menu, options in [("old", {}), (menu_in_trial, {"max_pages": limit}), ("new", {})]:
         offline.routes = without_landmarks(menu)

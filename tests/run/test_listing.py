@@ -62,6 +62,16 @@ def test_a_template_that_names_the_start_page_everywhere(offline, count, kept):
     assert any("most pages name the start page" in warning for warning in summary.warnings) is kept
 
 
+@pytest.mark.parametrize("alias", [redirect("/"), page(*numbered(12), "/p/1/1", text="Home")])
+def test_the_template_may_name_the_start_page_by_another_name(offline, alias):
+    offline.routes = {
+        "/": page(*numbered(12), "/p/1/1", text="Home"),
+        "/index.html": alias,
+        "/p/*": names("/index.html"),
+    }
+    assert offline.crawl().listed == 14
+
+
 def test_every_url_that_is_seen_has_a_reason(offline):
     reasons = {
         "https://other.example/": "offsite",

@@ -5,12 +5,14 @@ from urllib.parse import parse_qsl, urlencode
 
 import pytest
 
+from sitemapbot.rules import traps
 from sitemapbot.rules.robots import Patterns
 from sitemapbot.rules.traps import repeating_prefix
 from tests.support.offline import OfflineSite
 from tests.support.pages import NOINDEX, canonical, numbered, page, redirect, words_for
 
 TOKENS = (f"{number * 2654435761:x}7" for number in itertools.count(10**6))
+VIEWS = itertools.count()
 
 
 def number(request):
@@ -51,6 +53,19 @@ TRAPS = {
     "filters with noindex": ("/shoes", {"/shoes*": filters(NOINDEX)}, 150, "/shoes?*"),
     "filters with neither": ("/shoes", {"/shoes*": filters("", "Shoes")}, 600, "/shoes?*"),
     "filters in the path": ("/f", {"/f*": paths_of_filters}, 3000, None),
+    "token in the links of the content": (
+        "/t/1",
+        {"/t/*": lambda request: page(f"/t/{next(TOKENS)}/a", f"/t/{next(TOKENS)}/b", text="Forum")},
+        160,
+        None,
+    ),
+    "two growing paths": ("/d/", {"/d/*": page("a/", "b/", text="Docs")}, 160, None),
+    "token and a counter": (
+        "/v",
+        {"/v*": lambda request: page(f"/v?s={next(TOKENS)}", f"/v?s={next(TOKENS)}", text=f"{next(VIEWS)} views")},
+        120,
+        "/v?s=*",
+    ),
     "redirects": ("/r/1", {"/r/*": lambda request: redirect(f"/r/{number(request) + 1}")}, 30, "/r/*"),
 }
 
@@ -115,6 +130,37 @@ SURVIVORS = {
         },
         numbered(200),
     ),
+    "a chain with one broken canonical for all": (
+        {"/": page("/p/1"), "/p/*": chain("/p/{}", 80, head=canonical("/gone"))},
+        numbered(80),
+    ),
+    "pagination that begins with known posts": (
+        {"/": page("/b?p=1", *numbered(70)), "/b?p=*": chain("/b?p={}", 150, "/p/{}", head=NOINDEX), "/p/*": page()},
+        numbered(150),
+    ),
+    "a real family behind a barren one": (
+        {
+            "/": page("/i?p=list"),
+            "/i?p=list": page(*numbered(400, "/i?p=edit&id="), *numbered(120, "/i?p=view&id="), head=NOINDEX),
+            "/i?p=edit*": page(head=NOINDEX),
+            "/i?p=view*": page(),
+        },
+        numbered(120, "/i?p=view&id="),
+    ),
+    "a chain whose news is in its titles": (
+        {"/": page("/p/1"), "/p/*": lambda request: chain("/p/{}", 80, text="A photo", title=words_for(request.path))},
+        numbered(80),
+    ),
+    "a deep tree that differs only in digits": (
+        {
+            "/": page("/p/1"),
+            "/p/*": lambda request: page(
+                *(f"/p/{child}" for child in (2 * number(request), 2 * number(request) + 1) if child < 2048),
+                text=f"Part {number(request)}",
+            ),
+        },
+        numbered(2047),
+    ),
     "fruit on the last click before the cut": (
         {
             "/": page("/n/1"),
@@ -132,8 +178,18 @@ SURVIVORS = {
 @pytest.mark.parametrize("name", SURVIVORS)
 def test_real_pages_survive(offline, name):
     offline.routes, wanted = SURVIVORS[name]
-    assert offline.crawl().traps == {}
+    offline.crawl()
     assert offline.listed == {"/", *wanted}
+
+
+def test_a_tree_of_digits_that_never_ends(offline, monkeypatch):
+    monkeypatch.setattr(traps, "FAR_RATION", 200)
+    offline.routes = {
+        "/": page("/p/1"),
+        "/p/*": lambda request: page(f"{request.path}0", f"{request.path}1", text=f"Month {number(request)}"),
+    }
+    assert list(offline.crawl().traps) == ["/p/*"]
+    assert len(offline.requests) < 2**8 + 250
 
 
 def test_cut_traps_can_be_switched_off(offline):

@@ -1,7 +1,7 @@
 BEGIN TRANSACTION;
 CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL);
-INSERT INTO "contents" VALUES(-1033616487990062166,X'C99B91D7EF0008B891DF6FA6F199AC36721ACF6E5BFBBF96');
-INSERT INTO "contents" VALUES(4441167030937966739,X'F199AC36339068626D5ADF7F');
+INSERT INTO "contents" VALUES(3959031385425434540,X'721ACF6EF199AC36F199AC36F199AC36F199AC36C99B91D7EF0008B891DF6FA65BFBBF96');
+INSERT INTO "contents" VALUES(1330076528599079162,X'6D5ADF7FF199AC3633906862');
 INSERT INTO "contents" VALUES(1650888467550530882,X'553F1282');
 INSERT INTO "contents" VALUES(-2721964255587120371,X'');
 INSERT INTO "contents" VALUES(7792577934954529811,X'A502AE53');
@@ -28,6 +28,7 @@ CREATE TABLE pages (
             marks INTEGER NOT NULL,
             fingerprint BIGINT,
             wording BIGINT,
+            substance BIGINT,
             declared TEXT,
             declared_by TEXT NOT NULL,
             etag TEXT,
@@ -37,11 +38,11 @@ CREATE TABLE pages (
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
         );
-INSERT INTO "pages" VALUES(1,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,-1033616487990062166,200,NULL,'',NULL,0,-3424371524852300917,-5014650043821934857,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',X'',X'03000000020000000400000005000000',X'');
-INSERT INTO "pages" VALUES(2,1,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,4441167030937966739,200,NULL,'',NULL,0,-8398358981063465554,-3210234184399214937,NULL,'',NULL,NULL,'Title',X'',X'06000000',X'');
-INSERT INTO "pages" VALUES(3,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,7792577934954529811,200,NULL,'',NULL,0,-2258980808424827464,1413834527914727186,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',X'',X'',X'');
-INSERT INTO "pages" VALUES(4,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,'',NULL,NULL,'',X'',X'',X'');
-INSERT INTO "pages" VALUES(6,2,'2026-12-25T14:04:55+00:00',-7924846918130863236,-2287218122616181266,1650888467550530882,200,NULL,'',NULL,0,5974168444290939432,8525953059413909552,NULL,'',NULL,NULL,'Title',X'',X'',X'');
+INSERT INTO "pages" VALUES(1,2,'2026-12-25T14:11:04+00:00',-7924846918130863236,-2287218122616181266,3959031385425434540,200,NULL,'',NULL,0,-6693454248278448731,6871004033655445513,-3129652809369788162,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',X'',X'03000000020000000400000005000000',X'');
+INSERT INTO "pages" VALUES(2,1,'2026-12-25T14:11:04+00:00',-7924846918130863236,-2287218122616181266,1330076528599079162,200,NULL,'',NULL,0,5073815570264766480,-3084961058384067076,-3387331389085891206,NULL,'',NULL,NULL,'Title',X'',X'06000000',X'');
+INSERT INTO "pages" VALUES(3,2,'2026-12-25T14:11:04+00:00',-7924846918130863236,-2287218122616181266,7792577934954529811,200,NULL,'',NULL,0,7210041969352071805,2889859734161810899,1086489709829149158,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',X'',X'',X'');
+INSERT INTO "pages" VALUES(4,2,'2026-12-25T14:11:04+00:00',-7924846918130863236,-2287218122616181266,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',X'',X'',X'');
+INSERT INTO "pages" VALUES(6,2,'2026-12-25T14:11:04+00:00',-7924846918130863236,-2287218122616181266,1650888467550530882,200,NULL,'',NULL,0,1222012505711825639,-410433792579367351,-2845740423546005679,NULL,'',NULL,NULL,'Title',X'',X'',X'');
 CREATE TABLE records (
             url_id INTEGER PRIMARY KEY,
             content_reader BIGINT NOT NULL,
@@ -51,8 +52,8 @@ CREATE TABLE records (
             lastmod TEXT,
             lastmod_source TEXT NOT NULL
         );
-INSERT INTO "records" VALUES(1,-2287218122616181266,-1033616487990062166,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified');
-INSERT INTO "records" VALUES(2,-2287218122616181266,4441167030937966739,-2721964255587120371,NULL,NULL,'');
+INSERT INTO "records" VALUES(1,-2287218122616181266,3959031385425434540,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified');
+INSERT INTO "records" VALUES(2,-2287218122616181266,1330076528599079162,-2721964255587120371,NULL,NULL,'');
 INSERT INTO "records" VALUES(3,-2287218122616181266,7792577934954529811,-2721964255587120371,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified');
 INSERT INTO "records" VALUES(6,-2287218122616181266,1650888467550530882,-2721964255587120371,NULL,NULL,'');
 CREATE TABLE runs (
@@ -68,8 +69,8 @@ CREATE TABLE runs (
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
         );
-INSERT INTO "runs" VALUES(1,'2026-12-25T14:04:55+00:00',0,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": ""}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpavd0os07/sitemap.xml"]}');
-INSERT INTO "runs" VALUES(2,'2026-12-25T14:04:55+00:00',1,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": ""}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpavd0os07/sitemap.xml"]}');
+INSERT INTO "runs" VALUES(1,'2026-12-25T14:11:04+00:00',0,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": ""}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpdepb_caz/sitemap.xml"]}');
+INSERT INTO "runs" VALUES(2,'2026-12-25T14:11:04+00:00',1,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": ""}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpdepb_caz/sitemap.xml"]}');
 CREATE TABLE sitemapbot_format (version INTEGER NOT NULL);
 INSERT INTO "sitemapbot_format" VALUES(1);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, address TEXT NOT NULL UNIQUE);

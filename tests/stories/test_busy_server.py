@@ -43,3 +43,13 @@ def test_pages_that_always_refuse_do_not_stall_the_rest(site, crawl):
     site.routes = {"/": page(*numbered(3, "/down/"), *numbered(60)), "/down/*": Reply(503), "/p/*": page()}
     assert "3 server_error" in crawl().log
     assert len(crawl.listed) == 61
+
+
+def test_throttling_behind_a_cached_start_page_is_waited_out(site, crawl):
+    def throttled_at_first(request):
+        began = next(earlier.at for earlier in site.requests if earlier.path.startswith("/p/"))
+        return Reply(429) if request.at - began < 16 else page()
+
+    site.routes = {"/": page(*numbered(20)), "/p/*": throttled_at_first}
+    crawl()
+    assert len(crawl.listed) == 21

@@ -152,6 +152,7 @@ def echo(request):
         ({"/*": echo}, "1 soft_404"),
         ({"/*": page("/real", "/typo", text="Home")}, "1 soft_404"),
         ({"/*": redirect("/404", 302), "/404": page()}, "1 soft_404"),
+        ({"/*": redirect("/oops", 302), "/oops": page(text="We could not find it.")}, "1 soft_404"),
         ({"/*": redirect("/real", 302)}, "1 redirect"),
     ],
 )
