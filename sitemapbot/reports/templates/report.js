@@ -40,7 +40,7 @@ function show(section, { columns, rows }) {
     previous.hidden = next.hidden = matches.length <= ROWS_PER_PAGE;
   }
 
-  section.querySelector("thead").append(element("tr", columns.map(name => element("th", [name.replace("_", " ")]))));
+  section.querySelector("thead").append(element("tr", columns.map(name => element("th", [name.replace("_", " ").replace("url", "URL")]))));
   section.querySelector("input").addEventListener("input", ({ target }) => {
     const words = target.value.replace(document.body.dataset.site, "").toLowerCase().split(/\s+/);
     searchable ??= rows.map(row => row.join(" ").toLowerCase());
