@@ -15,7 +15,7 @@ from sitemapbot.store.history import History, Line
 Row = dict[str, Any]
 
 MOST_HOLDERS = 20
-_BROKEN = (FAULTS | {Reason.NOT_FOUND, Reason.STATUS}) - {Reason.FORBIDDEN}
+_BROKEN = (FAULTS | {Reason.NOT_FOUND, Reason.SOFT_404, Reason.STATUS}) - {Reason.FORBIDDEN}
 _SECTION_LEVELS = 3
 _SECTIONS_SHOWN = 15
 
@@ -37,6 +37,8 @@ class Report:
     listed: int
     dated: int
     stop: str
+    read_sitemaps: bool
+    """Without that, orphans cannot be found."""
     warnings: list[str]
     by_depth: dict[int, int]
     by_reason: dict[str, int]
@@ -147,6 +149,7 @@ def report(history: History) -> Report:
         listed=len(listed),
         dated=sum(bool(line.lastmod) for line in listed) if with_dates else 0,
         stop=run.summary["stop"],
+        read_sitemaps=run.rules["read_sitemaps"],
         warnings=run.summary["warnings"],
         by_depth=dict(sorted(Counter(line.depth for line in listed if not line.from_sitemap).items())),
         by_reason=run.summary["left_out"],

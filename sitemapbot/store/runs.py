@@ -68,7 +68,11 @@ class Runs:
 
     def save_rules(self, run: int, options: Options, robots: str) -> None:
         """Enough to explain a URL that the run never met."""
-        rules = {"options": options.model_dump(include=_SHAPE_A_VERDICT), "robots": robots}
+        rules = {
+            "options": options.model_dump(include=_SHAPE_A_VERDICT),
+            "robots": robots,
+            "read_sitemaps": bool(options.from_sitemap),
+        }
         self._database.execute("UPDATE runs SET rules = ? WHERE id = ?", json.dumps(rules), run)
 
     def last_whole(self) -> tuple[int | None, int | None]:

@@ -20,9 +20,11 @@ def run_sql(path, script):
 
 
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
-def test_a_saved_store_of_each_format_opens_whole(offline, version):
+def test_a_saved_store_of_each_format_opens_whole(offline, ask, version):
     offline.state.mkdir()
     run_sql(offline.state / "example.com.sqlite", Path(__file__).with_name(f"format_{version}.sql").read_text())
+    assert ask("why", "/gone", "--json")["reason"] == "not_found"
+    assert [run["listed"] for run in ask("report", "--json")["history"]] == [4, 4]
     offline.routes = ROUTES
     offline.crawl()
     # Neither date can be read from the site now, and /down and /leaf are known only from the store.

@@ -18,6 +18,7 @@ function link(address) {
 }
 
 function cell(column, value) {
+  if (column === "lastmod" && value) return element("td", [element("time", [value.slice(0, 10)])]);
   if (value === null || !URL_COLUMNS.has(column)) return element("td", [value?.toLocaleString("en") ?? ""]);
   const links = [value].flat().map(link);
   const folded = links.splice(LINKS_UNFOLDED);
