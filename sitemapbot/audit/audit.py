@@ -1,7 +1,7 @@
 """Checks a sitemap and its parts against the protocol, whatever does the reading."""
 
 from collections import Counter
-from collections.abc import Container
+from collections.abc import Collection
 from datetime import datetime
 from pathlib import Path
 
@@ -16,6 +16,7 @@ from sitemapbot.output.xml import MAX_BYTES, MAX_ENTRIES
 from sitemapbot.rules.site import origin_of
 from sitemapbot.rules.urls import resolve
 
+_MOST_FINDINGS_IN_A_FILE = 200_000
 _MOST_NEWS = 1000
 _ALIKE_FROM = 5
 
@@ -29,50 +30,61 @@ class Audit:
         self.findings = Findings()
         self.tree = SitemapTree([root])
         self.urls: dict[str, Place] = {}
-        self.named_in_robots: Container[str] = ()
+        self.named_in_robots: Collection[str] = ()
         """A sitemap that robots.txt names may list URLs outside its own folder."""
-        self._root = root
+        self._typed = self._root = root
         self._now = now
         self._days: Counter[str] = Counter()
         self._alternates: dict[str, set[str]] = {}
 
     def read_files(self) -> None:
         for source in self.tree:
-            assert isinstance(source.location, Path)
+            if source.parent and not (isinstance(source.location, Path) and source.location.exists()):
+                self.add_unreadable(source, "it is not beside the index, so check the index by its URL")
+                continue
             try:
-                self.add(source, file_bytes(source.location))
+                self.add(source, file_bytes(Path(source.location)))
             except UnreadableSitemapError as error:
                 self.add_unreadable(source, str(error))
 
     def add_unreadable(self, source: Source, why: str) -> None:
         if source.parent is None or source.entry is None:
-            raise SitemapError(f"Cannot read {source.location}: {why}.")
+            hint = " A URL begins with https://" if isinstance(source.location, Path) and "no such" in why else ""
+            raise SitemapError(f"Cannot read {source.location}: {why}.{hint}")
         place = Place(str(source.parent.location), source.entry.line)
-        if isinstance(source.location, Path) and not source.location.exists():
-            self.findings.error(
-                place, "this part is not beside the index; check the index by its URL", source.entry.loc
-            )
-        else:
-            self.findings.error(place, f"cannot read this part: {why}", source.entry.loc)
+        self.findings.error(place, f"cannot read this part: {why}", source.entry.loc)
+
+    def add_fetched(self, source: Source, final_url: str, data: bytes) -> None:
+        """A sitemap is judged by where it really is."""
+        if final_url != source.location:
+            self.findings.warning(Place(str(source.location), 1), "the sitemap's URL redirects", final_url)
+            if source.parent is None:
+                self._root = final_url
+        self.add(source._replace(location=final_url), data)
 
     def add(self, source: Source, data: bytes) -> None:
-        findings, file, sitemap = self.findings, str(source.location), SitemapFile(data)
+        findings, file = self.findings, str(source.location)
         findings.files += 1
         if len(data) > MAX_BYTES:
             findings.error(Place(file, 1), f"a file may have {MAX_BYTES:,} bytes before gzip", f"{len(data):,}")
-        count = news = 0
+            return
+        sitemap = SitemapFile(data)
+        count, news, found_before = 0, 0, findings.total
         for count, entry in enumerate(sitemap.entries(), 1):
             if count == MAX_ENTRIES + 1:
                 findings.error(
                     Place(file, entry.line), f"a file may have {MAX_ENTRIES:,} entries; the rest were not read"
                 )
                 break
+            if findings.total - found_before > _MOST_FINDINGS_IN_A_FILE:
+                findings.error(Place(file, entry.line), "too many faults; the rest of the file was not read")
+                break
             news += self._check_entry(source, sitemap, entry)
         if news > _MOST_NEWS:
             findings.error(Place(file, 1), f"a file may have {_MOST_NEWS:,} news articles", f"{news:,}")
         for line, message in sitemap.faults:
             findings.error(Place(file, line), message)
-        if not count and sitemap.kind:
+        if not count and sitemap.kind and not sitemap.cut_short:
             findings.error(Place(file, 1), "the sitemap is empty")
         if sitemap.kind == "sitemapindex" and source.parent and source.entry:
             findings.error(
@@ -128,7 +140,7 @@ class Audit:
 
     def finish(self) -> None:
         """The checks that need every file."""
-        if isinstance(self._root, str) and self._root not in self.named_in_robots:
+        if isinstance(self._root, str) and not {self._typed, self._root} & set(self.named_in_robots):
             scope = _folder(self._root)
             fault = f"outside {scope}, where the sitemap is, and robots.txt does not name the sitemap"
         else:

@@ -9,15 +9,15 @@ from lxml import etree
 
 from sitemapbot.audit import values
 from sitemapbot.audit.findings import Findings, Place
-from sitemapbot.output.parsing import Entry, local_name
+from sitemapbot.output.parsing import Element, Entry, local_name
 
-Element = etree._Element
 Rule = Callable[[str], str | None]
 
 _IMAGE = "{http://www.google.com/schemas/sitemap-image/1.1}image"
 _VIDEO = "{http://www.google.com/schemas/sitemap-video/1.1}video"
 _NEWS = "{http://www.google.com/schemas/sitemap-news/0.9}news"
 _LINK = "{http://www.w3.org/1999/xhtml}link"
+_RETIRED_IMAGE_ELEMENTS = ("caption", "geo_location", "title", "license")  # ignored by engines, but valid
 _MOST_IMAGES = 1000
 _NEWS_FOR = timedelta(days=2)
 
@@ -101,6 +101,9 @@ class EntryCheck:
 
     def _image(self, image: Element) -> None:
         self._children(image, {"loc": values.url_fault}, required=["loc"])
+        for child in image.iterchildren(etree.Element):
+            if local_name(child) not in ("loc", *_RETIRED_IMAGE_ELEMENTS):
+                self._findings.error(self._place(child), f"<{local_name(child)}> does not belong here")
 
     def _video(self, video: Element) -> None:
         rules: dict[str, Rule] = {

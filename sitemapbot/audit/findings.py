@@ -33,11 +33,12 @@ class Findings:
 
     def __init__(self) -> None:
         self.kept: list[Finding] = []
-        self.files = self.urls = 0
+        self.files = self.urls = self.total = 0
         self._counts: Counter[tuple[Level, str]] = Counter()
 
     def add(self, level: Level, place: Place, message: str, value: str = "") -> None:
         message = one_line(message)
+        self.total += 1
         self._counts[level, message] += 1
         if self._counts[level, message] <= MOST_OF_A_KIND:
             self.kept.append(Finding(one_line(place.file), place.line, level, message, one_line(value)))

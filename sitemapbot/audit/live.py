@@ -32,12 +32,12 @@ class LiveCheck:
         self._hops: dict[str, int] = {}
         self.waiting: deque[str] = deque()
         for url in self._urls:
-            self._want(self._address(url), 0)
+            self.want(self._address(url))
 
     def _address(self, url: str) -> str:
         return self._scope.site.address(url) or url
 
-    def _want(self, address: str, hops: int) -> None:
+    def want(self, address: str, hops: int = 0) -> None:
         if address in self._hops:
             return
         self._hops[address] = hops
@@ -50,7 +50,7 @@ class LiveCheck:
     def record(self, address: str, page: Page[str]) -> None:
         self._pages[address] = replace(page, links=(), nofollow_links=(), blocks=b"")
         if page.target:
-            self._want(page.target, self._hops[address] + 1)
+            self.want(page.target, self._hops[address] + 1)
 
     def _refusal(self, address: str) -> Refusal | None:
         page = self._pages[address]
@@ -93,6 +93,7 @@ class LiveCheck:
 
     def report_lost(self, findings: Findings) -> None:
         """For a launch: each old URL must still answer, or redirect permanently to a live page."""
+        *_, home = self._chain("/")
         for url, place in self._urls.items():
             *hops, end = self._chain(self._address(url))
             value = " -> ".join([url, *map(self._scope.site.url, [*hops, end])])
@@ -106,5 +107,5 @@ class LiveCheck:
                 findings.warning(place, f"not checked: {rule_of(reason or Reason.OFFSITE, detail)}", value)
             elif reason and reason not in (Reason.NOT_HTML, Reason.CANONICAL_OFFSITE):
                 findings.error(place, f"lost ({reason}): {rule_of(reason, detail)}", value)
-            elif hops and end == "/":
+            elif hops and end == home and hops[0] != "/":
                 findings.warning(place, "redirects to the home page, which engines take for a missing page", value)

@@ -8,9 +8,9 @@ from ada_url import check_url
 from sitemapbot.audit.codes import LANGUAGES, REGIONS
 from sitemapbot.rules.urls import MAX_URL_LENGTH
 
-_ABSOLUTE = re.compile(r"https?://[^/?#]+", re.I)
+_ABSOLUTE = re.compile(r"https?://[^/?#\s]+", re.I)
 _UNESCAPED = re.compile(r"""[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2})""")
-_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-]\d\d:\d\d)?)?", re.ASCII)
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
 _HREFLANG = re.compile(r"([a-z]{2})(?:-[a-z]{4})?(?:-([a-z]{2}))?")
 _CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
 _EARLIEST_ZONE = timedelta(hours=14)

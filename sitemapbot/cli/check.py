@@ -8,9 +8,11 @@ from typing import Any
 import click
 
 from sitemapbot.audit.audit import Audit
-from sitemapbot.cli.flags import flags_for, given
-from sitemapbot.cli.printing import json_flag, print_result, quiet_flag
-from sitemapbot.errors import ExitCode, OptionsError
+from sitemapbot.audit.findings import Findings
+from sitemapbot.cli.flags import flags_for, given, in_flags
+from sitemapbot.cli.printing import json_flag, print_json, print_result, quiet_flag
+from sitemapbot.config import with_config_and_environment
+from sitemapbot.errors import ExitCode, OptionsError, SitemapError
 from sitemapbot.options import HAS_SCHEME, Options, parse_origin
 
 _FOR_REQUESTS = "config concurrency delay timeout user_agent headers auth ca_file insecure robots content drop_params"
@@ -32,27 +34,53 @@ def check(sitemap: str, live: bool, against: str | None, quiet: bool, as_json: b
     Exits 1 if there are errors; warnings alone leave it 0.
     """
     try:
-        against = against and parse_origin(against)
-    except ValueError as error:
-        raise OptionsError(f"--against {error}.") from None
+        findings, failure = _audit(sitemap, live, against, quiet, given(flags))
+    except SitemapError as error:
+        if as_json:
+            print_json({"error": in_flags(str(error))})
+        raise
+    if as_json or findings.kept or not (quiet or failure):
+        unfinished = {"error": in_flags(str(failure))} if failure else {}
+        print_result(findings.as_json() | unfinished if as_json else None, findings.lines())
+    if failure:
+        raise failure
+    if findings.count("error"):
+        sys.exit(ExitCode.FAILED.value)
+
+
+def _audit(
+    sitemap: str, live: bool, against: str | None, quiet: bool, flags: dict[str, object]
+) -> tuple[Findings, SitemapError | None]:
+    """What was found, and what kept the check from its end."""
     if against and not live:
         raise OptionsError("--against makes requests, so it needs --live.")
+    try:
+        new_origin = parse_origin(against) if against else None
+    except ValueError as error:
+        raise OptionsError(f"--against {error}.") from None
     from_url = HAS_SCHEME.match(sitemap) is not None
     # A config's patterns say what to crawl, and have no bearing on someone's sitemap.
     everything = {"include": "", "exclude": "", "unlisted": "", "public_url": ""}
-    options = Options.parse(given(flags) | everything | {"url": sitemap if from_url else "localhost"})
+    options = Options.parse(flags | everything | {"url": sitemap if from_url else "localhost"})
+    if against and (auth := Options.parse({"url": against}).auth) and "@" in against:
+        options = options.model_copy(update={"auth": auth})
     audit = Audit(options.url if from_url else Path(sitemap), datetime.now(UTC))
     if not from_url:
         audit.read_files()
-    if from_url or live:
-        from sitemapbot.cli import fetch
-        from sitemapbot.fetching.checking import CheckJob
-
-        fetch.check(CheckJob(audit, options, from_url, live, against), quiet=quiet)
-    else:
+    if not (from_url or live):
         audit.finish()
-    findings = audit.findings
-    if as_json or findings.kept or not quiet:
-        print_result(findings.as_json() if as_json else None, findings.lines())
-    if findings.count("error"):
-        sys.exit(ExitCode.FAILED.value)
+        return audit.findings, None
+    from sitemapbot.cli import fetch
+    from sitemapbot.fetching.checking import CheckJob
+
+    secrets_for = new_origin or _site_of_config(flags) or (options.url if from_url else None)
+    failure = fetch.check(CheckJob(audit, options, from_url, live, new_origin, secrets_for), quiet=quiet)
+    if failure and not audit.findings.files:
+        raise failure
+    return audit.findings, failure
+
+
+def _site_of_config(flags: dict[str, object]) -> str | None:
+    """A config's secrets belong to the config's own site."""
+    has_own_secrets = "auth" in flags or "headers" in flags
+    return None if has_own_secrets or "url" not in with_config_and_environment(flags) else Options.parse(flags).url

@@ -11,6 +11,8 @@ from sitemapbot.cli.printing import json_flag, print_json, quiet_flag
 from sitemapbot.errors import ExitCode, OptionsError, SitemapError
 from sitemapbot.options import Options
 
+_SITEMAP_ENDINGS = (".xml", ".gz", ".txt")
+
 
 def _result(code: ExitCode, **details: object) -> dict[str, object]:
     return {"outcome": code.name.lower(), "exit_code": code.value, **details}
@@ -26,6 +28,10 @@ def crawl(start: str | None, quiet: bool, as_json: bool, **flags: Any) -> None:
     Exits 0 when it has published, 1 on a failure, 2 on bad options, 3 when the guard holds the sitemap
     back, and 130 when interrupted. Only 0 changes the sitemap.
     """
+    named = flags["from_sitemap"] or ""
+    if not (start or flags["url"] or flags["config"]) and named != "true" and not named.endswith(_SITEMAP_ENDINGS):
+        # In `--from-sitemap URL`, with no other URL, the flag has taken the start URL for its own.
+        start, flags["from_sitemap"] = named or None, "true"
     try:
         options = Options.parse(given(flags) | given({"url": start}))
         if as_json and options.output == "-":

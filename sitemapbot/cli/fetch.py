@@ -37,12 +37,10 @@ def crawl(options: Options, *, quiet: bool) -> Summary | SitemapError:
         return run_crawl(process, process.create_crawler(SitemapSpider), options)
 
 
-def check(job: CheckJob, *, quiet: bool) -> None:
+def check(job: CheckJob, *, quiet: bool) -> SitemapError | None:
     with _process(quiet) as process:
         crawler = process.create_crawler(CheckSpider)
         process.crawl(crawler, job)
         process.start()
-    if not isinstance(crawler.spider, CheckSpider):
-        raise SitemapError("Scrapy could not start the check.")
-    if crawler.spider.failure:
-        raise crawler.spider.failure
+    spider = crawler.spider
+    return spider.failure if isinstance(spider, CheckSpider) else SitemapError("Scrapy could not start the check.")

@@ -53,10 +53,17 @@ def flags_for(names: Collection[str]) -> list[click.Parameter]:
     return [_flag(name, field) for name, field in Options.model_fields.items() if name in names]
 
 
+def _words(values: tuple[str, ...]) -> list[str]:
+    """A list may be repeated flags or one quoted string; a space inside a path is part of it."""
+    return [
+        word for value in values for word in re.split(r"\s+(?=[/*])" if "/" in value else r"\s+", value.strip()) if word
+    ]
+
+
 def given(values: Mapping[str, Any]) -> dict[str, object]:
     """What was on the command line, as spider arguments."""
     return {
-        name: " ".join(value) if isinstance(value, tuple) else value
+        name: _words(value) if isinstance(value, tuple) else value
         for name, value in values.items()
         if value is not None and value != ()
     }

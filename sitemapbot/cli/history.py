@@ -10,7 +10,7 @@ import click
 from sitemapbot.cli.flags import flags_for, given, in_flags
 from sitemapbot.cli.printing import json_flag, print_result
 from sitemapbot.config import with_config_and_environment
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.reports import diff as diffs
 from sitemapbot.reports import report as reports
@@ -68,6 +68,8 @@ def report(url: str | None, output: str | None, form: str | None, as_json: bool,
     URL names the site, if the state folder holds several.
     """
     suffix = Path(output or "").suffix.lower().removeprefix(".")
+    if suffix and suffix not in (*FORMATS, "htm") and not (form or as_json):
+        raise OptionsError(f"Cannot tell the format of {output}. Give --format html, json or csv.")
     form = "json" if as_json else form or (suffix if suffix in FORMATS else "html")
     output = output or ("-" if as_json else f"report.{form}")
     with _open(url, flags) as history:

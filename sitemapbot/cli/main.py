@@ -1,5 +1,6 @@
 """The `sitemapbot` command and its subcommands."""
 
+import io
 import sys
 from typing import Any
 
@@ -16,6 +17,8 @@ from sitemapbot.errors import ExitCode, SitemapError
 
 class _Commands(click.Group):
     def invoke(self, ctx: click.Context) -> Any:
+        if isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(errors="backslashreplace")  # a title may not fit the terminal's encoding
         try:
             return super().invoke(ctx)
         except SitemapError as error:

@@ -18,6 +18,7 @@ from sitemapbot.fetching.fetcher import Fetcher, site_headers
 from sitemapbot.fetching.files import fetch_sitemap
 from sitemapbot.fetching.landing import Landing
 from sitemapbot.fetching.probe import probe_missing_page
+from sitemapbot.fetching.robots import fetch_robots
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.output.reading import UnreadableSitemapError
@@ -36,6 +37,8 @@ class CheckJob:
     from_url: bool
     live: bool
     against: str | None
+    secrets_for: str | None
+    """The site that `auth` and `headers` belong to; None for whichever a file lists."""
 
 
 class CheckSpider(Spider):
@@ -72,25 +75,23 @@ class CheckSpider(Spider):
 
     async def _read_sitemaps(self, pacing: PacingMiddleware) -> None:
         audit, options, engine = self._job.audit, self._options_for(self._job.options.url), self.crawler.engine
-        origin = origin_of(options.url)
+        origin, headers = origin_of(options.url), site_headers(options)
         pacing.pacer.delay = options.delay
         for source in audit.tree:
             try:
-                audit.add(source, await fetch_sitemap(engine, str(source.location), origin, site_headers(options)))
+                audit.add_fetched(source, *await fetch_sitemap(engine, str(source.location), origin, headers))
             except UnreadableSitemapError as error:
                 audit.add_unreadable(source, str(error))
         if audit.lists_outside_its_folder():
             try:
-                robots = await Landing(engine, pacing.pacer, options).read_robots(origin)
-                audit.named_in_robots = robots.sitemaps
+                audit.named_in_robots = (await fetch_robots(engine, origin, headers)).sitemaps
             except SitemapError as error:
                 logger.warning("%s", error)
 
     def _options_for(self, url: str) -> Options:
-        """Secrets are for the host that the user named last: the new site's, else the sitemap's."""
-        options = self._job.options
-        named = self._job.against or (origin_of(options.url) if self._job.from_url else origin_of(url))
-        secrets: dict[str, object] = {} if may_become(named, origin_of(url)) else {"auth": None, "headers": {}}
+        options, trusted = self._job.options, self._job.secrets_for
+        is_trusted = trusted is None or may_become(origin_of(trusted), origin_of(url))
+        secrets: dict[str, object] = {} if is_trusted else {"auth": None, "headers": {}}
         return options.model_copy(update={"url": url, **secrets})
 
     async def _check_live(self, pacing: PacingMiddleware, listed_origin: str) -> None:
@@ -100,6 +101,8 @@ class CheckSpider(Spider):
         fetcher = await Landing(engine, pacing.pacer, options).fetcher_for(origin)
         pacing.start_page = partial(fetcher.request, Ticket("/"))
         check = LiveCheck(audit.urls, fetcher.scope, await probe_missing_page(engine, fetcher, "/"))
+        if self._job.against:
+            check.want("/")
         logger.info("Fetching %s from %s", plural(len(check.waiting), "URL"), origin)
         while check.waiting:
             await asyncio.gather(*(self._fetch_waiting(fetcher, check) for _ in range(2 * options.concurrency)))

@@ -46,10 +46,11 @@ async def fetch_file(
     return response
 
 
-async def fetch_sitemap(engine: ExecutionEngine, url: str, origin: str, headers: dict[str, str]) -> bytes:
+async def fetch_sitemap(engine: ExecutionEngine, url: str, origin: str, headers: dict[str, str]) -> tuple[str, bytes]:
+    """Where it was found in the end, and its content."""
     response = await fetch_file(engine, url, origin, headers, lambda to: may_become(origin_of(url), origin_of(to)))
     if target := redirect_target(response):
         raise FetchError(url, Reason.REDIRECT, f"to {''.join(target)}")
     if response.status != 200:
         raise FetchError(url, reason_for_status(response.status), f"HTTP {response.status}")
-    return unpacked(response.body)
+    return response.url, unpacked(response.body)

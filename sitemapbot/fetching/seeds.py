@@ -44,7 +44,11 @@ async def read_seeds(engine: ExecutionEngine, fetcher: Fetcher, from_sitemap: bo
             # Going on after a passing failure would drop every orphan for a night.
             passing = isinstance(error, FetchError) and error.reason in FAULTS - {Reason.FORBIDDEN}
             if was_asked_for or passing:
-                way_out = "Try again later, or run without from_sitemap." if passing else "Check from_sitemap."
+                way_out = (
+                    "Try again later, or run without from_sitemap."
+                    if passing
+                    else "Name a URL, a local file, or a path on the site."
+                )
                 raise SitemapError(f"Cannot read the sitemap {name}: {error}. {way_out}") from error
             logger.warning("Skipped the sitemap %s: %s.", name, error)
     logger.info("Found %s of %s in existing sitemaps.", plural(len(seeds), "URL"), site.origin)
@@ -60,7 +64,8 @@ async def _read(engine: ExecutionEngine, fetcher: Fetcher, source: Source, named
     if not origin or not (origin == named_origin or site.owns(origin)):
         raise UnreadableSitemapError("it is not on the site; to read it all the same, name it as from_sitemap")
     url = (origin if origin == named_origin else site.origin) + rest
-    return await fetch_sitemap(engine, url, site.origin, fetcher.headers)
+    _, data = await fetch_sitemap(engine, url, site.origin, fetcher.headers)
+    return data
 
 
 def _take_entries(sitemap: SitemapFile, source: Source, tree: SitemapTree, scope: Scope, seeds: set[str]) -> None:
@@ -77,5 +82,5 @@ def _take_entries(sitemap: SitemapFile, source: Source, tree: SitemapTree, scope
     if not (usable or any(refusal is None for refusal in refusals)):
         faults = [*filter(None, refusals), *(one_line(fault.message) for fault in sitemap.faults)]
         raise UnreadableSitemapError(faults[0] if faults else "it lists no URL")
-    for refusal in filter(None, refusals):
-        logger.warning("Skipped a part of %s: %s.", one_line(str(source.location)), refusal)
+    for refusal in filter(None, [*refusals, sitemap.cut_short]):
+        logger.warning("Skipped a part of %s: %s.", one_line(str(source.location)), one_line(refusal))

@@ -31,7 +31,7 @@ def unpacked(data: bytes) -> bytes:
 
 def file_bytes(path: Path) -> bytes:
     if not path.is_file():
-        raise UnreadableSitemapError("there is no such file")
+        raise UnreadableSitemapError("it is not a regular file" if path.exists() else "there is no such file")
     try:
         with path.open("rb") as file:
             return unpacked(file.read(min(path.stat().st_size, MAX_READ_BYTES) + 1))

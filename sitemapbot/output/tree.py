@@ -8,8 +8,8 @@ from typing import NamedTuple
 from sitemapbot.output.parsing import Entry
 from sitemapbot.output.reading import part_beside
 from sitemapbot.output.xml import MAX_ENTRIES
+from sitemapbot.rules.site import origin_of
 
-MAX_FILES = MAX_ENTRIES + 1
 MAX_NESTING = 3
 MAX_URLS = 10_000_000
 
@@ -26,6 +26,7 @@ class Source(NamedTuple):
 class SitemapTree:
     def __init__(self, roots: Iterable[str | Path]) -> None:
         self._seen = dict.fromkeys(roots)
+        self._parts = 0
         self._waiting = deque(map(Source, self._seen))
 
     def __iter__(self) -> Iterator[Source]:
@@ -34,15 +35,22 @@ class SitemapTree:
 
     def add_part(self, index: Source, entry: Entry) -> str | None:
         """Why the part will not be read, if it will not."""
-        location = part_beside(index.location, entry.loc) if isinstance(index.location, Path) else entry.loc
+        location: str | Path = entry.loc
+        if isinstance(index.location, Path):
+            beside = part_beside(index.location, entry.loc)
+            is_at_the_root = entry.loc.rpartition("/")[0] == origin_of(entry.loc)
+            # Parts that differ only in folder or query cannot all have been saved under their names.
+            if "?" not in entry.loc and (beside not in self._seen or (beside == index.location and is_at_the_root)):
+                location = beside
         if location == index.location:
             return "the index lists itself"
-        if location in self._seen:
+        if entry.loc in self._seen:
             return "this part is listed twice"
         if index.nesting >= MAX_NESTING:
             return f"indexes are nested over {MAX_NESTING} deep"
-        if len(self._seen) >= MAX_FILES:
+        if self._parts == MAX_ENTRIES:
             return f"there are over {MAX_ENTRIES:,} parts"
-        self._seen[location] = None
+        self._seen |= {location: None, entry.loc: None}
+        self._parts += 1
         self._waiting.append(Source(location, index.nesting + 1, index, entry._replace(element=None)))
         return None

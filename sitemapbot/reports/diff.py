@@ -5,10 +5,13 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from sitemapbot.reports.why import rule_of
+from sitemapbot.rules.reasons import Reason
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 
 Kind = Literal["added", "changed", "removed"]
+_NOT_READ = {*Reason} - {Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE, Reason.UNLISTED}
+_STEPS_UP = 10
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 
 
@@ -45,15 +48,32 @@ class Diff:
         )
 
 
-def _change(before: Line | None, now: Line | None) -> tuple[Kind, str] | None:
-    was_listed = before is not None and before.reason is None
+def _why_gone(history: History, before: Line, now: Line | None) -> str:
+    if now and now.reason:
+        return f"{now.reason}: {rule_of(now.reason, now.detail)}"
+    if before.from_sitemap:
+        return "never linked, and not found in an existing sitemap this time"
+    # Up its old click path, the first page that this run met tells whether a link is really gone.
+    parent = history.line(before.parent, history.previous)
+    for _ in range(_STEPS_UP):
+        if parent is None or history.line(parent.id):
+            break
+        parent = history.line(parent.parent, history.previous)
+    met = history.line(parent.id) if parent else None
+    if met and met.reason in _NOT_READ:
+        return f"not reached: the way to it stops at {history.site.public_url(met.address)} ({met.reason})"
+    stop = history.latest.summary["stop"]
+    return "no longer linked" if met or stop == "finished" else f"not reached before {stop}"
+
+
+def _change(history: History, before: Line | None, now: Line | None) -> tuple[Kind, str] | None:
     if now is None or now.reason:
-        why_not = f"{now.reason}: {rule_of(now.reason, now.detail)}" if now and now.reason else "no longer linked"
-        return ("removed", why_not) if was_listed else None
-    if before is None or not was_listed:
+        return ("removed", _why_gone(history, before, now)) if before and before.reason is None else None
+    if before is None or before.reason:
         return "added", f"was {before.reason}" if before else "newly found"
     if now.lastmod and now.lastmod != before.lastmod:
-        return "changed", f"lastmod {now.lastmod}, from {now.lastmod_source}"
+        is_written = history.options["lastmod"] != "none"
+        return "changed", f"lastmod {now.lastmod}, from {now.lastmod_source}" if is_written else "its content changed"
     return None
 
 
@@ -73,6 +93,6 @@ def diff(history: History) -> Diff:
     changes = [
         Change(change[0], history.site.public_url(address), change[1])
         for address, before, now in pairs
-        if (change := _change(before, now))
+        if (change := _change(history, before, now))
     ]
     return Diff(latest.started, latest.outcome, previous.started if previous else None, changes)

@@ -124,6 +124,11 @@ class _Builder:
                 fault = "two canonicals disagree" if not line.related else line.detail or "it is on another host"
                 yield {"url": self.url(line.id), "canonical": self.url(line.related), "fault": fault}
 
+        for line in self.having(Reason.CANONICAL):
+            if line.target != line.related:
+                fault = f"it leads on to {self.url(line.related)}"
+                yield {"url": self.url(line.id), "canonical": self.url(line.target), "fault": fault}
+
     def urls(self, with_dates: bool) -> Iterator[Row]:
         for line in self.lines.values():
             yield {

@@ -85,6 +85,8 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
         answer.related = site.public_url(related.address)
         if related.reason:
             answer.notes.append(f"{answer.related} is not listed: {rule_of(related.reason, related.detail)}.")
+    if line.reason == Reason.CANONICAL and line.target != line.related and (named := history.line(line.target)):
+        answer.notes.append(f"It names {site.public_url(named.address)}, which leads on to its canonical.")
     steps = {line.id: line}
     while (parent := history.line(next(reversed(steps.values())).parent)) and parent.id not in steps:
         steps[parent.id] = parent

@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from sitemapbot.errors import SitemapError
+from sitemapbot.rules.robots import Patterns
 from sitemapbot.rules.site import bare_host, origin_of
 from sitemapbot.store.history import History, open_history
 from sitemapbot.store.store import store_name
 
 
 def find_history(folder: Path, url: str | None, include: tuple[str, ...] = ()) -> History:
-    """Of several stores for a site, the one that knows the URL best; of those, the newest."""
+    """Of several stores for a site, the newest that covers the URL; a crawl of the site itself before one of a copy."""
     found = []
     for path in sorted(folder.glob("*.sqlite")):
         is_named_so = url is not None and path.stem.partition("+")[0] == store_name(url)
@@ -32,18 +33,19 @@ def find_history(folder: Path, url: str | None, include: tuple[str, ...] = ()) -
     if url is None and found and not include:
         sites = ", ".join(sorted({history.site.origin for history in found}))
         raise SitemapError(f"{folder} holds several sites. Name one: {sites}")
+    which = (f" of {origin_of(url)}" if url else "") + (" with that include" if include else "")
     raise SitemapError(
-        f"{folder} holds no finished crawl{f' of {origin_of(url)}' if url else ''}. "
+        f"{folder} holds no finished crawl{which}. "
         "Run sitemapbot crawl first, or give the state=FOLDER that the crawl used."
     )
 
 
 def _choose(found: list[History], url: str | None, include: tuple[str, ...]) -> History | None:
-    def rank(history: History) -> tuple[bool, bool, bool, str]:
-        line = history.line(history.id_of(history.site.address(url) or "")) if url else None
-        is_inside = line is not None and line.reason != "not_included"
-        is_listed = line is not None and line.reason is None
-        return is_listed, is_inside, not history.options["include"], history.latest.started
+    def rank(history: History) -> tuple[bool, bool, str, bool]:
+        includes = Patterns(history.options["include"])
+        is_inside = not includes or (url is not None and bool(includes.match(history.site.address(url) or "")))
+        is_not_a_copy = url is None or bare_host(origin_of(url)) == bare_host(history.site.origin)
+        return is_inside, is_not_a_copy, history.latest.started, not includes
 
     found = [history for history in found if not include or set(history.options["include"]) == set(include)]
     if url is None and len({bare_host(history.site.origin) for history in found}) > 1:

@@ -14,7 +14,7 @@ from sitemapbot.store.runs import Outcome
 
 _LINES = """
     SELECT u.id, u.address, v.reason, v.detail, v.depth, v.parent, v.related, v.fault, v.from_sitemap,
-           v.lastmod, v.lastmod_source, COALESCE(p.title, ''), COALESCE(p.marks, 0)
+           v.lastmod, v.lastmod_source, COALESCE(p.title, ''), COALESCE(p.marks, 0), p.target
     FROM verdicts v JOIN urls u ON u.id = v.url_id LEFT JOIN pages p ON p.url_id = v.url_id WHERE v.run = ?"""
 
 
@@ -34,6 +34,8 @@ class Line(NamedTuple):
     lastmod_source: str | None
     title: str
     marks: int
+    target: int | None
+    """Its own canonical or redirect, where `related` may be the end of a chain."""
 
 
 @dataclass(frozen=True)

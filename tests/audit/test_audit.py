@@ -59,6 +59,13 @@ def test_a_sound_sitemap_with_every_extension(audit):
         (f"<loc>{A}#b</loc>", "warning engines drop"),
         (f"<loc>{B}</loc>", "error a URL is listed twice"),
         ("<loc>http://example.com/a</loc>", "error a URL is not on https://example.com/"),
+        (f"<loc>{A}\u00a0</loc>", "error the URL holds a non-ASCII"),
+        (f"<loc>{A}<b/> c</loc>", "error <loc> must hold only text"),
+        (f"{LOC} stray", "error text outside"),
+        (f"{LOC}</url>stray<url><loc>{A}2</loc>", "error text outside"),
+        (f'{LOC}</url><url xmlns=""><loc>{A}2</loc>', "error <url> does not belong here, or lacks"),
+        (f"{LOC}<i:image><i:loc>{B}</i:loc><i:bogus/></i:image>", "error <bogus> does not belong"),
+        (f"{LOC}<lastmod>2026-01-01T10:00:00+19:99</lastmod>", "error <lastmod> is not a date"),
         (LOC + LOC, "error <loc> comes twice"),
         (f"<priority>1</priority>{LOC}", "error <loc> is out of order"),
         (f"{LOC}<lastmodified/>", "error <lastmodified> does not belong"),
@@ -104,8 +111,13 @@ CLEAN = urlset(LOC, f"<loc>{B}</loc>")
         (CLEAN.replace("http://www.sitemaps", "https://www.sitemaps"), ["2 error the namespace must be"]),
         (CLEAN.removesuffix("</urlset>"), ["5 error not well-formed"]),
         (f"{A}\nURL\n{B}", ["2 error the URL is not an absolute"]),
+        (CLEAN.replace("?>", '?><?xml-stylesheet href="a?b&c"?><!-- no <!ENTITY here -->'), []),
+        ("<b>Warning</b>: in x.php\n" + CLEAN, ["1 error nothing may come before"]),
+        ("\ufeff\ufeff" + CLEAN, ["1 error nothing may come before"]),
+        (CLEAN.replace("UTF-8", "US-ASCII"), ["1 error the file is declared as US-ASCII"]),
+        (CLEAN.replace("\n", "\r").replace("/b</loc>", "/b</loc><x/>"), ["4 error <x> does not belong"]),
     ],
-    ids=["bom", "spaces", "gzip", "text", "blank lines", "utf-16", "namespace", "cut short", "heading"],
+    ids=range(14),
 )
 def test_files_as_people_save_them_are_read(audit, content, findings):
     found = audit(content)
@@ -136,7 +148,7 @@ def test_an_index_and_its_parts(audit):
     assert audit(parts, one=urlset(LOC), two=urlset(f"<loc>{B}</loc>"), inner=index("https://example.com/two")) == [
         "4 error the index lists itself",
         "5 error this part is listed twice",
-        "6 error this part is not beside the index; check the index by its URL",
+        "6 error cannot read this part: it is not beside the index, so check the index by its URL",
         "7 error an index may not list an index",
     ]
     assert audit.urls == [A, B]
@@ -149,9 +161,19 @@ def test_entities_are_never_loaded(audit, tmp_path):
     assert audit.urls == []
     (tmp_path / "outside.dtd").write_text('<!ENTITY e "s3cret">')
     audit(urlset(f"<loc>{A}&e;</loc>").replace("?>", f'?><!DOCTYPE urlset SYSTEM "{tmp_path}/outside.dtd">'))
-    assert audit.urls == [A]
+    assert audit.urls == [f"{A}&e;"]
 
 
 def test_a_gzip_bomb_is_refused(audit):
     with pytest.raises(SitemapError, match="over 100 MiB"):
         audit(gzip.compress(bytes(MAX_READ_BYTES // 50), mtime=0) * 5000)
+
+
+@pytest.mark.parametrize("content", [urlset("<a/>" * 20_000), urlset().replace("</", "<a/>" * 20_000 + "</")], ids="ab")
+def test_reading_stops_at_a_flood_of_elements(audit, content):
+    assert any("over 10,000 elements" in finding for finding in audit(content))
+
+
+def test_parts_that_share_a_name_are_not_taken_for_one(audit):
+    parts = index(*(f"https://example.com/{path}" for path in ("en/sitemap.xml", "p?page=1", "p?page=2")))
+    assert ["not beside the index" in finding for finding in audit(parts, p=CLEAN)] == [True] * 3

@@ -46,3 +46,12 @@ def test_a_run_that_was_held_back_shows_what_would_go(offline, ask):
             offline.crawl()
     assert "20 removed" in ask("diff")
     assert "did not publish" in ask("diff")
+
+
+def test_a_page_that_was_out_of_reach_is_not_called_unlinked(offline, ask):
+    offline.routes = {"/": page("/a"), "/a": page("/b"), "/b": page("/c"), "/*": page()}
+    offline.crawl(seeds={"/orphan"})
+    offline.crawl(max_depth=0)
+    reasons = [change["reason"] for change in ask("diff", "--json")["removed"]]
+    assert reasons[1:3] == [f"not reached: the way to it stops at {ORIGIN}/a (max_depth)"] * 2
+    assert reasons[3].startswith("never linked")

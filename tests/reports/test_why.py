@@ -91,3 +91,18 @@ def test_it_answers_from_the_last_finished_run_and_finds_the_right_store(offline
     assert ask("why", "https://public.example/a/1", "--json")["listed"]
     assert [ask("why", ORIGIN + path, "--json")["listed"] for path in ("/a/1", "/b/1")] == [True, True]
     assert ask("why", "/a/1", "--include", "/b/", "--json")["reason"] == "not_included"
+
+
+def test_an_older_crawl_of_a_section_does_not_answer_for_a_newer_one(offline, ask):
+    offline.routes = {"/": page("/a/1"), "/a/1": page()}
+    offline.crawl(include="/a/")
+    offline.routes["/a/1"] = page(head=NOINDEX)
+    offline.crawl(force=True)
+    assert ask("why", f"{ORIGIN}/a/1", "--json")["reason"] == "noindex"
+
+
+def test_a_canonical_that_leads_on(offline, ask):
+    offline.routes = {"/": page("/a"), "/a": page(head=canonical("/b")), "/b": redirect("/c"), "/c": page()}
+    offline.crawl()
+    assert f"It names {ORIGIN}/b" in ask("why", "/a")
+    assert [row["canonical"] for row in ask("report", "--json")["canonical_faults"]] == [f"{ORIGIN}/b"]

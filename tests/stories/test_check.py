@@ -73,7 +73,8 @@ def test_live(site, sitemapbot):
 def test_a_launch(site, serve, sitemapbot):
     new = serve(host="127.0.0.2")
     new.routes = {
-        "/": page(),
+        "/": redirect("/en/"),
+        "/en/": page(),
         "/same": page(),
         "/moved": redirect("/hop", 308),
         "/hop": redirect(f"{site.origin}/same"),
@@ -89,8 +90,25 @@ def test_a_launch(site, serve, sitemapbot):
         "/loop": "error redirects in a loop",
         "/lazy": "warning redirects to the home page",
     }
-    site.routes = {"/sitemap.xml": Reply(body=sitemap_of(site.origin, "/same", "/moved", *expected))}
-    flags = ("--live", "--against", new.origin, "--auth", "user:password", "--json")
+    site.routes = {"/sitemap.xml": Reply(body=sitemap_of(site.origin, "/", "/same", "/moved", *expected))}
+    flags = ("--live", "--against", new.origin.replace("//", "//user:password@"), "--json")
     assert_findings(findings(sitemapbot("check", f"{site.origin}/sitemap.xml", *flags, exits=1), site.origin), expected)
     assert [(request.path, request.headers["Authorization"]) for request in site.requests] == [("/sitemap.xml", None)]
     assert all(request.headers["Authorization"] for request in new.requests)
+
+
+def test_a_sitemap_is_judged_where_its_redirect_ends(site, serve, sitemapbot):
+    final = serve()
+    site.routes = {"/maps/old.xml": redirect(f"{final.origin}/sitemap.xml")}
+    final.routes = {"/sitemap.xml": Reply(body=sitemap_of(final.origin, "/a"))}
+    assert "0 errors and 1 warning" in sitemapbot("check", f"{site.origin}/maps/old.xml").stdout
+
+
+def test_a_configs_secrets_stay_with_its_site_and_findings_outlive_a_failure(site, sitemapbot):
+    site.routes = {"/robots.txt": Reply(500)}
+    (sitemapbot.folder / "site.toml").write_text('url = "http://127.0.0.2/"\nauth = "user:password"')
+    (sitemapbot.folder / "map.xml").write_text(sitemap_of(site.origin, "/a b"))
+    finished = sitemapbot("check", "map.xml", "--live", "--config", "site.toml", exits=1)
+    assert "holds a space" in finished.stdout
+    assert "robots.txt answers HTTP 500" in finished.log
+    assert {request.headers["Authorization"] for request in site.requests} == {None}

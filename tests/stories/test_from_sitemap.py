@@ -50,3 +50,10 @@ def test_a_sitemap_that_fails_tonight_loses_no_orphan(site, crawl):
     site.routes["/sitemap.xml"] = Reply(500)
     assert "HTTP 500" in crawl(from_sitemap=True, exits=1).log
     assert not crawl.output.exists()
+
+
+def test_the_flag_before_the_url_and_a_sitemap_that_is_cut_short(site, sitemapbot):
+    site.routes["/sitemap.xml"] = Reply(body=sitemap_of(site.origin, "/orphan", "/a")[:-20])
+    log = sitemapbot("crawl", "--from-sitemap", site.origin).log
+    assert "Listed 4 pages" in log
+    assert "not well-formed" in log
