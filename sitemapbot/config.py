@@ -7,11 +7,11 @@ from pathlib import Path
 
 from sitemapbot.errors import OptionsError
 
-SECRET_VARIABLES = {"auth": "SITEMAPBOT_AUTH", "headers": "SITEMAPBOT_HEADERS"}
+SECRET_VARIABLES = {"auth": "SITEMAPBOT_AUTH", "headers": "SITEMAPBOT_HEADERS", "indexnow": "SITEMAPBOT_INDEXNOW"}
 
 _MAX_CHARACTERS = 1024 * 1024
 _NUMBERS = ("max_pages", "max_depth", "concurrency", "delay", "timeout", "urls_per_file")
-_PATHS = ("output", "state", "ca_file", "from_sitemap")
+_PATHS = ("output", "state", "ca_file", "from_sitemap", "html_template")
 
 
 def _read(path: Path) -> dict[str, object]:

@@ -69,4 +69,4 @@ class SitemapPipeline:
                 f"{run.frontier.outstanding:,} answers never reached the sitemap's pipeline, so nothing was published. "
                 "Check for a middleware or an earlier pipeline that drops requests or items."
             )
-        return run.publish()
+        return run.publish(self._spider.settings["SITEMAPBOT_INDEXNOW_ENDPOINT"])

@@ -1,9 +1,11 @@
 """Scrapy settings. Those that follow from a run's options are in `fetching/configuration.py`."""
 
+import os
 import sys
 
 from scrapy.settings import default_settings
 
+from sitemapbot.output import indexnow
 from sitemapbot.rules.page import MAX_PAGE_BYTES
 
 BOT_NAME = "sitemapbot"
@@ -67,6 +69,8 @@ ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
 STATS_CLASS = "sitemapbot.fetching.lean.LeanStatsCollector"
 LOG_FORMATTER = "sitemapbot.fetching.lean.LeanLogFormatter"
 WARN_ON_GENERATOR_RETURN_VALUE = False
+
+SITEMAPBOT_INDEXNOW_ENDPOINT = os.environ.get("SITEMAPBOT_INDEXNOW_ENDPOINT", indexnow.ENDPOINT)
 
 LOG_LEVEL = "INFO"
 LOG_FORMAT = "%(asctime)s %(levelname)s: %(message)s"

@@ -12,12 +12,11 @@ from sitemapbot.errors import SitemapError
 from sitemapbot.output.parsing import Entry, SitemapFile
 from sitemapbot.output.reading import UnreadableSitemapError, file_bytes
 from sitemapbot.output.tree import MAX_URLS, SitemapTree, Source
-from sitemapbot.output.xml import MAX_BYTES, MAX_ENTRIES
+from sitemapbot.output.xml import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from sitemapbot.rules.site import origin_of
 from sitemapbot.rules.urls import resolve
 
 _MOST_FINDINGS_IN_A_FILE = 200_000
-_MOST_NEWS = 1000
 _ALIKE_FROM = 5
 
 
@@ -80,8 +79,8 @@ class Audit:
                 findings.error(Place(file, entry.line), "too many faults; the rest of the file was not read")
                 break
             news += self._check_entry(source, sitemap, entry)
-        if news > _MOST_NEWS:
-            findings.error(Place(file, 1), f"a file may have {_MOST_NEWS:,} news articles", f"{news:,}")
+        if news > MAX_NEWS_ENTRIES:
+            findings.error(Place(file, 1), f"a file may have {MAX_NEWS_ENTRIES:,} news articles", f"{news:,}")
         for line, message in sitemap.faults:
             findings.error(Place(file, line), message)
         if not count and sitemap.kind and not sitemap.cut_short:

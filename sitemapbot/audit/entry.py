@@ -10,16 +10,15 @@ from lxml import etree
 from sitemapbot.audit import values
 from sitemapbot.audit.findings import Findings, Place
 from sitemapbot.output.parsing import Element, Entry, local_name
+from sitemapbot.output.xml import EXTENSIONS
+from sitemapbot.rules.images import MAX_IMAGES
+from sitemapbot.rules.news import NEWS_FOR
 
 Rule = Callable[[str], str | None]
 
-_IMAGE = "{http://www.google.com/schemas/sitemap-image/1.1}image"
-_VIDEO = "{http://www.google.com/schemas/sitemap-video/1.1}video"
-_NEWS = "{http://www.google.com/schemas/sitemap-news/0.9}news"
-_LINK = "{http://www.w3.org/1999/xhtml}link"
+_IMAGE, _VIDEO, _NEWS = (f"{{{EXTENSIONS[name]}}}{name}" for name in ("image", "video", "news"))
+_LINK = f"{{{EXTENSIONS['xhtml']}}}link"
 _RETIRED_IMAGE_ELEMENTS = ("caption", "geo_location", "title", "license")  # ignored by engines, but valid
-_MOST_IMAGES = 1000
-_NEWS_FOR = timedelta(days=2)
 
 
 def _text(element: Element | None) -> str:
@@ -76,8 +75,8 @@ class EntryCheck:
                 checks[child.tag](child)
             else:
                 self._findings.warning(self._place(child), "an extension that engines do not know", child.tag)
-        if len(element) > _MOST_IMAGES and len(element.findall(_IMAGE)) > _MOST_IMAGES:
-            self._findings.error(self._place(element), f"a page may have {_MOST_IMAGES:,} images", self._entry.loc)
+        if len(element) > MAX_IMAGES and len(element.findall(_IMAGE)) > MAX_IMAGES:
+            self._findings.error(self._place(element), f"a page may have {MAX_IMAGES:,} images", self._entry.loc)
 
     def _children(self, parent: Element, rules: dict[str, Rule], required: Sequence[str]) -> dict[str, Element]:
         """Checks the children that `rules` names: each at most once, and in that order."""
@@ -132,7 +131,7 @@ class EntryCheck:
             self._children(found["publication"], inner, required=list(inner))
         date = _text(found.get("publication_date"))
         published = values.parse_date(date)
-        if published and published < self._now - _NEWS_FOR - timedelta(days="T" not in date):
+        if published and published < self._now - NEWS_FOR - timedelta(days="T" not in date):
             self._findings.warning(self._place(news), "a news article older than two days", self._entry.loc)
 
     def _alternate(self, link: Element) -> None:

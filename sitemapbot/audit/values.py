@@ -2,17 +2,18 @@
 
 import re
 from datetime import UTC, datetime, timedelta
+from typing import get_args
 
 from ada_url import check_url
 
-from sitemapbot.audit.codes import LANGUAGES, REGIONS
+from sitemapbot.rules.hreflang import valid_code
 from sitemapbot.rules.urls import MAX_URL_LENGTH
+from sitemapbot.values import Changefreq
 
 _ABSOLUTE = re.compile(r"https?://[^/?#\s]+", re.I)
 _UNESCAPED = re.compile(r"""[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2})""")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
-_HREFLANG = re.compile(r"([a-z]{2})(?:-[a-z]{4})?(?:-([a-z]{2}))?")
-_CHANGEFREQS = ("always", "hourly", "daily", "weekly", "monthly", "yearly", "never")
+_CHANGEFREQS = get_args(Changefreq)
 _EARLIEST_ZONE = timedelta(hours=14)
 
 
@@ -59,8 +60,4 @@ def priority_fault(text: str) -> str | None:
 
 
 def hreflang_fault(code: str) -> str | None:
-    parts = _HREFLANG.fullmatch(code.lower())
-    is_valid = code.lower() == "x-default" or (
-        parts and parts[1] in LANGUAGES and (parts[2] is None or parts[2] in REGIONS)
-    )
-    return None if is_valid else "is not an ISO 639-1 language with an optional script and ISO 3166-1 region"
+    return None if valid_code(code) else "is not an ISO 639-1 language with an optional script and ISO 3166-1 region"

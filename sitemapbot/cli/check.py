@@ -13,7 +13,8 @@ from sitemapbot.cli.flags import flags_for, given, in_flags
 from sitemapbot.cli.printing import json_flag, print_json, print_result, quiet_flag
 from sitemapbot.config import with_config_and_environment
 from sitemapbot.errors import ExitCode, OptionsError, SitemapError
-from sitemapbot.options import HAS_SCHEME, Options, parse_origin
+from sitemapbot.options import Options
+from sitemapbot.values import HAS_SCHEME, parse_origin
 
 _FOR_REQUESTS = "config concurrency delay timeout user_agent headers auth ca_file insecure robots content drop_params"
 

@@ -24,6 +24,13 @@ _METAVARS = {
     "user_agent": "TEXT",
     "delay": "SECONDS",
     "timeout": "SECONDS",
+    "formats": "FORMAT",
+    "html_template": "FILE",
+    "news": "NAME",
+    "url_priority": "depth|NUMBERS",
+    "changefreq": "WORD",
+    "overrides": "JSON",
+    "indexnow": "KEY",
 }
 _AS_ARGUMENT = re.compile(rf"(?<= )({'|'.join(Options.model_fields)})=(true\b|false\b)?")
 _SCRAPY_COMMAND = re.compile(r"scrapy crawl sitemap -a ('?)url=")
@@ -34,13 +41,14 @@ def _flag(name: str, field: FieldInfo) -> click.Option:
     if name in SECRET_VARIABLES:
         text += f" Or set {SECRET_VARIABLES[name]}."
     if not field.is_required() and field.default not in (None, False, (), {}):
-        text += f"  [default: {'on' if field.default is True else field.default}]"
+        default = " ".join(field.default) if isinstance(field.default, tuple) else field.default
+        text += f"  [default: {'on' if default is True else default}]"
     # Values stay text, and a flag that is not given stays None: the model does all the checking.
     if field.annotation is bool:
         return click.Option([f"--{flag}/--no-{flag}"], default=None, help=text)
     if get_origin(field.annotation) is Literal:
         return click.Option([f"--{flag}"], type=click.Choice(get_args(field.annotation)), help=text)
-    is_list = field.default == ()
+    is_list = isinstance(field.default, tuple) and name not in ("url_priority", "overrides")
     metavar = _METAVARS.get(name, "PATTERN" if is_list else "URL" if name.endswith("url") else "N")
     extra: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if name == "from_sitemap" else {}
     if metavar in ("FILE", "FOLDER"):

@@ -10,7 +10,10 @@ from scrapy.http import HtmlResponse, Response
 
 from sitemapbot.fetching.failures import page_for_failure
 from sitemapbot.items import PageItem
+from sitemapbot.middlewares.html_only import NotHtml
 from sitemapbot.options import Options
+from sitemapbot.rules.documents import is_document
+from sitemapbot.rules.extras import Wanted
 from sitemapbot.rules.page import NOT_MODIFIED, Page
 from sitemapbot.rules.reader import REDIRECT_STATUSES, Answer, Reader, header_href
 from sitemapbot.rules.reasons import Reason
@@ -42,11 +45,12 @@ def redirect_target(response: Response) -> tuple[str, str] | None:
 
 
 class Fetcher:
-    def __init__(self, scope: Scope, headers: dict[str, str], content_selector: str | None) -> None:
+    def __init__(self, scope: Scope, headers: dict[str, str], options: Options) -> None:
         self.scope = scope
         self._site = scope.site
         self.headers = headers
-        self._reader = Reader(scope.site, content_selector)
+        self._reader = Reader(scope.site, options.content, Wanted.by(options))
+        self._wants_documents = options.documents
 
     def request(self, ticket: Ticket) -> Request:
         request = exact_request(self._site.url(ticket.address), self.headers)
@@ -96,6 +100,11 @@ class Fetcher:
         if response.status == NOT_MODIFIED and ticket.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
         return self._reader.read(self._answer(response, ticket.address))
+
+    def read_failure(self, error: BaseException, ticket: Ticket) -> Page[str]:
+        if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, ticket.address):
+            return self._reader.read_document(replace(self._answer(error.response, ticket.address), html=""))
+        return page_for_failure(error)
 
     def read_as_page(self, response: Response, address: str) -> Page[str]:
         """Reads the body whatever the status."""

@@ -92,7 +92,7 @@ class Landing:
     async def fetcher_for(self, origin: str) -> Fetcher:
         site = Site(origin, self._options.public_url, self._options.drop_params)
         scope = Scope(site, await self.read_robots(origin), self._options)
-        return Fetcher(scope, self._headers_for(origin), self._options.content)
+        return Fetcher(scope, self._headers_for(origin), self._options)
 
     @staticmethod
     def _check_allowed(scope: Scope, address: str) -> None:

@@ -8,7 +8,6 @@ from scrapy.core.engine import ExecutionEngine
 from sitemapbot.errors import SitemapError
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.fetching.files import FetchError, fetch_sitemap
-from sitemapbot.options import HAS_SCHEME
 from sitemapbot.output.parsing import SitemapFile
 from sitemapbot.output.reading import UnreadableSitemapError, file_bytes
 from sitemapbot.output.tree import MAX_URLS, SitemapTree, Source
@@ -17,6 +16,7 @@ from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.site import is_on_site, origin_of
 from sitemapbot.rules.text import one_line, plural
 from sitemapbot.rules.urls import resolve
+from sitemapbot.values import HAS_SCHEME
 
 logger = logging.getLogger(__name__)
 

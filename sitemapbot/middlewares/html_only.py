@@ -16,7 +16,9 @@ _SMALL_BODY = 64 * 1024
 
 
 class NotHtml(IgnoreRequest):
-    """Its message is the type that was served."""
+    def __init__(self, media_type: str, response: Response) -> None:
+        super().__init__(media_type or "no Content-Type")
+        self.media_type, self.response = media_type, response
 
 
 def _media_type(headers: Headers) -> bytes:
@@ -43,4 +45,4 @@ class HtmlOnlyMiddleware:
             return response if isinstance(response, HtmlResponse) else response.replace(cls=HtmlResponse)
         if not media_type and isinstance(response, HtmlResponse):
             return response
-        raise NotHtml(media_type.decode("latin-1") or "no Content-Type")
+        raise NotHtml(media_type.decode("latin-1"), response)

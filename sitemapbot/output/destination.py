@@ -3,93 +3,122 @@
 import errno
 import os
 import re
-import shutil
-import sys
 import tempfile
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from urllib.parse import quote
+from urllib.parse import quote, unquote
 
 from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.options import Options
-from sitemapbot.output.writer import SitemapWriter
+from sitemapbot.output.batch import Batch
+from sitemapbot.output.folder import Folder, LocalFolder, StandardOutput
+from sitemapbot.output.html_files import HtmlPages
+from sitemapbot.output.reading import published_urls
+from sitemapbot.output.remote import RemoteFolder
+from sitemapbot.output.xml_files import stem_of
 from sitemapbot.rules.site import origin_of
+from sitemapbot.values import HAS_SCHEME
 
 _HOST = "%(host)s"
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
 
 
-def _cannot_write(where: Path | str, error: OSError) -> str:
-    way_out = "The disk is full: free some space" if error.errno in _NO_SPACE else "Choose another output"
-    return f"Cannot write the sitemap to {where}: {error.strerror}. {way_out}."
+def _cannot_write(where: str, error: OSError) -> str:
+    way_out = "The disk is full: free some space" if error.errno in _NO_SPACE else "Check output, and access to it"
+    return f"Cannot write the sitemap to {where}: {str(error.strerror).rstrip('.')}. {way_out}."
 
 
 class Destination:
     def __init__(self, options: Options) -> None:
         self._options = options
         host = re.sub(r"[^a-z0-9.-]", "_", origin_of(options.public_url or options.url).partition("://")[2])
-        typed = Path(options.output.replace(_HOST, host)).expanduser()
-        self._name = "sitemap.xml" if options.output == "-" else typed.name
-        # Through a symbolic link, it is the file behind it that is replaced.
-        self.path = None if options.output == "-" else Path(os.path.realpath(typed))
+        output = options.output.replace(_HOST, host)
+        self._output = unquote(output.removeprefix("file://")) if output.startswith("file://") else output
+        self._is_remote = HAS_SCHEME.match(self._output) is not None
+        self._served_name = "sitemap.xml" if output == "-" else self._output.rpartition("/")[2]
+        self._path = None
+        if output != "-" and not self._is_remote:
+            # Through a symbolic link, it is the file behind it that is replaced.
+            self._path = Path(os.path.realpath(Path(self._output).expanduser()))
+        self.name = self._path.name if self._path else self._served_name
+        self.html = HtmlPages(options.html_template) if "html" in options.formats else None
+
+    def _folder(self) -> Folder:
+        if self._is_remote:
+            return RemoteFolder(self._output.rpartition("/")[0])
+        return LocalFolder(self._path.parent) if self._path else StandardOutput()
+
+    @property
+    def main_name(self) -> str:
+        """The file that stands for the run: the XML, if that is among the formats."""
+        formats = self._options.formats
+        return self.name if "xml" in formats else f"{stem_of(self.name)}.{'txt' if 'txt' in formats else 'html'}"
+
+    def __str__(self) -> str:
+        return self._folder().describe(self.main_name)
 
     def check(self) -> None:
         """Refuses, before the crawl, what would fail after it."""
-        path = self.path
-        if path is None:
-            if self._options.gzip:
-                raise OptionsError("gzip writes several files, so it cannot go with output=-. Pipe to gzip instead.")
-            return
+        options = self._options
+        if "xml" in options.formats and any(
+            self.name.endswith(f".{form}") for form in {"txt", "html"} & {*options.formats}
+        ):
+            raise OptionsError("With several formats, output names the XML file, and the others go beside it.")
         try:
-            if _HOST in self._options.output:
-                path.parent.mkdir(parents=True, exist_ok=True)
-            if self._options.output.endswith(os.sep) or (path.exists() and not path.is_file()):
-                raise OptionsError(f"The output {path} is not a file. Name one, such as {path / 'sitemap.xml'}.")
-            if not path.parent.is_dir():
-                raise OptionsError(f"Cannot write the output {path}: there is no folder {path.parent}. Create it.")
-            if path.exists():
-                path.open("ab").close()
-            tempfile.TemporaryFile(dir=path.parent).close()
+            if self._is_remote:
+                self._check_remote()
+            elif self._path:
+                self._check_local(self._path)
+            elif options.gzip or options.news or len(options.formats) > 1:
+                raise OptionsError("Standard output takes one plain file, so no gzip, news or second format.")
         except OSError as error:
-            kind = SitemapError if error.errno in _NO_SPACE else OptionsError
-            raise kind(_cannot_write(path, error)) from error
+            # A storage that is down tonight is no fault of the options.
+            kind = SitemapError if error.errno in _NO_SPACE or self._is_remote else OptionsError
+            raise kind(_cannot_write(str(self), error)) from error
+
+    def _check_remote(self) -> None:
+        if not self.name or "/" not in self._output.partition("://")[2]:
+            raise OptionsError("The output must end in a file's name, as in s3://bucket/sitemap.xml.")
+        folder, trial = self._folder(), f".{self.name}.sitemapbot-trial"
+        with tempfile.NamedTemporaryFile() as empty:
+            folder.put(Path(empty.name), trial)
+        folder.remove(trial)
+
+    def _check_local(self, path: Path) -> None:
+        if _HOST in self._options.output:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        if self._output.endswith(os.sep) or (path.exists() and not path.is_file()):
+            raise OptionsError(f"The output {path} is not a file. Name one, such as {path / 'sitemap.xml'}.")
+        if not path.parent.is_dir():
+            raise OptionsError(f"Cannot write the output {path}: there is no folder {path.parent}. Create it.")
+        if path.exists():
+            path.open("ab").close()
+        tempfile.TemporaryFile(dir=path.parent).close()
 
     def served_at(self, public_origin: str) -> str:
-        return self._options.sitemap_url or f"{public_origin}/{quote(self._name)}"
+        name = self._served_name if self.main_name == self.name else self.main_name
+        return self._options.sitemap_url or f"{public_origin}/{quote(name)}"
 
-    @contextmanager
-    def replacing(self, pages: Iterable[tuple[str, str | None]], public_origin: str) -> Iterator[list[Path]]:
-        """Stages the files, and installs them if the body of the `with` does not raise."""
-        if self.path is not None:
-            with self._writing(self.path, pages, public_origin) as files:
-                yield files
-            return
-        with tempfile.TemporaryDirectory() as folder:
-            with self._writing(Path(folder, self._name), pages, public_origin) as files:
-                if len(files) > 1:
-                    raise SitemapError("This sitemap needs several files, so it cannot go to output=-. Name a file.")
-                yield []
-            try:
-                with files[0].open("rb") as file:
-                    shutil.copyfileobj(file, sys.stdout.buffer)
-                sys.stdout.flush()
-            except OSError as error:
-                raise SitemapError(_cannot_write("standard output", error)) from error
-
-    def keep_candidate(self, folder: Path, pages: Iterable[tuple[str, str | None]], public_origin: str) -> Path:
-        """Writes the same files to another folder, to be inspected."""
-        folder.mkdir(exist_ok=True)
-        with self._writing(folder / self._name, pages, public_origin) as files:
-            return files[0]
-
-    @contextmanager
-    def _writing(self, path: Path, pages: Iterable[tuple[str, str | None]], origin: str) -> Iterator[list[Path]]:
-        writer = SitemapWriter(path, self.served_at(origin), self._options.urls_per_file, self._options.gzip)
+    def old_urls(self) -> Iterator[str]:
+        """Those of the sitemap that is there now."""
         try:
-            yield writer.stage(pages)
-            writer.install()
+            yield from published_urls(self._folder().read, self.main_name)
         except OSError as error:
-            raise SitemapError(_cannot_write(path, error)) from error
+            raise SitemapError(f"Cannot read the old sitemap {self}: {error.strerror}. Nothing was changed.") from error
+
+    @contextmanager
+    def batch(self, elsewhere: Path | None = None) -> Iterator[Batch]:
+        """Its files take their places if the body of the `with` does not raise."""
+        batch = Batch(LocalFolder(elsewhere) if elsewhere else self._folder(), self.name)
+        try:
+            if elsewhere:
+                elsewhere.mkdir(exist_ok=True)
+            yield batch
+            if isinstance(batch.folder, StandardOutput) and len(batch.staged) > 1:
+                raise SitemapError("This sitemap needs several files, so it cannot go to standard output. Name a file.")
+            batch.install()
+        except OSError as error:
+            raise SitemapError(_cannot_write(batch.folder.describe(self.main_name), error)) from error
         finally:
-            writer.discard()
+            batch.discard()

@@ -3,7 +3,7 @@
 import gzip
 import io
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 from urllib.parse import unquote
 
@@ -39,22 +39,22 @@ def file_bytes(path: Path) -> bytes:
         raise UnreadableSitemapError(error.strerror) from error
 
 
-def part_beside(index: Path, loc: str) -> Path:
-    """Where a part lies if it was saved with its index."""
-    return index.parent / unquote(loc.partition("?")[0]).rpartition("/")[2].replace("\0", "")[-200:]
+def part_name(loc: str) -> str:
+    """The name that a part has if it was saved with its index."""
+    return unquote(loc.partition("?")[0]).rpartition("/")[2].replace("\0", "")[-200:]
 
 
-def urls_on_disk(path: Path) -> Iterator[str]:
-    """The URLs of a sitemap, or of an index and the parts beside it, as far as they can be read."""
-    files = {path: None}
+def published_urls(read: Callable[[str], bytes | None], name: str) -> Iterator[str]:
+    """The URLs of a sitemap, or of an index and the parts beside it, as far as they can be parsed."""
+    names = {name: None}
     for is_part in (False, True):
-        for file in list(files)[is_part:]:
+        for file in list(names)[is_part:]:
             try:
-                sitemap = SitemapFile(file_bytes(file))
+                sitemap = SitemapFile(unpacked(read(file) or b""))
             except UnreadableSitemapError:
                 continue
             for entry in sitemap.entries():
                 if sitemap.kind == "sitemapindex":
-                    files[part_beside(path, entry.loc)] = None
+                    names[part_name(entry.loc) or name] = None
                 elif entry.loc.startswith("http"):
                     yield entry.loc

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from sitemapbot.output.parsing import Entry
-from sitemapbot.output.reading import part_beside
+from sitemapbot.output.reading import part_name
 from sitemapbot.output.xml import MAX_ENTRIES
 from sitemapbot.rules.site import origin_of
 
@@ -37,7 +37,7 @@ class SitemapTree:
         """Why the part will not be read, if it will not."""
         location: str | Path = entry.loc
         if isinstance(index.location, Path):
-            beside = part_beside(index.location, entry.loc)
+            beside = index.location.parent / part_name(entry.loc)
             is_at_the_root = entry.loc.rpartition("/")[0] == origin_of(entry.loc)
             # Parts that differ only in folder or query cannot all have been saved under their names.
             if "?" not in entry.loc and (beside not in self._seen or (beside == index.location and is_at_the_root)):

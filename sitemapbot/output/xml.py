@@ -1,26 +1,69 @@
-"""The bytes of a sitemap and of an index. Nothing here depends on the clock."""
+"""The bytes of a sitemap and of an index."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
+from typing import NamedTuple
 from xml.sax.saxutils import escape
 
+from sitemapbot.rules.extras import Article, Video
+
 MAX_ENTRIES = 50_000
+MAX_NEWS_ENTRIES = 1000
 MAX_BYTES = 52_428_800
 NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+EXTENSIONS = {
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+    "xhtml": "http://www.w3.org/1999/xhtml",
+}
+
+URLSET_END = b"</urlset>\n"
+# Ends every file whose name we chose. It is how a later run tells them from other files with such names.
+OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 _QUOTES = {"'": "&apos;", '"': "&quot;"}
 
-URLSET_START = f'{_DECLARATION}<urlset xmlns="{NAMESPACE}">\n'.encode()
-URLSET_END = b"</urlset>\n"
-# Ends every part. It is how a later run tells its own parts from other files with such names.
-PART_END = URLSET_END + b"<!-- One part of a sitemap written by sitemapbot. -->\n"
+
+class Url(NamedTuple):
+    loc: str
+    lastmod: str | None = None
+    changefreq: str | None = None
+    priority: float | None = None
+    images: Sequence[str] = ()
+    videos: Sequence[Video] = ()
+    versions: Mapping[str, str] = {}
 
 
-def url_entry(loc: str, lastmod: str | None) -> bytes:
-    date = f"<lastmod>{lastmod}</lastmod>" if lastmod else ""
-    return f"<url><loc>{escape(loc, _QUOTES)}</loc>{date}</url>\n".encode()
+def _element(name: str, text: object) -> str:
+    return f"<{name}>{escape(str(text), _QUOTES)}</{name}>" if text else ""
 
 
-def index(part_urls: Iterable[str]) -> bytes:
-    entries = "".join(f"<sitemap><loc>{escape(url, _QUOTES)}</loc></sitemap>\n" for url in part_urls)
+def urlset_start(prefixes: Iterable[str] = ()) -> bytes:
+    extensions = "".join(f' xmlns:{prefix}="{EXTENSIONS[prefix]}"' for prefix in prefixes)
+    return f'{_DECLARATION}<urlset xmlns="{NAMESPACE}"{extensions}>\n'.encode()
+
+
+def url_entry(url: Url) -> bytes:
+    pieces = [_element("loc", url.loc), _element("lastmod", url.lastmod), _element("changefreq", url.changefreq)]
+    if url.priority is not None:
+        pieces.append(_element("priority", f"{url.priority:.2f}"))
+    for image in url.images:
+        pieces.append(f"<image:image>{_element('image:loc', image)}</image:image>")
+    for video in url.videos:
+        pieces += ["<video:video>", *(_element(f"video:{key}", text) for key, text in video.items()), "</video:video>"]
+    for code, href in url.versions.items():
+        pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{escape(href, _QUOTES)}"/>')
+    return f"<url>{''.join(pieces)}</url>\n".encode()
+
+
+def news_entry(loc: str, publication: str, article: Article) -> bytes:
+    name = _element("news:name", publication) + _element("news:language", article["language"])
+    facts = _element("news:publication_date", article["publication_date"]) + _element("news:title", article["title"])
+    news = f"<news:news><news:publication>{name}</news:publication>{facts}</news:news>"
+    return f"<url>{_element('loc', loc)}{news}</url>\n".encode()
+
+
+def index(parts: Iterable[tuple[str, str | None]]) -> bytes:
+    entries = "".join(f"<sitemap>{_element('loc', loc)}{_element('lastmod', date)}</sitemap>\n" for loc, date in parts)
     return f'{_DECLARATION}<sitemapindex xmlns="{NAMESPACE}">\n{entries}</sitemapindex>\n'.encode()

@@ -15,6 +15,7 @@ _TABLES = {
     "broken_links": ("Broken links", "Links that lead to an error, with the pages that hold them."),
     "redirects": ("Redirects", "The longest chains come first. Link straight to where each one ends."),
     "canonical_faults": ("Canonical faults", "Pages whose canonical is broken, contradictory or on another host."),
+    "markup_faults": ("Markup faults", "Videos, language links and articles that could not be written as they are."),
     "duplicates": ("Duplicates", "The same title and content under another URL. Only the original is listed."),
     "traps": ("Traps", "Endless families of URLs, and how many of each were not fetched."),
     "orphans": ("Orphans", "Pages in an existing sitemap that no link leads to. Only from_sitemap finds them."),

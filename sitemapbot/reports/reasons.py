@@ -49,7 +49,9 @@ EXPLANATIONS = {
     Reason.NOT_FOUND: Explanation("not found", "Correct the URL, or restore the page."),
     Reason.STATUS: Explanation("an answer other than 200", "Have the server answer 200 with the page."),
     Reason.REDIRECT: Explanation("a redirect", "Its target is listed in its place, if that can be listed."),
-    Reason.NOT_HTML: Explanation("not HTML", "Name an HTML page, or have the server send it as text/html."),
+    Reason.NOT_HTML: Explanation(
+        "not HTML", "Only pages served as text/html are listed, and documents with documents=true."
+    ),
     Reason.TOO_LARGE: Explanation(
         f"over {MAX_PAGE_BYTES // 2**20} MiB, or nested too deeply", "Make the page smaller, or split it."
     ),

@@ -47,6 +47,7 @@ class Report:
     broken_links: list[Row]
     redirects: list[Row]
     canonical_faults: list[Row]
+    markup_faults: list[Row]
     duplicates: list[Row]
     traps: list[Row]
     orphans: list[Row]
@@ -163,6 +164,10 @@ def report(history: History) -> Report:
         broken_links=list(build.broken_links()),
         redirects=list(build.redirects()),
         canonical_faults=list(build.canonical_faults()),
+        markup_faults=[
+            {"url": build.url(url_id), "extension": extension, "fault": fault}
+            for url_id, extension, fault in history.markup_faults()
+        ],
         duplicates=[{"url": build.url(d.id), "original": build.url(d.related)} for d in build.having(Reason.DUPLICATE)],
         traps=[{"pattern": pattern, "urls": count} for pattern, count in run.summary["traps"].items()],
         orphans=[{"url": build.url(line.id), "title": line.title} for line in listed if line.from_sitemap],

@@ -14,7 +14,7 @@ from sitemapbot.rules.traps import exclude_patterns
 from sitemapbot.store.verdicts import Verdicts
 
 _TRAPS_SHOWN = 10
-_FILES_SHOWN = 3
+_FILES_SHOWN = 5
 
 
 class Progress(NamedTuple):
@@ -46,6 +46,8 @@ class Summary:
     """One that robots.txt names and that this run did not read."""
     dated: int = 0
     files: list[str] = field(default_factory=list)
+    submitted: int = 0
+    """URLs that IndexNow accepted."""
 
     @property
     def limited(self) -> bool:
@@ -62,8 +64,10 @@ class Summary:
         yield (
             f"The crawl stopped at {self.stop}." if self.limited else "The crawl ended: no links were left to follow."
         )
-        more = f" and {len(self.files) - _FILES_SHOWN:,} more parts" if len(self.files) > _FILES_SHOWN else ""
-        yield f"Wrote {', '.join(self.files[:_FILES_SHOWN]) or 'the sitemap to standard output'}{more}"
+        more = f" and {len(self.files) - _FILES_SHOWN:,} more files" if len(self.files) > _FILES_SHOWN else ""
+        yield f"Wrote {', '.join(self.files[:_FILES_SHOWN])}{more}"
+        if self.submitted:
+            yield f"Told IndexNow of {plural(self.submitted, 'URL')}."
         if self.existing_sitemap:
             yield f"robots.txt names {self.existing_sitemap}. To keep its unlinked pages too, add from_sitemap=true"
         if self.robots_line:

@@ -1,12 +1,13 @@
 """Doubts about a sitemap that was written all the same."""
 
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Set
 
 from sitemapbot.options import Options
 from sitemapbot.rules.page import Mark
 from sitemapbot.rules.reasons import FAULTS, Reason
 from sitemapbot.rules.site import Site
-from sitemapbot.rules.text import plural
+from sitemapbot.rules.text import one_line, plural
 from sitemapbot.store.verdicts import Example, Verdicts
 
 _MANY_FORBIDDEN = 10
@@ -40,3 +41,13 @@ def warnings_for(
             f"The content selector matched nothing on {plural(missed.urls, 'page')}, so their main content "
             f"was found automatically, e.g. {site.url(missed.address)}"
         )
+
+
+def entry_warnings(faults: Iterable[tuple[int, str, str]], priorities: Set[float | None], listed: int) -> Iterator[str]:
+    by_extension = defaultdict(list)
+    for _, extension, fault in faults:
+        by_extension[extension].append(fault)
+    for extension, found in by_extension.items():
+        yield f"{extension}: {plural(len(found), 'fault')}, all in the report, e.g. {one_line(found[0])}"
+    if priorities == {1.0} and listed > 1:
+        yield "Every page has priority 1.0, which tells an engine nothing: priorities are relative."

@@ -29,6 +29,7 @@ class Content:
     text: str
     """Its text nodes, with BLOCK_BREAK between them."""
     media: list[str]
+    media_nodes: list[LexborNode]
     links: list[str]
     has_password_field: bool
     selector_missed: bool
@@ -72,8 +73,8 @@ def _default_root(tree: LexborHTMLParser) -> LexborNode | None:
     return body
 
 
-def _media(root: LexborNode, site: Site, base: str) -> Iterator[str]:
-    for node in select(root, _MEDIA):
+def _media(nodes: list[LexborNode], site: Site, base: str) -> Iterator[str]:
+    for node in nodes:
         attributes = node.attributes
         if attributes.get("width") in _TINY and attributes.get("height") in _TINY:
             continue  # a tracking pixel
@@ -98,18 +99,19 @@ def main_content(
     selected = _selected(tree, selector) if selector else []
     roots = selected or list(filter(None, [_default_root(tree)]))
     texts: list[str] = []
-    media: list[str] = []
+    nodes: list[LexborNode] = []
     links: list[str] = []
     has_password_field = False
     for root in roots:
         _remove(root, _FURNITURE)
         _remove(root, _ROTATING, _holds_the_page)
         has_password_field |= select_first(root, "input[type=password i]") is not None
-        media += _media(root, site, base)
+        nodes += select(root, _MEDIA)
         _remove(root, _NOT_TEXT)
         texts.append(root.text(separator=BLOCK_BREAK))
         for link in select(root, "a[href]"):
             href = link.attrs.sget("href").strip()
             if href and href[0] not in "#?" and (address := address_of(href)):
                 links.append(path_of(address))
-    return Content(BLOCK_BREAK.join(texts), media, links, has_password_field, bool(selector and not selected))
+    media = list(_media(nodes, site, base))
+    return Content(BLOCK_BREAK.join(texts), media, nodes, links, has_password_field, bool(selector and not selected))

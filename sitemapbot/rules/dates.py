@@ -4,9 +4,8 @@ A date is W3C text in UTC: `2026-12-25`, or `2026-12-25T10:00:00+00:00` where th
 are known. Such text sorts in order of time.
 """
 
-import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -52,6 +51,13 @@ class Clock:
         if age_header and re.fullmatch(r"[0-9]{1,9}", age_header):  # a cache may have renewed Date
             self._made.append(self._latest - timedelta(seconds=int(age_header)))
 
+    def past(self, text: str | None) -> str | None:
+        """A date of publication, which may well be just now."""
+        moment = _parse(text) if text else None
+        if moment is None or not _EARLIEST <= moment.replace(tzinfo=moment.tzinfo or UTC) <= self._latest + _JUST_NOW:
+            return None
+        return w3c(moment) if moment.tzinfo else moment.date().isoformat()
+
     def believe(self, text: str | None) -> str | None:
         moment = _parse(text) if text else None
         if moment is None:
@@ -59,16 +65,7 @@ class Clock:
         exact = moment.replace(tzinfo=moment.tzinfo or UTC)
         if not _EARLIEST <= exact <= self._latest or any(abs(exact - made) <= _JUST_NOW for made in self._made):
             return None
-        return w3c(moment) if moment.tzinfo else moment.date().isoformat()
-
-
-def _entities(data: object) -> Iterator[dict[str, Any]]:
-    """The things that JSON-LD describes at its top, not those that they merely mention."""
-    for entity in data if isinstance(data, list) else [data]:
-        if isinstance(entity, dict):
-            yield entity
-            yield from _entities(entity.get("@graph"))
-            yield from _entities(entity.get("mainEntity"))
+        return self.past(text)
 
 
 def _page_path(href: object, url: str) -> str | None:
@@ -76,27 +73,20 @@ def _page_path(href: object, url: str) -> str | None:
     return resolved and path_of(resolved[1]).rstrip("/")
 
 
-def _json_ld_dates(tree: LexborHTMLParser, url: str) -> list[str]:
+def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
     own: list[str] = []
     unnamed: set[str] = set()
-    for script in tree.tags("script"):
-        if "ld+json" not in script.attrs.sget("type").lower():
+    for entity in entities:
+        date = entity.get("dateModified")
+        if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
             continue
-        try:
-            entities = list(_entities(json.loads(script.text(), strict=False)))
-        except (ValueError, RecursionError):
-            continue
-        for entity in entities:
-            date = entity.get("dateModified")
-            if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
-                continue
-            subject = entity.get("mainEntityOfPage")
-            subject = subject.get("@id") if isinstance(subject, dict) else subject
-            paths = {_page_path(href, url) for href in (entity.get("url"), subject)} - {None}
-            if _page_path(url, url) in paths:
-                own.append(date)
-            elif not paths:
-                unnamed.add(date)
+        subject = entity.get("mainEntityOfPage")
+        subject = subject.get("@id") if isinstance(subject, dict) else subject
+        paths = {_page_path(href, url) for href in (entity.get("url"), subject)} - {None}
+        if _page_path(url, url) in paths:
+            own.append(date)
+        elif not paths:
+            unnamed.add(date)
     # Several dates with no URL are those of the entries in a list.
     return own or (list(unnamed) if len(unnamed) == 1 else [])
 
@@ -118,10 +108,12 @@ def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
     return list(dates) if len(dates) == 1 else []
 
 
-def declared_date(tree: LexborHTMLParser, meta: dict[str, str], url: str, clock: Clock) -> tuple[str, str] | None:
+def declared_date(
+    tree: LexborHTMLParser, entities: Iterable[dict[str, Any]], meta: dict[str, str], url: str, clock: Clock
+) -> tuple[str, str] | None:
     """The page's own modified date, and which markup gave it."""
     for source, texts in (
-        ("JSON-LD", _json_ld_dates(tree, url)),
+        ("JSON-LD", _json_ld_dates(entities, url)),
         ("Open Graph", [meta[name] for name in _OPEN_GRAPH if name in meta]),
         ("microdata", _microdata_dates(tree)),
     ):

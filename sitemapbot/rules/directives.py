@@ -25,6 +25,7 @@ class Directives:
     noindex: str = ""
     """Where the page says so, if it does."""
     nofollow: bool = False
+    noimageindex: bool = False
     expires: bool = False
 
     def add(self, value: str, source: str) -> None:
@@ -45,6 +46,7 @@ class Directives:
     def _add_words(self, words: set[str], source: str) -> None:
         if words & {"noindex", "none"}:
             self.noindex = source
+        self.noimageindex |= "noimageindex" in words
         self.nofollow |= bool(words & {"nofollow", "none"})
 
     def _add_expiry(self, start: str, after_comma: list[str], source: str) -> None:

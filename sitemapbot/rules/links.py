@@ -18,6 +18,8 @@ class Links:
     nofollow: dict[str | None, None] = field(default_factory=dict)
     canonicals: dict[str | None, None] = field(default_factory=dict)
     alternates: dict[str | None, None] = field(default_factory=dict)
+    versions: list[tuple[str, str]] = field(default_factory=list)
+    """Each hreflang as written, with its address."""
 
     def add_relation(
         self, attributes: Mapping[str, str | None], address_of: Callable[[str], str | None], *, in_head: bool
@@ -32,6 +34,8 @@ class Links:
         (self.nofollow if "nofollow" in relations else self.followed)[address] = None
         if is_alternate:
             self.alternates[address] = None
+        if is_alternate and address and in_head and "alternate" in relations:
+            self.versions.append((attributes["hreflang"] or "", address))
         if in_head and address and is_canonical(attributes):
             self.canonicals[address] = None
 

@@ -45,6 +45,8 @@ class Page(Generic[Ref]):
     declared_by: str = ""
     etag: str | None = None
     last_modified: str | None = None
+    extras: str | None = None
+    """As JSON."""
     links: Sequence[Ref] = ()
     nofollow_links: Sequence[Ref] = ()
     alternates: Sequence[Ref] = ()

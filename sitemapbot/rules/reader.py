@@ -1,18 +1,23 @@
 """Turns one HTTP answer into a Page, with one parse of its HTML."""
 
+import json
 import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from urllib.parse import quote
+from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.rules.challenges import is_challenge
 from sitemapbot.rules.content import Content, main_content
 from sitemapbot.rules.dates import Clock, declared_date
-from sitemapbot.rules.digests import digest_content
+from sitemapbot.rules.digests import digest_content, pack
 from sitemapbot.rules.directives import OUR_AGENTS, Directives, header_links, refresh_target
+from sitemapbot.rules.extras import Wanted
+from sitemapbot.rules.extras_reader import Markup, read_extras
+from sitemapbot.rules.json_ld import json_ld_entities
 from sitemapbot.rules.links import Links
 from sitemapbot.rules.nesting import MAX_NESTING, is_nested_too_deeply
 from sitemapbot.rules.page import NOT_MODIFIED, Mark, Page
@@ -30,6 +35,7 @@ READER_VERSION = 1
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _LOGIN_PAGE_CHARACTERS = 500
 _SHELL_CHARACTERS = 200
+_NO_EXTRAS = Wanted()
 _NOT_FOUND_CHARACTERS = 1000
 # In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
@@ -57,7 +63,8 @@ def header_href(value: str) -> str:
 
 
 class Reader:
-    def __init__(self, site: Site, content_selector: str | None = None) -> None:
+    def __init__(self, site: Site, content_selector: str | None = None, wanted: Wanted = _NO_EXTRAS) -> None:
+        self._wanted = wanted
         self._site = site
         self._selector = content_selector
 
@@ -72,14 +79,23 @@ class Reader:
             return Page(status, reason_for_status(status), f"HTTP {status}")
         if is_nested_too_deeply(answer.html):
             return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
-        return _Reading(self._site, answer).page(self._selector)
+        return _Reading(self._site, answer, self._wanted).page(self._selector)
+
+    def read_document(self, answer: Answer) -> Page[str]:
+        """A file whose body was not read: only its headers can show that it has changed."""
+        page = self.read(answer)
+        page.blocks = pack(
+            [crc32(f"{answer.header('content-length')} {page.declared or answer.header('etag')}".encode())]
+        )
+        return page
 
 
 class _Reading:
     """Gathers what the headers and then the document say. A 304 is an empty document."""
 
-    def __init__(self, site: Site, answer: Answer) -> None:
+    def __init__(self, site: Site, answer: Answer, wanted: Wanted) -> None:
         self._site = site
+        self._wanted = wanted
         self._answer = answer
         self._url = site.url(answer.address)
         self._page: Page[str] = Page(answer.status)
@@ -92,7 +108,8 @@ class _Reading:
         self._read_headers()
         # A 304 need not repeat a header, so it could not show that one of these is gone.
         names_another = links.canonicals.keys() - {self._answer.address}
-        headers_decide = any((directives.noindex, directives.nofollow, page.reason, names_another))
+        shapes_extras = (self._wanted.hreflang and links.versions) or (self._wanted.images and directives.noimageindex)
+        headers_decide = any((directives.noindex, directives.nofollow, page.reason, names_another, shapes_extras))
         if self._answer.html:
             self._read_document(selector)
         if headers_decide or directives.expires:
@@ -146,10 +163,20 @@ class _Reading:
         titles = (node.text() for node in tree.tags("title") if node.parent and node.parent.tag != "svg")
         page.title = one_line(next(titles, ""), 500)
         self._links.add_document(tree, address_of)
-        if declared := declared_date(tree, meta, self._url, self._clock):
+        entities = json_ld_entities(tree)
+        if declared := declared_date(tree, entities, meta, self._url, self._clock):
             page.declared, page.declared_by = declared
         has_scripts = bool(tree.tags("script"))
-        self._read_content(main_content(tree, selector, self._site, base, address_of), has_scripts)
+        content = main_content(tree, selector, self._site, base, address_of)
+        self._read_content(content, has_scripts)
+        if any(self._wanted):
+            language = (tree.root and tree.root.attrs.sget("lang")) or answer.header("content-language") or ""
+            versions = self._links.versions
+            markup = Markup(
+                answer.address, page.title, language, meta, entities, content.media_nodes, versions, address_of
+            )
+            wanted = self._wanted._replace(images=self._wanted.images and not self._directives.noimageindex)
+            page.extras = json.dumps(read_extras(wanted, markup, self._clock))
 
     def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
         meta = {}

@@ -4,10 +4,10 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
-from pathlib import Path
 
-from sitemapbot.output.reading import urls_on_disk
+from sitemapbot.output.destination import Destination
 from sitemapbot.reports.summary import Summary, counted
+from sitemapbot.rules.documents import is_named_like_a_document
 from sitemapbot.rules.guard import fails_too_often, loses_too_much
 from sitemapbot.rules.reasons import USERS_OWN, Reason
 from sitemapbot.rules.scope import Scope
@@ -25,10 +25,10 @@ class Guard:
         self._scope = scope
         self._summary = summary
 
-    def objection(self, output: Path | None, failing: Mapping[Reason, int], tried: int) -> str | None:
+    def objection(self, output: Destination, failing: Mapping[Reason, int], tried: int) -> str | None:
         if fails_too_often(total := sum(failing.values()), tried):
             return f"{total:,} of {tried:,} URLs still failed after retries ({counted(failing)})"
-        fates = Counter(self._fates(urls_on_disk(output))) if output else Counter()
+        fates = Counter(self._fates(output.old_urls()))
         old_size = fates.total()
         del fates[None]
         if loses_too_much(fates.total(), old_size, self._summary.listed):
@@ -44,10 +44,14 @@ class Guard:
             for address in batch:
                 url_id = ids.get(address, 0)
                 if url_id in reasons:
-                    if reasons[url_id] is None or not (reasons[url_id] in USERS_OWN or self._scope.withheld(address)):
+                    if not self._is_users_own(address, reasons[url_id]):
                         yield reasons[url_id]
                 elif not (self._scope.withheld(address) or self._is_out_of_reach(url_id)):
                     yield _NOT_LINKED
+
+    def _is_users_own(self, address: str, reason: Reason | None) -> bool:
+        is_document = reason is Reason.NOT_HTML and is_named_like_a_document(address)
+        return reason is not None and bool(reason in USERS_OWN or is_document or self._scope.withheld(address))
 
     def _is_out_of_reach(self, url_id: int) -> bool:
         """Whether the user's options kept the crawl from a URL. Of one that the store never met, a limit may have."""

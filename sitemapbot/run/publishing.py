@@ -1,23 +1,29 @@
 """The end of a run: settle the listing, date it, pass the guard, write."""
 
 import shutil
-from collections.abc import Iterator
 from dataclasses import asdict, replace
+from datetime import UTC, datetime
 
 from sitemapbot.errors import HeldBackError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
 from sitemapbot.reports.failures import cannot_start, nothing_listed
 from sitemapbot.reports.summary import Summary, summarize
+from sitemapbot.reports.warnings import entry_warnings
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.scope import Scope
+from sitemapbot.run.announcing import announce
 from sitemapbot.run.dating import date_pages
+from sitemapbot.run.entries import Entries
+from sitemapbot.run.files import Files
 from sitemapbot.run.guard import Guard
 from sitemapbot.run.walk import Walk
+from sitemapbot.store.listed import Listed
 from sitemapbot.store.pruning import prune
 from sitemapbot.store.records import Records
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import Store
+from sitemapbot.store.unsent import Unsent
 from sitemapbot.store.verdicts import Verdicts
 
 # Behind a login page, fewer than this are only "forgot password" and the like.
@@ -34,7 +40,7 @@ class Publication:
         self._verdicts = Verdicts(store.database, run)
         self._records = Records(store.database, run)
 
-    def publish(self, walk: Walk) -> Summary:
+    def publish(self, walk: Walk, indexnow_endpoint: str) -> Summary:
         self._verdicts.apply(walk.rulings())
         if self._options.max_pages:
             self._verdicts.keep_shallowest(self._options.max_pages)
@@ -48,34 +54,47 @@ class Publication:
             self._end(Outcome.FAILED, summary)
             raise SitemapError(cannot_start(self._options.url, Reason.LOGIN, ""))
         template = date_pages(self._store, self._records, summary.listed, limited=summary.limited)
+        options, listed = self._options, Listed(self._store.database, self._run)
+        entries = Entries(listed, summary.listed, self._scope, options)
+        files = Files(listed, entries, self._destination, origin, options, datetime.now(UTC))
         candidate_folder = self._store.path.with_suffix(".candidate")
         guard = Guard(self._store, self._verdicts, self._scope, summary)
-        if not self._options.force and (
-            objection := guard.objection(self._destination.path, walk.faults.passing(), walk.visited)
-        ):
+        if not options.force and (objection := guard.objection(self._destination, walk.faults.passing(), walk.visited)):
             self._end(Outcome.HELD_BACK, summary)
-            candidate = self._destination.keep_candidate(candidate_folder, self._entries(), origin)
+            with self._destination.batch(elsewhere=candidate_folder) as batch:
+                files.write(batch, summary.listed)
             raise HeldBackError(
-                f"Held back: {objection}. Nothing was published; the new sitemap is at {candidate}. "
-                "If it is right, run again with force=true."
+                f"Held back: {objection}. Nothing was published; the new sitemap is at "
+                f"{candidate_folder / self._destination.main_name}. If it is right, run again with force=true."
             )
-        with self._destination.replacing(self._entries(), origin) as files:
+        with self._destination.batch() as batch:
+            files.write(batch, summary.listed)
             # Committed before the files move: if the run dies between, a resumed one finds the same dates.
             self._records.publish(template)
+            listed.publish_parts(files.parts, options.urls_per_file)
+            listed.save_faults(entries.faults)
             self._store.database.commit()
-        dated = 0 if self._options.lastmod == "none" else self._verdicts.count_dated()
-        summary = replace(summary, files=[str(file) for file in files], dated=dated)
-        try:
-            self._end(Outcome.PUBLISHED, summary, template)
-        except SitemapError as error:  # the sitemap is in place, so the run has not failed
-            summary.warnings.append(str(error))
         shutil.rmtree(candidate_folder, ignore_errors=True)
-        return summary
+        names = sorted(batch.staged, key=lambda name: (name != self._destination.main_name, len(name), name))
+        dated = 0 if options.lastmod == "none" else self._verdicts.count_dated()
+        summary = replace(summary, files=list(map(batch.folder.describe, names)), dated=dated)
+        summary.warnings.extend(entry_warnings(entries.faults, entries.priorities, summary.listed))
+        return self._conclude(summary, template, indexnow_endpoint)
 
-    def _entries(self) -> Iterator[tuple[str, str | None]]:
-        length = {"none": 0, "date": len("2026-12-25"), "datetime": None}[self._options.lastmod]
-        origin = self._scope.site.public_origin
-        return ((origin + address, lastmod and lastmod[:length]) for address, lastmod in self._verdicts.listed())
+    def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
+        """The sitemap is in place, so nothing from here on fails the run."""
+        unsent, runs = Unsent(self._store.database), self._store.runs
+        try:
+            # A limit takes no page off the site, and lifting it adds none.
+            since = (None if summary.limited else runs.last_whole()[0]) or runs.last_published()
+            if self._options.indexnow and since:
+                unsent.add_changes(self._run, since, with_removed=not summary.limited)
+            self._end(Outcome.PUBLISHED, summary, template)
+            if self._options.indexnow:
+                return announce(unsent, self._scope.site.public_origin, indexnow_endpoint, self._options, summary)
+        except SitemapError as error:
+            summary.warnings.append(str(error))
+        return summary
 
     def _end(self, outcome: Outcome, summary: Summary, template: int | None = None) -> None:
         self._store.runs.save_rules(self._run, self._options, self._scope.robots.text)

@@ -40,6 +40,6 @@ class Run:
         walk = self._walk
         return Progress(walk.visited, walk.listable, walk.queue.waiting, walk.depth, walk.faults.passing().total())
 
-    def publish(self) -> Summary:
+    def publish(self, indexnow_endpoint: str) -> Summary:
         self.commit()
-        return self._publication.publish(self._walk)
+        return self._publication.publish(self._walk, indexnow_endpoint)

@@ -4,6 +4,7 @@ import json
 
 from sitemapbot.options import Options
 from sitemapbot.rules.digests import digest
+from sitemapbot.rules.extras import Wanted
 from sitemapbot.rules.reader import READER_VERSION
 from sitemapbot.rules.site import Site
 from sitemapbot.store.pages import Readers
@@ -34,7 +35,8 @@ def readers_for(site: Site, options: Options) -> Readers:
         for name, value in options.headers.items()
     }
     asked_as = (options.user_agent, headers, options.auth is not None)
-    return Readers(_signature(content, site.origin, sorted(options.drop_params), asked_as), content)
+    extras = (Wanted.by(options), options.documents)
+    return Readers(_signature(content, site.origin, sorted(options.drop_params), asked_as, extras), content)
 
 
 def crawl_signature(readers: Readers, options: Options) -> int:

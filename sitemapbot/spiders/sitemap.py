@@ -13,7 +13,6 @@ from twisted.python.failure import Failure
 
 from sitemapbot.errors import HeldBackError, SitemapError
 from sitemapbot.fetching.configuration import apply_options
-from sitemapbot.fetching.failures import page_for_failure
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.fetching.landing import Landing
 from sitemapbot.items import PageItem
@@ -152,7 +151,8 @@ class SitemapSpider(Spider):
             )
         if isinstance(failure.value, SiteRefusesError | AbandonedError):
             return None
-        return self._fetcher.item(failure.request.cb_kwargs["ticket"], page_for_failure(failure.value))
+        ticket = failure.request.cb_kwargs["ticket"]
+        return self._fetcher.item(ticket, self._fetcher.read_failure(failure.value, ticket))
 
     def _on_bug(self, failure: Failure) -> None:
         self.fail(SitemapError(f"Stopped by an unexpected error, logged above: {failure.value!r}"))

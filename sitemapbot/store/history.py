@@ -82,6 +82,9 @@ class History:
             if found := wanted.intersection(unpack(links + nofollow_links)):
                 yield url_id, found
 
+    def markup_faults(self) -> Iterator[tuple[int, str, str]]:
+        return self._database.rows("SELECT url_id, extension, fault FROM markup_faults WHERE run = ?", self.latest.id)
+
     def close(self) -> None:
         self._database.close()
 

@@ -14,7 +14,8 @@ from sitemapbot.store.runs import RunRow
 from sitemapbot.store.urls import Urls
 
 _FACTS = """
-    status reason detail target marks fingerprint wording substance declared declared_by etag last_modified title
+    status reason detail target marks fingerprint wording substance declared declared_by etag last_modified
+    title extras
 """.split()
 _ID_LISTS = ["alternates", "links", "nofollow_links"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", *_FACTS, *_ID_LISTS]

@@ -35,11 +35,11 @@ class Records:
         return [load_content(self._database, key) for key in keys]
 
     def carry_dates_over(self) -> None:
-        """Gives each listed page its published date or, on first sight, its declared one."""
+        """Gives each listed page its published date and part or, on first sight, its declared date."""
         self._database.execute(
-            """UPDATE verdicts SET (lastmod, lastmod_source) = (
+            """UPDATE verdicts SET (lastmod, lastmod_source, part) = (
                    SELECT CASE WHEN r.url_id IS NULL THEN p.declared ELSE r.lastmod END,
-                          COALESCE(r.lastmod_source, p.declared_by)
+                          COALESCE(r.lastmod_source, p.declared_by), r.part
                    FROM pages p LEFT JOIN records r ON r.url_id = p.url_id WHERE p.url_id = verdicts.url_id)
                WHERE run = ? AND reason IS NULL""",
             self._run,
@@ -69,12 +69,12 @@ class Records:
         """Makes this run's listed pages the ones that the next run is compared with."""
         self._database.execute(
             f"""INSERT INTO records
-                SELECT v.url_id, p.content_reader, p.content, ?, p.declared, v.lastmod, v.lastmod_source
+                SELECT v.url_id, p.content_reader, p.content, ?, p.declared, v.lastmod, v.lastmod_source, v.part
                 {_LISTED.format("")}
                 ON CONFLICT (url_id) DO UPDATE SET
                     content_reader = excluded.content_reader, content = excluded.content,
                     template = excluded.template, declared = excluded.declared,
-                    lastmod = excluded.lastmod, lastmod_source = excluded.lastmod_source""",
+                    lastmod = excluded.lastmod, lastmod_source = excluded.lastmod_source, part = excluded.part""",
             template,
             self._run,
         )

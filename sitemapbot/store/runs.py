@@ -75,6 +75,10 @@ class Runs:
         }
         self._database.execute("UPDATE runs SET rules = ? WHERE id = ?", json.dumps(rules), run)
 
+    def last_published(self) -> int | None:
+        run: int | None = self._database.value("SELECT MAX(id) FROM runs WHERE outcome = ?", Outcome.PUBLISHED)
+        return run
+
     def last_whole(self) -> tuple[int | None, int | None]:
         """The id and template of the last run that published the site with no limit cutting it short."""
         sql = "SELECT id, template FROM runs WHERE outcome = ? AND limited = 0 ORDER BY id DESC LIMIT 1"

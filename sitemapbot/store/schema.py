@@ -41,6 +41,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             etag TEXT,
             last_modified TEXT,
             title TEXT NOT NULL,
+            extras TEXT,                       -- JSON, for the extensions that were on
             alternates BYTEA NOT NULL,
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
@@ -62,8 +63,17 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             template BIGINT NOT NULL,
             declared TEXT,
             lastmod TEXT,
-            lastmod_source TEXT NOT NULL
+            lastmod_source TEXT NOT NULL,
+            part INTEGER
         )""",
+        # The parts of the sitemap as it was last published.
+        """CREATE TABLE parts (
+            number INTEGER PRIMARY KEY, urls_per_file INTEGER NOT NULL, digest BIGINT NOT NULL, lastmod TEXT
+        )""",
+        """CREATE TABLE markup_faults (
+            run INTEGER NOT NULL, url_id INTEGER NOT NULL, extension TEXT NOT NULL, fault TEXT NOT NULL
+        )""",
+        "CREATE TABLE unsent (address TEXT PRIMARY KEY, run INTEGER NOT NULL)",  # to IndexNow
         """CREATE TABLE verdicts (
             run INTEGER NOT NULL,
             url_id INTEGER NOT NULL,
@@ -77,6 +87,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             from_sitemap INTEGER NOT NULL,     -- whether only an existing sitemap led to it
             lastmod TEXT,
             lastmod_source TEXT,
+            part INTEGER,
             PRIMARY KEY (run, url_id)
         ) WITHOUT ROWID""",
     ),

@@ -72,7 +72,8 @@ class Verdicts:
         }
 
     def count_listed_paths(self) -> int:
-        return len({path_of(address) for address, _ in self.listed()})
+        rows = self._database.rows(f"SELECT u.address {_WITH_ADDRESS} AND v.reason IS NULL", self._run)
+        return len({path_of(address) for (address,) in rows})
 
     def apply(self, rulings: Mapping[int, Ruling]) -> None:
         self._database.execute_many(
@@ -87,11 +88,6 @@ class Verdicts:
                    SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position LIMIT ?)""",
             *(Reason.MAX_PAGES, self._run, self._run, min(count, 2**62)),
         )
-
-    def listed(self) -> Iterator[tuple[str, str | None]]:
-        """Address and lastmod, in the sitemap's order."""
-        sql = f"SELECT u.address, v.lastmod {_WITH_ADDRESS} AND v.reason IS NULL ORDER BY u.address"
-        return self._database.rows(sql, self._run)
 
     def reasons_of(self, ids: Sequence[int]) -> dict[int, Reason | None]:
         sql = "SELECT url_id, reason FROM verdicts WHERE run = ? AND url_id IN ({})"

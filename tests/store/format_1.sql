@@ -14,6 +14,9 @@ CREATE TABLE faults (
             detail TEXT NOT NULL
         );
 INSERT INTO "faults" VALUES(2,2,1,500,'server_error','HTTP 500');
+CREATE TABLE markup_faults (
+            run INTEGER NOT NULL, url_id INTEGER NOT NULL, extension TEXT NOT NULL, fault TEXT NOT NULL
+        );
 CREATE TABLE pages (
             url_id INTEGER PRIMARY KEY,
             run INTEGER NOT NULL,              -- the last one that fetched or revalidated it
@@ -34,15 +37,19 @@ CREATE TABLE pages (
             etag TEXT,
             last_modified TEXT,
             title TEXT NOT NULL,
+            extras TEXT,                       -- JSON, for the extensions that were on
             alternates BYTEA NOT NULL,
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
         );
-INSERT INTO "pages" VALUES(1,2,'2026-12-25T14:14:15+00:00',-7924846918130863236,-2287218122616181266,3959031385425434540,200,NULL,'',NULL,0,-6693454248278448731,6871004033655445513,-3129652809369788162,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',X'',X'03000000020000000400000005000000',X'');
-INSERT INTO "pages" VALUES(2,1,'2026-12-25T14:14:15+00:00',-7924846918130863236,-2287218122616181266,1330076528599079162,200,NULL,'',NULL,0,5073815570264766480,-3084961058384067076,-3387331389085891206,NULL,'',NULL,NULL,'Title',X'',X'06000000',X'');
-INSERT INTO "pages" VALUES(3,2,'2026-12-25T14:14:15+00:00',-7924846918130863236,-2287218122616181266,7792577934954529811,200,NULL,'',NULL,0,7210041969352071805,2889859734161810899,1086489709829149158,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',X'',X'',X'');
-INSERT INTO "pages" VALUES(4,2,'2026-12-25T14:14:15+00:00',-7924846918130863236,-2287218122616181266,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',X'',X'',X'');
-INSERT INTO "pages" VALUES(6,2,'2026-12-25T14:14:15+00:00',-7924846918130863236,-2287218122616181266,1650888467550530882,200,NULL,'',NULL,0,1222012505711825639,-410433792579367351,-2845740423546005679,NULL,'',NULL,NULL,'Title',X'',X'',X'');
+INSERT INTO "pages" VALUES(1,2,'2026-12-25T14:32:36+00:00',-1036428836309043325,-2287218122616181266,3959031385425434540,200,NULL,'',NULL,0,-6693454248278448731,6871004033655445513,-3129652809369788162,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'');
+INSERT INTO "pages" VALUES(2,1,'2026-12-25T14:32:36+00:00',-1036428836309043325,-2287218122616181266,1330076528599079162,200,NULL,'',NULL,0,5073815570264766480,-3084961058384067076,-3387331389085891206,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'');
+INSERT INTO "pages" VALUES(3,2,'2026-12-25T14:32:36+00:00',-1036428836309043325,-2287218122616181266,7792577934954529811,200,NULL,'',NULL,0,7210041969352071805,2889859734161810899,1086489709829149158,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'');
+INSERT INTO "pages" VALUES(4,2,'2026-12-25T14:32:36+00:00',-1036428836309043325,-2287218122616181266,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'');
+INSERT INTO "pages" VALUES(6,2,'2026-12-25T14:32:36+00:00',-1036428836309043325,-2287218122616181266,1650888467550530882,200,NULL,'',NULL,0,1222012505711825639,-410433792579367351,-2845740423546005679,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'');
+CREATE TABLE parts (
+            number INTEGER PRIMARY KEY, urls_per_file INTEGER NOT NULL, digest BIGINT NOT NULL, lastmod TEXT
+        );
 CREATE TABLE records (
             url_id INTEGER PRIMARY KEY,
             content_reader BIGINT NOT NULL,
@@ -50,12 +57,13 @@ CREATE TABLE records (
             template BIGINT NOT NULL,
             declared TEXT,
             lastmod TEXT,
-            lastmod_source TEXT NOT NULL
+            lastmod_source TEXT NOT NULL,
+            part INTEGER
         );
-INSERT INTO "records" VALUES(1,-2287218122616181266,3959031385425434540,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified');
-INSERT INTO "records" VALUES(2,-2287218122616181266,1330076528599079162,-2721964255587120371,NULL,NULL,'');
-INSERT INTO "records" VALUES(3,-2287218122616181266,7792577934954529811,-2721964255587120371,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified');
-INSERT INTO "records" VALUES(6,-2287218122616181266,1650888467550530882,-2721964255587120371,NULL,NULL,'');
+INSERT INTO "records" VALUES(1,-2287218122616181266,3959031385425434540,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL);
+INSERT INTO "records" VALUES(2,-2287218122616181266,1330076528599079162,-2721964255587120371,NULL,NULL,'',NULL);
+INSERT INTO "records" VALUES(3,-2287218122616181266,7792577934954529811,-2721964255587120371,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL);
+INSERT INTO "records" VALUES(6,-2287218122616181266,1650888467550530882,-2721964255587120371,NULL,NULL,'',NULL);
 CREATE TABLE runs (
             id INTEGER PRIMARY KEY,
             started TEXT NOT NULL,
@@ -69,10 +77,11 @@ CREATE TABLE runs (
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
         );
-INSERT INTO "runs" VALUES(1,'2026-12-25T14:14:15+00:00',0,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": "", "read_sitemaps": false}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpqh3abzek/sitemap.xml"]}');
-INSERT INTO "runs" VALUES(2,'2026-12-25T14:14:15+00:00',1,-4198572839715903681,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": "", "read_sitemaps": false}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpqh3abzek/sitemap.xml"]}');
+INSERT INTO "runs" VALUES(1,'2026-12-25T14:32:36+00:00',0,-2196979990838190402,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": "", "read_sitemaps": false}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpwz2zb5n8/sitemap.xml"], "submitted": 0}');
+INSERT INTO "runs" VALUES(2,'2026-12-25T14:32:36+00:00',1,-2196979990838190402,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "lastmod": "date"}, "robots": "", "read_sitemaps": false}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpwz2zb5n8/sitemap.xml"], "submitted": 0}');
 CREATE TABLE sitemapbot_format (version INTEGER NOT NULL);
 INSERT INTO "sitemapbot_format" VALUES(1);
+CREATE TABLE unsent (address TEXT PRIMARY KEY, run INTEGER NOT NULL);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, address TEXT NOT NULL UNIQUE);
 INSERT INTO "urls" VALUES(1,'/');
 INSERT INTO "urls" VALUES(2,'/down');
@@ -93,18 +102,19 @@ CREATE TABLE verdicts (
             from_sitemap INTEGER NOT NULL,     -- whether only an existing sitemap led to it
             lastmod TEXT,
             lastmod_source TEXT,
+            part INTEGER,
             PRIMARY KEY (run, url_id)
         ) WITHOUT ROWID;
-INSERT INTO "verdicts" VALUES(1,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified');
-INSERT INTO "verdicts" VALUES(1,2,2,1,1,NULL,'',NULL,NULL,0,NULL,'');
-INSERT INTO "verdicts" VALUES(1,3,3,1,1,NULL,'',NULL,NULL,0,NULL,'');
-INSERT INTO "verdicts" VALUES(1,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL);
-INSERT INTO "verdicts" VALUES(1,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL);
-INSERT INTO "verdicts" VALUES(1,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'');
-INSERT INTO "verdicts" VALUES(2,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified');
-INSERT INTO "verdicts" VALUES(2,2,2,1,1,NULL,'',NULL,'server_error',0,NULL,'');
-INSERT INTO "verdicts" VALUES(2,3,3,1,1,NULL,'',NULL,NULL,0,'2022-05-06T10:00:00+00:00','Last-Modified');
-INSERT INTO "verdicts" VALUES(2,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL);
-INSERT INTO "verdicts" VALUES(2,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL);
-INSERT INTO "verdicts" VALUES(2,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'');
+INSERT INTO "verdicts" VALUES(1,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified',NULL);
+INSERT INTO "verdicts" VALUES(1,2,2,1,1,NULL,'',NULL,NULL,0,NULL,'',NULL);
+INSERT INTO "verdicts" VALUES(1,3,3,1,1,NULL,'',NULL,NULL,0,NULL,'',NULL);
+INSERT INTO "verdicts" VALUES(1,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'',NULL);
+INSERT INTO "verdicts" VALUES(2,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified',NULL);
+INSERT INTO "verdicts" VALUES(2,2,2,1,1,NULL,'',NULL,'server_error',0,NULL,'',NULL);
+INSERT INTO "verdicts" VALUES(2,3,3,1,1,NULL,'',NULL,NULL,0,'2022-05-06T10:00:00+00:00','Last-Modified',NULL);
+INSERT INTO "verdicts" VALUES(2,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'',NULL);
 COMMIT;

@@ -11,7 +11,9 @@ from pathlib import Path
 from tests.support.sitemaps import read_sitemap
 
 ROOT = Path(__file__).resolve().parents[2]
-ENVIRONMENT = {name: value for name, value in os.environ.items() if not re.search("_proxy$|^SITEMAPBOT_", name, re.I)}
+ENVIRONMENT = {
+    name: value for name, value in os.environ.items() if not re.search("_proxy$|^SITEMAPBOT_|^AWS_", name, re.I)
+}
 
 
 @dataclass

@@ -5,6 +5,7 @@ from datetime import UTC, datetime
 
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
+from sitemapbot.rules.extras import Wanted
 from sitemapbot.rules.reader import Answer, Reader
 from sitemapbot.rules.robots import Robots
 from sitemapbot.rules.scope import Scope
@@ -27,12 +28,13 @@ class OfflineSite:
         self.output = folder / "sitemap.xml"
         self.state = folder / "state"
         self.verdicts = {}
+        self.indexnow_endpoint = None
 
     def crawl(self, seed=0, stop_after=None, robots="", seeds=(), **given):
         """Returns the summary, or None when `stop_after` requests interrupted it."""
         options = Options.parse({"url": ORIGIN, "output": str(self.output), "state": str(self.state), **given})
         scope = Scope(Site(ORIGIN, options.public_url, options.drop_params), Robots(robots), options)
-        reader, shuffle = Reader(scope.site, options.content), random.Random(seed)
+        reader, shuffle = Reader(scope.site, options.content, Wanted.by(options)), random.Random(seed)
         self.requests = []
         self.store_path = store_path(options)
         store = Store(self.store_path)
@@ -46,7 +48,7 @@ class OfflineSite:
                 ticket = waiting.pop(shuffle.randrange(len(waiting)))
                 run.frontier.record(ticket.address, reader.read(self._answer(ticket)))
                 waiting += run.frontier.take(16 - len(waiting))
-            return run.publish()
+            return run.publish(self.indexnow_endpoint)
         finally:
             self.verdicts = {
                 address: (reason, depth)

@@ -16,6 +16,7 @@ class Request:
     status: int = 0
     in_flight: int = 0
     sent: int = 0
+    body: bytes = b""
 
 
 class _Handler(BaseHTTPRequestHandler):
@@ -30,6 +31,7 @@ class _Handler(BaseHTTPRequestHandler):
         with site.lock:
             site.in_flight += 1
             request = Request(self.requestline.split()[1], self.headers, time.monotonic(), in_flight=site.in_flight)
+            request.body = self.rfile.read(int(self.headers["Content-Length"] or 0))
             site.requests.append(request)
             reply = reply_to(request, site.routes)
             request.status = reply.status
@@ -44,6 +46,8 @@ class _Handler(BaseHTTPRequestHandler):
         self.end_headers()
         for start in range(0, len(body), 65536):
             request.sent += self.wfile.write(body[start : start + 65536])
+
+    do_POST = do_GET
 
 
 class LoopbackSite(ThreadingHTTPServer):

@@ -1,0 +1,30 @@
+"""A sitemap as text, one URL a line."""
+
+import re
+from collections.abc import Iterable, Iterator
+from itertools import chain, groupby
+
+from sitemapbot.output.batch import Batch
+from sitemapbot.output.xml import MAX_BYTES
+
+
+def _numbered_by_file(locs: Iterable[str], most: int) -> Iterator[tuple[int, bytes]]:
+    file = count = size = 0
+    for loc in locs:
+        line = f"{loc}\n".encode()
+        if count == most or size + len(line) > MAX_BYTES:
+            file, count, size = file + 1, 0, 0
+        count, size = count + 1, size + len(line)
+        yield file, line
+
+
+def write_text(batch: Batch, stem: str, locs: Iterable[str], origin: str, urls_per_file: int) -> None:
+    def is_ours(data: bytes) -> bool:
+        """The format has no place for a mark; but these are the site's URLs alone, sorted."""
+        lines = data.split(b"\n")[:-1]
+        return bool(lines) and lines == sorted(lines) and all(line.startswith(f"{origin}/".encode()) for line in lines)
+
+    batch.retire(rf"{re.escape(stem)}-\d+\.txt", is_ours)
+    names = chain([f"{stem}.txt"], batch.free_names(stem, ".txt", first=2))
+    for _, lines in groupby(_numbered_by_file(locs, urls_per_file), key=lambda numbered: numbered[0]):
+        batch.add(next(names), (line for _, line in lines))

@@ -1,0 +1,60 @@
+"""Gathers a page's extras, for the options that are on."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from selectolax.lexbor import LexborNode
+
+from sitemapbot.rules.dates import Clock
+from sitemapbot.rules.extras import Extras, Wanted
+from sitemapbot.rules.hreflang import valid_code
+from sitemapbot.rules.images import MAX_IMAGES, image_hrefs
+from sitemapbot.rules.news import page_article
+from sitemapbot.rules.text import one_line
+from sitemapbot.rules.videos import page_videos
+
+_MOST_FAULTS = 20
+
+
+@dataclass(frozen=True)
+class Markup:
+    address: str
+    title: str
+    language: str
+    meta: Mapping[str, str]
+    entities: Sequence[dict[str, Any]]
+    media: Sequence[LexborNode]
+    versions: Sequence[tuple[str, str]]
+    """Each hreflang as written, with its address."""
+    address_of: Callable[[str], str | None]
+
+
+def _versions(declared: Iterable[tuple[str, str]], faults: list[tuple[str, str]]) -> dict[str, str]:
+    versions: dict[str, str] = {}
+    for written, address in declared:
+        code = valid_code(written.strip().replace("_", "-"))
+        if code is None:
+            faults.append(("hreflang", f"{one_line(written, 30)} is not a code that engines take"))
+        elif versions.setdefault(code, address) != address:
+            faults.append(("hreflang", f"{code} names two URLs"))
+    return versions
+
+
+def read_extras(wanted: Wanted, page: Markup, clock: Clock) -> Extras:
+    extras: Extras = {}
+    faults: list[tuple[str, str]] = []
+    if wanted.images:
+        found = (page.address_of(href) for href in image_hrefs(page.media) if href.strip())
+        extras["images"] = [image for image in dict.fromkeys(found) if image and image != page.address][:MAX_IMAGES]
+    if wanted.videos:
+        arguments = (page.entities, page.meta, page.media, page.title, page.address, page.address_of, clock)
+        extras["videos"], lacking = page_videos(*arguments)
+        faults += [("videos", fault) for fault in lacking]
+    if wanted.news and (article := page_article(page.entities, page.meta, page.title, page.language, clock)):
+        extras["news"] = article
+    if wanted.hreflang:
+        extras["hreflang"] = _versions(page.versions, faults)
+    if faults:
+        extras["faults"] = faults[:_MOST_FAULTS]
+    return extras

@@ -1,0 +1,72 @@
+"""A run's listed pages as the files need them, the parts that they are in, and the faults found in writing."""
+
+import json
+from collections.abc import Iterable, Iterator, Mapping
+from typing import Literal, NamedTuple
+
+from sitemapbot.rules.extras import Extras
+from sitemapbot.store.database import Database
+
+_FROM = """FROM verdicts v JOIN urls u ON u.id = v.url_id JOIN pages p ON p.url_id = v.url_id
+           WHERE v.run = ? AND v.reason IS NULL"""
+
+
+class ListedPage(NamedTuple):
+    id: int
+    address: str
+    lastmod: str | None
+    part: int | None
+    title: str
+    extras_json: str | None
+
+    @property
+    def extras(self) -> Extras:
+        extras: Extras = json.loads(self.extras_json) if self.extras_json else {}
+        return extras
+
+
+class Part(NamedTuple):
+    digest: int
+    lastmod: str | None
+
+
+class Listed:
+    def __init__(self, database: Database, run: int) -> None:
+        self._database = database
+        self._run = run
+
+    def pages(self, order: Literal["u.address", "v.part, u.address"] = "u.address") -> Iterator[ListedPage]:
+        sql = f"SELECT u.id, u.address, v.lastmod, v.part, p.title, p.extras {_FROM} ORDER BY {order}"
+        return map(ListedPage._make, self._database.rows(sql, self._run))
+
+    def extras_of(self, address: str) -> Extras | None:
+        """None if the address is not listed."""
+        for (extras,) in self._database.rows(f"SELECT p.extras {_FROM} AND u.address = ?", self._run, address):
+            return ListedPage(0, address, None, None, "", extras).extras
+        return None
+
+    def move_to_parts(self, parts: Iterable[tuple[int, int]]) -> None:
+        self._database.execute_many(
+            "UPDATE verdicts SET part = ? WHERE run = ? AND url_id = ?",
+            ((part, self._run, url_id) for url_id, part in parts),
+        )
+
+    def newest_by_part(self) -> dict[int, str | None]:
+        sql = "SELECT part, MAX(lastmod) FROM verdicts WHERE run = ? AND reason IS NULL GROUP BY part"
+        return dict(self._database.rows(sql, self._run))
+
+    def published_parts(self, urls_per_file: int) -> dict[int, Part]:
+        """None, if they were laid out for another size."""
+        sql = "SELECT number, digest, lastmod FROM parts WHERE urls_per_file = ?"
+        return {number: Part(digest, date) for number, digest, date in self._database.rows(sql, urls_per_file)}
+
+    def publish_parts(self, parts: Mapping[int, Part], urls_per_file: int) -> None:
+        self._database.execute("DELETE FROM parts")
+        rows = ((number, urls_per_file, *part) for number, part in parts.items())
+        self._database.execute_many("INSERT INTO parts VALUES (?, ?, ?, ?)", rows)
+
+    def save_faults(self, faults: Iterable[tuple[int, str, str]]) -> None:
+        """Only the latest run's are kept."""
+        self._database.execute("DELETE FROM markup_faults")
+        rows = ((self._run, *fault) for fault in faults)
+        self._database.execute_many("INSERT INTO markup_faults VALUES (?, ?, ?, ?)", rows)
