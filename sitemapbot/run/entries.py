@@ -19,7 +19,7 @@ from sitemapbot.rules.urls import MAX_URL_LENGTH
 from sitemapbot.store.listed import Listed, ListedPage
 
 _SAMPLE = 2000
-_RECURS_FROM = 3
+_RECURS_FROM, _ALWAYS_RECURS_FROM = 3, 50
 _DATE_LENGTHS = {"none": 0, "date": len("2026-12-25"), "datetime": None}
 
 
@@ -85,10 +85,11 @@ class Entries:
 
     @cached_property
     def _recurring_images(self) -> set[str]:
-        """Logos and icons: the images that are on over half the pages."""
+        """Logos and icons: the images that are on over half the pages, or on very many."""
         sample = list(islice(self._listed.pages(), 0, None, max(1, self._count // _SAMPLE)))
+        least = max(_RECURS_FROM, min(len(sample) // 2 + 1, _ALWAYS_RECURS_FROM))
         counts = Counter(image for page in sample for image in page.extras.get("images", ()))
-        return {image for image, count in counts.items() if count >= _RECURS_FROM and 2 * count > len(sample)}
+        return {image for image, count in counts.items() if count >= least}
 
     def articles(self, now: datetime) -> Iterator[tuple[str, Article]]:
         for page in self._listed.pages():

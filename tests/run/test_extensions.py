@@ -61,6 +61,16 @@ def test_an_image_that_recurs_goes_and_switching_on_needs_no_change_and_moves_no
     assert offline.output.read_bytes() == plain
 
 
+def test_the_icon_of_one_large_section_goes_too(offline):
+    offline.routes = {
+        "/": page(*numbered(50), *numbered(60, "/q/")),
+        "/p/*": page(body="<img src=/i.gif>"),
+        "/q/*": page(),
+    }
+    offline.crawl(images=True)
+    assert "i.gif" not in offline.output.read_text()
+
+
 VIDEO = {"@type": "VideoObject", "name": "N\x0b" + "n" * 200, "description": "D", "thumbnailUrl": {"url": "/t.jpg"}}
 YOUTUBE = "https://www.youtube.com/embed/abcdefghijk"
 
