@@ -6,6 +6,7 @@ from typing import get_args
 
 from ada_url import check_url
 
+from sitemapbot.rules.dates import EARLIEST_ZONE
 from sitemapbot.rules.hreflang import valid_code
 from sitemapbot.rules.urls import MAX_URL_LENGTH
 from sitemapbot.values import Changefreq
@@ -14,7 +15,6 @@ _ABSOLUTE = re.compile(r"https?://[^/?#\s]+", re.I)
 _UNESCAPED = re.compile(r"""[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2})""")
 _DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
 _CHANGEFREQS = get_args(Changefreq)
-_EARLIEST_ZONE = timedelta(hours=14)
 
 
 def url_fault(url: str) -> str | None:
@@ -45,7 +45,7 @@ def date_fault(text: str, now: datetime) -> str | None:
         return "is not a date like 2026-12-25 or 2026-12-25T10:00:00+00:00"
     if form[1] and not form["zone"]:
         return "has a time without a zone"
-    if moment > now + (timedelta(minutes=5) if form[1] else _EARLIEST_ZONE):
+    if moment > now + (timedelta(minutes=5) if form[1] else EARLIEST_ZONE):
         return "is in the future"
     return None
 

@@ -32,7 +32,7 @@ class Batch:
         self._outdated: set[str] = set()
 
     @cached_property
-    def _existing(self) -> set[str]:
+    def existing(self) -> set[str]:
         return self.folder.names()
 
     def add(self, name: str, chunks: Iterable[bytes]) -> int:
@@ -53,7 +53,7 @@ class Batch:
 
     def retire(self, pattern: str, is_ours: Callable[[bytes], bool] = bears_our_mark) -> None:
         """Our own files with such a name are removed, unless this batch writes them again."""
-        for name in filter(re.compile(pattern).fullmatch, self._existing):
+        for name in filter(re.compile(pattern).fullmatch, self.existing):
             try:
                 if is_ours(unpacked(self.folder.read(name) or b"")):
                     self._outdated.add(name)
@@ -63,7 +63,7 @@ class Batch:
     def free_names(self, stem: str, ending: str, first: int = 1) -> Iterator[str]:
         """Numbered names, less those of other people's files. Call `retire` first."""
         names = (f"{stem}-{number}{ending}" for number in itertools.count(first))
-        return (name for name in names if name not in self._existing or name in self._outdated)
+        return (name for name in names if name not in self.existing or name in self._outdated)
 
     def install(self) -> None:
         for name, staged in self.staged.items():

@@ -11,11 +11,12 @@ from urllib.parse import quote, unquote
 
 from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.options import Options
-from sitemapbot.output.batch import Batch
+from sitemapbot.output.batch import Batch, bears_our_mark
 from sitemapbot.output.folder import Folder, LocalFolder, StandardOutput
 from sitemapbot.output.html_files import HtmlPages
 from sitemapbot.output.reading import published_urls
 from sitemapbot.output.remote import RemoteFolder
+from sitemapbot.output.text_files import text_names
 from sitemapbot.output.xml_files import stem_of
 from sitemapbot.rules.site import origin_of
 from sitemapbot.values import HAS_SCHEME
@@ -72,10 +73,22 @@ class Destination:
                 self._check_local(self._path)
             elif options.gzip or options.news or len(options.formats) > 1:
                 raise OptionsError("Standard output takes one plain file, so no gzip, news or second format.")
+            self._check_side_files()
         except OSError as error:
             # A storage that is down tonight is no fault of the options.
             kind = SitemapError if error.errno in _NO_SPACE or self._is_remote else OptionsError
             raise kind(_cannot_write(str(self), error)) from error
+
+    def _check_side_files(self) -> None:
+        """The user named only `output`, so a file beside it is replaced only if it is ours."""
+        stem, folder = stem_of(self.name), self._folder()
+        for name, is_written in ((f"{stem}.html", self.html), (f"{stem}-news.xml", self._options.news)):
+            if is_written and name != self.name and not self._options.force:
+                data = folder.read(name)
+                if data is not None and not bears_our_mark(data):
+                    raise OptionsError(
+                        f"{folder.describe(name)} was not written by sitemapbot. Move it, or use force=true."
+                    )
 
     def _check_remote(self) -> None:
         if not self.name or "/" not in self._output.partition("://")[2]:
@@ -103,7 +116,10 @@ class Destination:
     def old_urls(self) -> Iterator[str]:
         """Those of the sitemap that is there now."""
         try:
-            yield from published_urls(self._folder().read, self.main_name)
+            folder = self._folder()
+            is_text = self.main_name.endswith(".txt")
+            for name in text_names(stem_of(self.name), folder.names()) if is_text else [self.main_name]:
+                yield from published_urls(folder.read, name)
         except OSError as error:
             raise SitemapError(f"Cannot read the old sitemap {self}: {error.strerror}. Nothing was changed.") from error
 

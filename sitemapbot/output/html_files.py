@@ -70,4 +70,4 @@ class HtmlPages:
         first = self._render(islice(pages, LINKS_PER_PAGE), origin, names, 1)
         for number, name in enumerate(names[1:], 2):
             batch.add(name, [self._render(islice(pages, LINKS_PER_PAGE), origin, names, number), OUR_MARK])
-        batch.add(names[0], [first])
+        batch.add(names[0], [first, OUR_MARK])

@@ -41,7 +41,7 @@ class RemoteFolder:
             {"username": unquote(parts.username), "password": unquote(parts.password or "")} if parts.username else {}
         )
         storage, path = fsspec.url_to_fs(self._shown, skip_instance_cache=True, use_listings_cache=False, **login)
-        return storage, path.rstrip("/")
+        return storage, (unquote(path) if self._scheme == "ftp" else path).rstrip("/")
 
     @contextmanager
     def _connected(self) -> Iterator[tuple[Any, str]]:

@@ -14,7 +14,10 @@ from typing import Any
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapbot.rules.css import select
-from sitemapbot.rules.urls import path_of, resolve
+from sitemapbot.rules.json_ld import names_the_page
+
+EARLIEST_ZONE = timedelta(hours=14)
+"""A date without a zone may be this far ahead of UTC."""
 
 _EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
 _JUST_NOW = timedelta(seconds=2)
@@ -41,6 +44,14 @@ def parse_loose_date(text: str) -> datetime | None:
     return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
+def as_w3c(text: str | None) -> str | None:
+    """Any date since the web began, however near or far ahead."""
+    moment = _parse(text) if text else None
+    if moment is None or not _EARLIEST.year <= moment.year < 3000:
+        return None
+    return w3c(moment) if moment.tzinfo else moment.date().isoformat()
+
+
 class Clock:
     """The moments by which one answer's dates are judged."""
 
@@ -56,7 +67,7 @@ class Clock:
         moment = _parse(text) if text else None
         if moment is None or not _EARLIEST <= moment.replace(tzinfo=moment.tzinfo or UTC) <= self._latest + _JUST_NOW:
             return None
-        return w3c(moment) if moment.tzinfo else moment.date().isoformat()
+        return as_w3c(text)
 
     def believe(self, text: str | None) -> str | None:
         moment = _parse(text) if text else None
@@ -65,12 +76,7 @@ class Clock:
         exact = moment.replace(tzinfo=moment.tzinfo or UTC)
         if not _EARLIEST <= exact <= self._latest or any(abs(exact - made) <= _JUST_NOW for made in self._made):
             return None
-        return self.past(text)
-
-
-def _page_path(href: object, url: str) -> str | None:
-    resolved = resolve(href, url) if isinstance(href, str) else None
-    return resolved and path_of(resolved[1]).rstrip("/")
+        return as_w3c(text)
 
 
 def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
@@ -80,12 +86,9 @@ def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
         date = entity.get("dateModified")
         if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
             continue
-        subject = entity.get("mainEntityOfPage")
-        subject = subject.get("@id") if isinstance(subject, dict) else subject
-        paths = {_page_path(href, url) for href in (entity.get("url"), subject)} - {None}
-        if _page_path(url, url) in paths:
+        if names_page := names_the_page(entity, url):
             own.append(date)
-        elif not paths:
+        elif names_page is None:
             unnamed.add(date)
     # Several dates with no URL are those of the entries in a list.
     return own or (list(unnamed) if len(unnamed) == 1 else [])

@@ -20,6 +20,7 @@ _MOST_FAULTS = 20
 @dataclass(frozen=True)
 class Markup:
     address: str
+    url: str
     title: str
     language: str
     meta: Mapping[str, str]
@@ -51,7 +52,7 @@ def read_extras(wanted: Wanted, page: Markup, clock: Clock) -> Extras:
         arguments = (page.entities, page.meta, page.media, page.title, page.address, page.address_of, clock)
         extras["videos"], lacking = page_videos(*arguments)
         faults += [("videos", fault) for fault in lacking]
-    if wanted.news and (article := page_article(page.entities, page.meta, page.title, page.language, clock)):
+    if wanted.news and (article := page_article(page.entities, page.meta, page.title, page.language, page.url)):
         extras["news"] = article
     if wanted.hreflang:
         extras["hreflang"] = _versions(page.versions, faults)

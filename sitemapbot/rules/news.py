@@ -3,10 +3,13 @@
 import re
 from collections.abc import Iterable, Mapping
 from datetime import datetime, timedelta
+from html import unescape
 from typing import Any
 
-from sitemapbot.rules.dates import Clock, w3c
+from sitemapbot.rules.codes import LANGUAGES
+from sitemapbot.rules.dates import EARLIEST_ZONE, as_w3c, w3c
 from sitemapbot.rules.extras import Article
+from sitemapbot.rules.json_ld import names_the_page
 from sitemapbot.rules.text import one_line
 
 NEWS_FOR = timedelta(days=2)
@@ -18,18 +21,20 @@ def _language(tag: str) -> str | None:
     language, _, rest = tag.strip().lower().replace("_", "-").partition("-")
     if language == "zh":
         return "zh-tw" if re.search("hant|tw|hk|mo", rest) else "zh-cn"
-    return language if re.fullmatch("[a-z]{2,3}", language) else None
+    return language if language in LANGUAGES or re.fullmatch("[a-z]{3}", language) else None
 
 
 def page_article(
-    entities: Iterable[dict[str, Any]], meta: Mapping[str, str], title: str, language: str, clock: Clock
+    entities: Iterable[dict[str, Any]], meta: Mapping[str, str], title: str, language: str, url: str
 ) -> Article | None:
     """Its language is empty if the page names none."""
-    articles = [entity for entity in entities if _ARTICLE.search(str(entity.get("@type")))]
-    # Several are the entries of a list.
-    stated = {key: value for key, value in articles[0].items() if isinstance(value, str)} if len(articles) == 1 else {}
-    date = clock.past(stated.get("datePublished")) or clock.past(meta.get("article:published_time"))
-    headline = one_line(stated.get("headline") or meta.get("og:title") or title, 500)
+    articles = [e for e in entities if _ARTICLE.search(str(e.get("@type"))) and names_the_page(e, url) is not False]
+    articles = [article for article in articles if names_the_page(article, url)] or articles
+    # A theme and a plug-in may both describe one article. Several headlines are the entries of a list.
+    is_one = len({str(article.get("headline")) for article in articles}) == 1
+    stated = {key: text for a in reversed(articles) for key, text in a.items() if is_one and isinstance(text, str)}
+    date = as_w3c(stated.get("datePublished")) or as_w3c(meta.get("article:published_time"))
+    headline = one_line(unescape(stated.get("headline", "")) or meta.get("og:title") or title, 500)
     if not (date and headline):
         return None
     tags = (stated.get("inLanguage", ""), language, meta.get("og:locale", ""))
@@ -38,4 +43,5 @@ def page_article(
 
 def is_recent(article: Article, now: datetime) -> bool:
     date = article["publication_date"]
-    return date >= w3c(now - NEWS_FOR)[: len(date)]
+    latest = now if "T" in date else now + EARLIEST_ZONE
+    return w3c(now - NEWS_FOR)[: len(date)] <= date <= w3c(latest)

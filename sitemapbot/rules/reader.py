@@ -5,6 +5,7 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
+from functools import lru_cache
 from urllib.parse import quote
 from zlib import crc32
 
@@ -60,6 +61,9 @@ class Answer:
 def header_href(value: str) -> str:
     """A URL in a header is bytes, and goes back to the server as those bytes."""
     return _NON_ASCII.sub(lambda run: quote(run[0], encoding="latin-1"), value)
+
+
+_without_drop_params = lru_cache(maxsize=4)(Site)
 
 
 class Reader:
@@ -172,18 +176,31 @@ class _Reading:
         if any(self._wanted):
             language = (tree.root and tree.root.attrs.sget("lang")) or answer.header("content-language") or ""
             versions = self._links.versions
+            # A signed or scripted image needs every parameter, so `drop_params` does not apply to media.
+            address_of = _without_drop_params(self._site.origin, self._site.public_origin).resolver(
+                base, answer.encoding
+            )
             markup = Markup(
-                answer.address, page.title, language, meta, entities, content.media_nodes, versions, address_of
+                answer.address,
+                self._url,
+                page.title,
+                language,
+                meta,
+                entities,
+                content.media_nodes,
+                versions,
+                address_of,
             )
             wanted = self._wanted._replace(images=self._wanted.images and not self._directives.noimageindex)
             page.extras = json.dumps(read_extras(wanted, markup, self._clock))
 
     def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
-        meta = {}
+        meta: dict[str, str] = {}
         for node in tree.tags("meta"):
             attributes = node.attributes
-            name = (attributes.get("name") or attributes.get("property") or "").strip().lower()
-            value = meta[name] = attributes.get("content") or ""
+            name, value = (attributes.get("name") or "").strip().lower(), attributes.get("content") or ""
+            for key in (name, (attributes.get("property") or "").strip().lower()):
+                meta.setdefault(key, value)  # of several Open Graph tags, the first is preferred
             if name in OUR_AGENTS:
                 self._directives.add(value, f"meta {name}")
             elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":

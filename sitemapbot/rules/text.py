@@ -7,7 +7,7 @@ _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\
 
 def one_line(text: str, limit: int = 300) -> str:
     """No line breaks, escape codes or direction overrides, and at most `limit` characters."""
-    return _UNPRINTABLE.sub("", " ".join(text.split(maxsplit=limit)[:limit])[:limit])
+    return _UNPRINTABLE.sub("", " ".join(text.split(maxsplit=limit)[:limit])[:limit]).strip()
 
 
 def plural(count: int, noun: str) -> str:

@@ -1,7 +1,8 @@
 """A page's videos, from its own markup alone."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping
+from html import unescape
 from typing import Any, cast
 
 from selectolax.lexbor import LexborNode
@@ -9,12 +10,16 @@ from selectolax.lexbor import LexborNode
 from sitemapbot.rules.css import select
 from sitemapbot.rules.dates import Clock
 from sitemapbot.rules.extras import Video
+from sitemapbot.rules.images import lazy_source
 from sitemapbot.rules.text import one_line
 
 MAX_VIDEOS = 100
 
-_YOUTUBE = re.compile(r"https?://(?:www\.)?(?:youtube(?:-nocookie)?\.com/(?:embed/|watch\?v=)|youtu\.be/)([\w-]{11})\b")
-_VIMEO = re.compile(r"https?://player\.vimeo\.com/video/(\d+)")
+_YOUTUBE = re.compile(
+    r"https?://(?:www\.)?(?:youtube(?:-nocookie)?\.com/(?:embed/|watch\?v=)|youtu\.be/)"
+    r"(?!videoseries|live_stream)([\w-]{11})(?![\w-])"
+)
+_VIMEO = re.compile(r"https?://(?:player\.vimeo\.com/video|vimeo\.com)/(\d+)")
 _DURATION = re.compile(r"P(?:0Y0M)?(?:0D)?T(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,6})(?:\.\d+)?S)?", re.ASCII)
 _LOCATIONS = ("content_loc", "player_loc")
 _LONGEST = {"title": 100, "description": 2048}
@@ -44,8 +49,8 @@ def _from_json_ld(entities: Iterable[dict[str, Any]], clock: Clock) -> Iterator[
             if isinstance(video, dict) and "VideoObject" in str(video.get("@type")):
                 yield {
                     "thumbnail_loc": _text(video.get("thumbnailUrl") or video.get("thumbnail")),
-                    "title": _text(video.get("name")),
-                    "description": _text(video.get("description")),
+                    "title": unescape(_text(video.get("name")) or ""),
+                    "description": unescape(_text(video.get("description")) or ""),
                     "content_loc": _text(video.get("contentUrl")),
                     "player_loc": _text(video.get("embedUrl")),
                     "duration": _seconds(_text(video.get("duration"))),
@@ -64,17 +69,27 @@ def _from_open_graph(meta: Mapping[str, str], title: str) -> Iterator[Found]:
         }
 
 
+def _source_of(node: LexborNode) -> str | None:
+    return lazy_source(node.attributes) or node.attributes.get("src")
+
+
 def _from_elements(
-    media: Iterable[LexborNode], title: str, description: str | None, address_of: Callable[[str], str | None]
+    media: Iterable[LexborNode],
+    described: Container[str | None],
+    title: str,
+    description: str | None,
+    address_of: Callable[[str], str | None],
 ) -> Iterator[Found]:
     for node in media:
         attributes = node.attributes
-        href = attributes.get("data-src") or attributes.get("src")
+        href = _source_of(node)
         name = attributes.get("title") or attributes.get("aria-label") or title
         # An element has no place for a description of its own.
         named: Found = {"title": name, "description": description or name}
         if node.tag == "video":
-            href = href or next((source.attributes["src"] for source in select(node, "source[src]")), None)
+            hrefs = list(filter(None, [href, *map(_source_of, select(node, "source"))]))
+            # Of several encodings, the one that richer markup names, so that the two are merged.
+            href = next((href for href in hrefs if address_of(href) in described), next(iter(hrefs), None))
             yield named | {"thumbnail_loc": attributes.get("poster"), "content_loc": href}
         elif node.tag == "iframe" and _identity(player := address_of(href or "") or "") != player:
             yield named | {"player_loc": href}
@@ -83,7 +98,7 @@ def _from_elements(
 def _identity(address: str) -> str:
     """The same for every way of embedding one hosted video."""
     hosted = _YOUTUBE.match(address) or _VIMEO.match(address)
-    return hosted[1] if hosted and hosted[1] != "videoseries" else address
+    return hosted[1] if hosted else address
 
 
 def page_videos(
@@ -97,11 +112,15 @@ def page_videos(
 ) -> tuple[list[Video], list[str]]:
     """The videos that have all that a sitemap needs, and what the others lack."""
     description = meta.get("og:description") or meta.get("description")
-    sources = (_from_json_ld(entities, clock), _from_open_graph(meta, title))
+    rich = [*_from_json_ld(entities, clock), *_from_open_graph(meta, title)]
+    described = {address_of(href) for found in rich for key in _LOCATIONS if (href := found.get(key))}
+    embedded = list(_from_elements(media, described, title, description, address_of))
+    if len(rich) == len(embedded) == 1 and not described:  # one describes the video, and the other places it
+        rich[0] |= {key: embedded[0].get(key) for key in _LOCATIONS}
     merged: list[dict[str, str]] = []
     by_identity: dict[str, dict[str, str]] = {}
-    for found in (*sources[0], *sources[1], *_from_elements(media, title, description, address_of))[:MAX_VIDEOS]:
-        video = _cleaned(found, own_address, address_of)
+    for found in (*rich, *embedded)[:MAX_VIDEOS]:
+        video = _with_player_for_watch_page(_cleaned(found, own_address, address_of))
         identities = [_identity(video[key]) for key in _LOCATIONS if key in video]
         known = next((by_identity[identity] for identity in identities if identity in by_identity), None)
         if known is None:
@@ -120,6 +139,16 @@ def page_videos(
         else:
             videos.append(cast("Video", {key: video[key] for key in Video.__annotations__ if key in video}))
     return videos, faults
+
+
+def _with_player_for_watch_page(video: dict[str, str]) -> dict[str, str]:
+    """A `content_loc` must be a media file, and a host's page for the video is none."""
+    location = video.get("content_loc", "")
+    for host, player in ((_YOUTUBE, "https://www.youtube.com/embed/"), (_VIMEO, "https://player.vimeo.com/video/")):
+        if hosted := host.match(location):
+            del video["content_loc"]
+            video.setdefault("player_loc", player + hosted[1])
+    return video
 
 
 def _cleaned(found: Found, own_address: str, address_of: Callable[[str], str | None]) -> dict[str, str]:

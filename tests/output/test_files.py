@@ -6,13 +6,13 @@ from pathlib import Path
 
 import pytest
 
-from sitemapbot.errors import OptionsError
+from sitemapbot.errors import HeldBackError, OptionsError
 from sitemapbot.output import html_files, xml
 from sitemapbot.output.batch import Batch
 from sitemapbot.output.folder import LocalFolder
 from sitemapbot.rules.layout import assign_parts
 from tests.support.offline import ORIGIN
-from tests.support.pages import numbered, page
+from tests.support.pages import Reply, numbered, page
 from tests.support.sitemaps import read_sitemap
 
 IN_2021 = {"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}
@@ -142,6 +142,15 @@ def test_text_alone(offline):
     assert files(offline) == {"sitemap.txt": f"{ORIGIN}/\n{ORIGIN}/a?b&c\n".encode()}
 
 
+def test_a_split_text_sitemap_is_guarded_whole_and_an_archive_beside_it_stays(offline):
+    offline.output.with_name("sitemap-2024.txt").write_text(f"{ORIGIN}/archive\n")
+    publish(offline, [*numbered(10, "/a/"), *numbered(40)], formats="txt", urls_per_file=10)
+    offline.routes["/p/*"] = Reply(404)
+    with pytest.raises(HeldBackError, match="40 of the 51"):
+        offline.crawl(formats="txt", urls_per_file=10)
+    assert "sitemap-2024.txt" in files(offline)
+
+
 def test_html_is_grouped_escaped_and_split(offline, monkeypatch):
     monkeypatch.setattr(html_files, "LINKS_PER_PAGE", 4)
     offline.routes = {
@@ -165,7 +174,7 @@ def test_a_template_of_ones_own(offline, tmp_path):
     template = tmp_path / "own.html"
     template.write_text("\ufeff{% for links in sections.values() %}{{ links[0].title }} é{% endfor %}")
     publish(offline, [], formats="html", html_template=str(template))
-    assert files(offline)["sitemap.html"].decode() == "Title é\n"
+    assert files(offline)["sitemap.html"] == "Title é\n".encode() + xml.OUR_MARK
     template.write_text("{{ secitons }}")
     with pytest.raises(OptionsError, match="'secitons' is undefined"):
         offline.crawl(formats="html", html_template=str(template))

@@ -33,15 +33,25 @@ def json_ld(data):
         ({"body": "<picture><source srcset=/a.webp><img src=/a.jpg></picture>"}, ["/a.webp", "/a.jpg"]),
         ({"body": "<img src=//cdn.example/a.png>"}, ["https://cdn.example/a.png"]),
         ({"body": "<img src=/i.png width=16 height=16><img src='data:,'><img src=''><img src=/private/a.jpg>"}, []),
+        ({"body": "<img src=/blank.gif data-srcset='/r.jpg 800w'>"}, ["/r.jpg"]),
+        (
+            {"body": "<img src=data:, data-src=/a.jpg width=1 height=1><img src=/b.jpg style=width:10%>"},
+            ["/a.jpg", "/b.jpg"],
+        ),
+        (
+            {"body": "<picture><source srcset=/w><img src=/i height=16></picture><img src=/p style='width: 1px'>"},
+            [],
+        ),
+        ({"body": "<img src=/i.php?id=4&size=l>"}, ["/i.php?id=4&size=l"]),
         ({"outside": "<img src=/logo.png>"}, []),
         ({"body": "<img src=/a.jpg>", "head": "<meta name=robots content=noimageindex>"}, []),
         ({"body": "".join(f"<img src={path}>" for path in numbered(1001))}, numbered(1000)),
     ],
-    ids=range(10),
+    ids=range(14),
 )
 def test_images(offline, markup, images):
     offline.routes = {"/": page(**markup)}
-    offline.crawl(images=True, robots="User-agent: *\nDisallow: /private/")
+    offline.crawl(images=True, drop_params="size", robots="User-agent: *\nDisallow: /private/")
     assert [image.loc.removeprefix(ORIGIN) for image in read_back(offline.output)["/"].images or ()] == images
 
 
@@ -100,11 +110,26 @@ YOUTUBE = "https://www.youtube.com/embed/abcdefghijk"
             "<iframe src=https://player.vimeo.com/video/1?autoplay=1></iframe><iframe src=//maps.example></iframe>",
             ["/t.jpg", "N", "D", "https://player.vimeo.com/video/1"],
         ),
+        (
+            json_ld(VIDEO | {"name": "It&#8217;s", "contentUrl": "/v.mp4"}),
+            "<video poster=/p.jpg><source src=/v.webm><source data-src=/v.mp4></video>",
+            ["/t.jpg", "It\u2019s", "D", "/v.mp4"],
+        ),
+        (
+            json_ld(VIDEO | {"name": "N"}),
+            "<iframe src=about:blank data-lazy-src=https://player.vimeo.com/video/1></iframe>",
+            ["/t.jpg", "N", "D", "https://player.vimeo.com/video/1"],
+        ),
+        (
+            json_ld(VIDEO | {"name": "N", "contentUrl": "https://youtu.be/abcdefghijk"}),
+            "",
+            ["/t.jpg", "N", "D", YOUTUBE],
+        ),
         ("", "<iframe src=https://player.vimeo.com/video/1></iframe>", "has no thumbnail"),
         (json_ld(VIDEO | {"embedUrl": "/"}), "", "has no location"),
         (json_ld(VIDEO | {"contentUrl": "/v.mp4", "description": 5}), "", "has no description"),
     ],
-    ids=range(8),
+    ids=range(11),
 )
 def test_videos(offline, ask, head, body, wanted):
     offline.routes = {"/": page(head=head, body=body)}
@@ -120,13 +145,14 @@ def test_videos(offline, ask, head, body, wanted):
 
 def article(age, **more):
     published = (datetime.now(UTC) - age).isoformat()
-    return page(head=json_ld({"@type": "NewsArticle", "headline": "A & B", "datePublished": published, **more}))
+    return page(head=json_ld({"@type": "NewsArticle", "headline": "A &amp; B", "datePublished": published, **more}))
 
 
 def test_news_has_its_own_file_for_two_days(offline):
     news = offline.output.with_name("sitemap-news.xml")
     offline.routes = {
-        "/": page("/now", "/new", "/old", "/future"),
+        "/": page("/now", "/new", "/old", "/future", "/teaser"),
+        "/teaser": article(timedelta(hours=1), url="/new"),
         "/now": article(timedelta(0), inLanguage="zh-Hant"),
         "/new": article(timedelta(hours=47), inLanguage="pt_BR"),
         "/old": article(timedelta(hours=49)),

@@ -39,3 +39,12 @@ def test_switching_documents_off_is_no_collapse(site, crawl):
     assert len(crawl.listed) == 13
     crawl()
     assert crawl.listed == {"/"}
+
+
+def test_a_handmade_page_is_replaced_only_by_force(site, crawl):
+    site.routes = {"/": page()}
+    crawl.output.with_suffix(".html").write_text("mine")
+    assert "was not written by sitemapbot" in crawl(formats="xml html", exits=2).log
+    assert crawl.output.with_suffix(".html").read_text() == "mine"
+    crawl(formats="xml html", force=True)
+    crawl(formats="xml html")
