@@ -14,7 +14,7 @@ from sitemapbot.output.reading import UnreadableSitemapError, file_bytes
 from sitemapbot.output.tree import MAX_URLS, SitemapTree, Source
 from sitemapbot.output.xml import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from sitemapbot.rules.site import origin_of
-from sitemapbot.rules.urls import resolve
+from sitemapbot.rules.urls import folder_of, resolve
 
 _MOST_FINDINGS_IN_A_FILE = 200_000
 _ALIKE_FROM = 5
@@ -112,7 +112,7 @@ class Audit:
 
     def _note_part(self, index: Source, entry: Entry, place: Place) -> None:
         url = _spelled_once(entry.loc)
-        if isinstance(index.location, str) and not url.startswith(_folder(index.location)):
+        if isinstance(index.location, str) and not url.startswith(folder_of(index.location)):
             self.findings.error(place, "a part must lie at or below its index's folder", entry.loc)
             if origin_of(url) != origin_of(index.location):
                 return  # no other host gets a request
@@ -134,13 +134,13 @@ class Audit:
         return next((origin for origin, _ in Counter(map(origin_of, self.urls)).most_common(1)), None)
 
     def lists_outside_its_folder(self) -> bool:
-        folder = _folder(str(self._root))
+        folder = folder_of(str(self._root))
         return any(not url.startswith(folder) for url in self.urls)
 
     def finish(self) -> None:
         """The checks that need every file."""
         if isinstance(self._root, str) and not {self._typed, self._root} & set(self.named_in_robots):
-            scope = _folder(self._root)
+            scope = folder_of(self._root)
             fault = f"outside {scope}, where the sitemap is, and robots.txt does not name the sitemap"
         else:
             scope = f"{self.main_origin()}/"
@@ -160,7 +160,3 @@ class Audit:
                 self.findings.warning(
                     Place(str(self._root), 1), message, f"{count:,} of {self._days.total():,} are {day}"
                 )
-
-
-def _folder(url: str) -> str:
-    return url.partition("?")[0].rpartition("/")[0] + "/"

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 
 from sitemapbot.audit.findings import Findings, Place
-from sitemapbot.reports.why import rule_of
+from sitemapbot.reports.reasons import rule_of
 from sitemapbot.rules import listing
 from sitemapbot.rules.page import Page
 from sitemapbot.rules.reasons import Reason

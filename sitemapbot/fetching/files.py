@@ -9,7 +9,7 @@ from sitemapbot.fetching.failures import page_for_failure
 from sitemapbot.fetching.fetcher import exact_request, redirect_target
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.output.reading import MAX_READ_BYTES, UnreadableSitemapError, unpacked
-from sitemapbot.reports.reasons import EXPLANATIONS
+from sitemapbot.reports.reasons import rule_of
 from sitemapbot.rules.reasons import Reason, reason_for_status
 from sitemapbot.rules.site import may_become, origin_of
 
@@ -18,7 +18,7 @@ _MAX_REDIRECTS = 5
 
 class FetchError(UnreadableSitemapError):
     def __init__(self, url: str, reason: Reason, detail: str) -> None:
-        super().__init__(EXPLANATIONS[reason].meaning + (f" ({detail})" if detail else ""))
+        super().__init__(rule_of(reason, detail))
         self.url, self.reason, self.detail = url, reason, detail
 
 

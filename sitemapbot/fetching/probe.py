@@ -6,6 +6,7 @@ from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.rules.page import Mark, Page
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.soft404 import SAYS_NOT_FOUND, MissingPage, made_up_address
+from sitemapbot.rules.urls import folder_of
 from sitemapbot.run.frontier import Ticket
 
 _MAX_REDIRECTS = 3
@@ -21,7 +22,7 @@ async def probe_missing_page(engine: ExecutionEngine, fetcher: Fetcher, start: s
     is_missing_page = address.startswith(made_up) or says_so
     if page.fingerprint is None or not is_missing_page:
         return None
-    originals = {start, "/", made_up.rpartition("/")[0] + "/"}
+    originals = {start, "/", folder_of(made_up)}
     if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
         originals.add(page.target)
     return MissingPage(page.fingerprint, frozenset(originals))

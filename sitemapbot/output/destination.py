@@ -43,6 +43,8 @@ class Destination:
             # Through a symbolic link, it is the file behind it that is replaced.
             self._path = Path(os.path.realpath(Path(self._output).expanduser()))
         self.name = self._path.name if self._path else self._served_name
+        self.stem = stem_of(self.name)
+        self.news_name = f"{self.stem}-news.xml"
         self.html = HtmlPages(options.html_template) if "html" in options.formats else None
 
     def _folder(self) -> Folder:
@@ -54,7 +56,7 @@ class Destination:
     def main_name(self) -> str:
         """The file that stands for the run: the XML, if that is among the formats."""
         formats = self._options.formats
-        return self.name if "xml" in formats else f"{stem_of(self.name)}.{'txt' if 'txt' in formats else 'html'}"
+        return self.name if "xml" in formats else f"{self.stem}.{'txt' if 'txt' in formats else 'html'}"
 
     def __str__(self) -> str:
         return self._folder().describe(self.main_name)
@@ -81,8 +83,8 @@ class Destination:
 
     def _check_side_files(self) -> None:
         """The user named only `output`, so a file beside it is replaced only if it is ours."""
-        stem, folder = stem_of(self.name), self._folder()
-        for name, is_written in ((f"{stem}.html", self.html), (f"{stem}-news.xml", self._options.news)):
+        folder = self._folder()
+        for name, is_written in ((f"{self.stem}.html", self.html), (self.news_name, self._options.news)):
             if is_written and name != self.name and not self._options.force:
                 data = folder.read(name)
                 if data is not None and not bears_our_mark(data):
@@ -118,7 +120,7 @@ class Destination:
         try:
             folder = self._folder()
             is_text = self.main_name.endswith(".txt")
-            for name in text_names(stem_of(self.name), folder.names()) if is_text else [self.main_name]:
+            for name in text_names(self.stem, folder.names()) if is_text else [self.main_name]:
                 yield from published_urls(folder.read, name)
         except OSError as error:
             raise SitemapError(f"Cannot read the old sitemap {self}: {error.strerror}. Nothing was changed.") from error

@@ -7,7 +7,7 @@ import tempfile
 from pathlib import Path
 from typing import Protocol
 
-from sitemapbot.output.reading import MAX_READ_BYTES
+from sitemapbot.output.reading import read_up_to_limit
 
 _WORLD_READABLE = 0o644
 
@@ -43,10 +43,7 @@ class LocalFolder:
 
     def read(self, name: str) -> bytes | None:
         path = self._path / name
-        if not path.is_file():
-            return None
-        with path.open("rb") as file:
-            return file.read(min(path.stat().st_size, MAX_READ_BYTES) + 1)
+        return read_up_to_limit(path) if path.is_file() else None
 
     def put(self, staged: Path, name: str) -> None:
         final = self._path / name

@@ -29,12 +29,17 @@ def unpacked(data: bytes) -> bytes:
     return data
 
 
+def read_up_to_limit(path: Path) -> bytes:
+    """One byte past it, so that `unpacked` can tell."""
+    with path.open("rb") as file:
+        return file.read(min(path.stat().st_size, MAX_READ_BYTES) + 1)
+
+
 def file_bytes(path: Path) -> bytes:
     if not path.is_file():
         raise UnreadableSitemapError("it is not a regular file" if path.exists() else "there is no such file")
     try:
-        with path.open("rb") as file:
-            return unpacked(file.read(min(path.stat().st_size, MAX_READ_BYTES) + 1))
+        return unpacked(read_up_to_limit(path))
     except OSError as error:
         raise UnreadableSitemapError(error.strerror) from error
 

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from sitemapbot.errors import SitemapError
 from sitemapbot.output import xml
 from sitemapbot.output.batch import Batch
+from sitemapbot.rules.urls import folder_of
 
 
 def stem_of(name: str) -> str:
@@ -18,7 +19,7 @@ class XmlFiles:
     def __init__(self, batch: Batch, name: str, served_at: str, prefixes: Sequence[str], *, gzip: bool) -> None:
         self._batch = batch
         self._name = name
-        self._served_folder = served_at.partition("?")[0].rpartition("/")[0]
+        self._served_folder = folder_of(served_at)
         self._start = xml.urlset_start(prefixes)
         self._ending = ".xml.gz" if gzip or name.endswith(".gz") else ".xml"
         self.needs_index = gzip and not name.endswith(".gz")
@@ -43,5 +44,5 @@ class XmlFiles:
                 raise SitemapError(f"An index holds at most {xml.MAX_ENTRIES:,} parts. Raise urls_per_file.")
             name = next(name for place, name in names if place == number)
             digest = self._batch.add(name, chain([self._start], entries, [xml.URLSET_END, xml.OUR_MARK]))
-            listed.append((f"{self._served_folder}/{quote(name)}", lastmod_of(number, digest)))
+            listed.append((self._served_folder + quote(name), lastmod_of(number, digest)))
         self._batch.add(self._name, [xml.index(listed), mark])

@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from sitemapbot.reports.reasons import EXPLANATIONS
+from sitemapbot.reports.reasons import EXPLANATIONS, rule_of
 from sitemapbot.reports.summary import counted
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.site import Site, origin_of
@@ -19,8 +19,7 @@ _OF_PAGES = (
 
 
 def cannot_start(url: str, reason: Reason, detail: str) -> str:
-    meaning, way_out = EXPLANATIONS[reason]
-    return f"Cannot crawl {url}: {meaning}{f' ({detail})' if detail else ''}. {way_out}"
+    return f"Cannot crawl {url}: {rule_of(reason, detail)}. {EXPLANATIONS[reason].way_out}"
 
 
 def nothing_listed(by_reason: Mapping[Reason | None, Example], site: Site) -> str:

@@ -69,3 +69,7 @@ EXPLANATIONS = {
     ),
     Reason.UNLISTED: Explanation("matches unlisted", "Change unlisted."),
 }
+
+
+def rule_of(reason: str, detail: str) -> str:
+    return EXPLANATIONS[Reason(reason)].meaning + (f" ({detail})" if detail else "")

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from sitemapbot.reports.diff import diff
-from sitemapbot.reports.why import rule_of
+from sitemapbot.reports.reasons import rule_of
 from sitemapbot.rules.page import Mark
 from sitemapbot.rules.reasons import FAULTS, Reason
 from sitemapbot.rules.urls import path_of

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sitemapbot.options import Options
-from sitemapbot.reports.reasons import EXPLANATIONS
+from sitemapbot.reports.reasons import EXPLANATIONS, rule_of
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.robots import Robots
 from sitemapbot.rules.scope import Scope
@@ -52,10 +52,6 @@ class Why:
             rows.append(("lastmod", f"{self.lastmod or 'none'} ({self.lastmod_source})"))
         rows += [("To change", self.advice), *(("Note", note) for note in self.notes), ("Crawled", self.crawled)]
         yield from (f"  {label:<10} {text}" for label, text in rows if text)
-
-
-def rule_of(reason: str, detail: str) -> str:
-    return EXPLANATIONS[Reason(reason)].meaning + (f" ({detail})" if detail else "")
 
 
 def why(history: History, url: str) -> Why:

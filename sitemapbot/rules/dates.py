@@ -96,10 +96,11 @@ def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
 
 def _describes_the_page(node: LexborNode) -> bool:
     scope = node.parent
-    while scope is not None and scope.is_element_node and "itemscope" not in scope.attributes:
+    while scope is not None and scope.is_element_node:
+        if "itemscope" in scope.attributes:
+            return not _NOT_THE_PAGE.search(scope.attributes.get("itemtype") or "")
         scope = scope.parent
-    is_item = scope is not None and scope.is_element_node
-    return not (scope and is_item and _NOT_THE_PAGE.search(scope.attributes.get("itemtype") or ""))
+    return True
 
 
 def _microdata_dates(tree: LexborHTMLParser) -> list[str]:

@@ -7,7 +7,7 @@ URL for any other. So a site keeps its history when it moves to https or to www.
 from collections import defaultdict
 from collections.abc import Callable, Iterable
 
-from sitemapbot.rules.urls import MAX_URL_LENGTH, NoiseFilter, resolve
+from sitemapbot.rules.urls import MAX_URL_LENGTH, NoiseFilter, folder_of, resolve
 
 _CACHED_LINKS = 50_000
 
@@ -67,7 +67,7 @@ class Site:
             self._cached = 0
         # Three caches, by how much of the base a link depends on.
         from_root = self._links[origin_of(base)]
-        folder = base.partition("?")[0].rpartition("/")[0] + "/"
+        folder = folder_of(base)
         from_page: dict[str, str | None] = {}
 
         def address(href: str) -> str | None:

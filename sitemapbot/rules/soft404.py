@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from urllib.parse import unquote
 
 from sitemapbot.rules.scope import Scope
-from sitemapbot.rules.urls import path_of
+from sitemapbot.rules.urls import folder_of, path_of
 
 SAYS_NOT_FOUND = re.compile(
     r"\b404\b|\bnot[ _-]?found\b|\b(?:could ?n.t|can.t|not) (?:be )?f(?:ou|i)nd"
@@ -27,7 +27,7 @@ def without_echo(text: str, address: str) -> str:
 
 def made_up_address(scope: Scope, start: str) -> str | None:
     """One that may be fetched: at the root, or else beside the start page."""
-    folders = ("/", path_of(start).rpartition("/")[0] + "/")
+    folders = ("/", folder_of(start))
     return next((address for folder in folders if not scope.refusal(address := folder + _MADE_UP_NAME)), None)
 
 

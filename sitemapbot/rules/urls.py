@@ -80,5 +80,10 @@ def path_of(address: str) -> str:
     return address.partition("?")[0]
 
 
+def folder_of(url: str) -> str:
+    """With its final slash."""
+    return path_of(url).rpartition("/")[0] + "/"
+
+
 def parameter_names(address: str) -> list[str]:
     return [pair.partition("=")[0] for pair in address.partition("?")[2].split("&") if pair]

@@ -10,7 +10,7 @@ from sitemapbot.output import xml
 from sitemapbot.output.batch import Batch
 from sitemapbot.output.destination import Destination
 from sitemapbot.output.text_files import write_text
-from sitemapbot.output.xml_files import XmlFiles, stem_of
+from sitemapbot.output.xml_files import XmlFiles
 from sitemapbot.rules.dates import w3c
 from sitemapbot.rules.layout import assign_parts
 from sitemapbot.run.entries import Entries
@@ -31,9 +31,9 @@ class Files:
 
     def write(self, batch: Batch, count: int) -> None:
         """The XML comes last: once it is in place, so is everything else."""
-        options, stem = self._options, stem_of(self._destination.name)
+        options, stem = self._options, self._destination.stem
         if options.news:
-            self._write_news(batch, f"{stem}-news.xml", options.news)
+            self._write_news(batch, self._destination.news_name, options.news)
         if html := self._destination.html:
             pages = ((page.address, page.title, self._entries.date(page.lastmod)) for page in self._listed.pages())
             html.write(batch, stem, pages, count, self._origin)

@@ -147,8 +147,11 @@ class Walk:
     def _note_if_doubtful(self, url_id: int, page: Page[int], own: Refusal | None) -> None:
         if url_id == self.start_ids[0]:
             self._start_content = page.fingerprint
-        is_start = page.fingerprint is not None and page.fingerprint == self._start_content
-        if page.target in self._doubtful_canonicals if page.reason is Reason.REDIRECT else own or is_start:
+        if page.reason is Reason.REDIRECT:
+            is_doubtful = page.target in self._doubtful_canonicals
+        else:
+            is_doubtful = own is not None or (page.fingerprint is not None and page.fingerprint == self._start_content)
+        if is_doubtful:
             self._doubtful_canonicals.add(url_id)
 
     def _stands_alone(self, stored: Stored, page: Page[int]) -> bool:
