@@ -6,5 +6,12 @@ import sys
 from environment import ROOT, prepare
 
 if __name__ == "__main__":
-    command = [str(prepare("test,remote")), "-m", "pytest", "-q", "--numprocesses=auto", *sys.argv[1:]]
+    command = [
+        str(prepare("test,remote,render,web,postgres")),
+        "-m",
+        "pytest",
+        "-q",
+        "--numprocesses=auto",
+        *sys.argv[1:],
+    ]
     sys.exit(subprocess.run(command, cwd=ROOT).returncode)

@@ -38,7 +38,7 @@ from sitemapbot.values import (
     parse_web_url,
 )
 
-_SCRAPYD_ARGUMENTS = ("_job", "_version")
+SCRAPYD_ARGUMENTS = ("_job", "_version")
 
 
 class Override(BaseModel):
@@ -50,75 +50,87 @@ class Override(BaseModel):
 
 
 class Options(BaseModel):
+    """What a crawl can be told."""
+
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
 
     url: WebUrl = Field(description="Where to start. Without a scheme: https, or http for a loopback host.")
     output: Storage = Field(
-        "sitemap.xml",
+        default="sitemap.xml",
         repr=False,
         description="The file or storage URI to write. `%(host)s` is filled in; `-` is standard output.",
     )
     sitemap_url: WebUrl | None = Field(
-        None, description="Where `output` will be served, if not at the site's root under its own name."
+        default=None, description="Where `output` will be served, if not at the site's root under its own name."
     )
     state: LocalPath | None = Field(
-        None, description="The folder that remembers sites between runs, if not the user's state folder."
+        default=None, description="The folder that remembers sites between runs, if not the user's state folder."
     )
-    config: LocalPath | None = Field(None, description="A TOML file of options. Those given directly win over it.")
+    config: LocalPath | None = Field(
+        default=None, description="A TOML file of options. Those given directly win over it."
+    )
     from_sitemap: SwitchOrLocation = Field(
-        False, description="Also start from the site's existing sitemaps, or from the URL or file named."
+        default=False, description="Also start from the site's existing sitemaps, or from the URL or file named."
     )
-    max_pages: int | None = Field(None, ge=1, description="List at most this many pages, the shallowest.")
-    max_depth: int | None = Field(None, ge=0, description="Go at most this many clicks from the start page.")
-    include: Patterns = Field((), description="Crawl only URLs that match one of these patterns.")
-    exclude: Patterns = Field((), description="Never fetch URLs that match one of these patterns.")
-    unlisted: Patterns = Field((), description="Follow the links of matching pages, but do not list them.")
+    max_pages: int | None = Field(default=None, ge=1, description="List at most this many pages, the shallowest.")
+    max_depth: int | None = Field(default=None, ge=0, description="Go at most this many clicks from the start page.")
+    include: Patterns = Field(default=(), description="Crawl only URLs that match one of these patterns.")
+    exclude: Patterns = Field(default=(), description="Never fetch URLs that match one of these patterns.")
+    unlisted: Patterns = Field(default=(), description="Follow the links of matching pages, but do not list them.")
     drop_params: Names = Field(
-        (), description="Query parameters to remove, besides the built-in ones. `*` is a wildcard."
+        default=(), description="Query parameters to remove, besides the built-in ones. `*` is a wildcard."
     )
-    public_url: Origin | None = Field(None, description="Crawl a local or staging copy, and write this origin.")
-    robots: bool = Field(True, description="Obey robots.txt.")
-    follow_nofollow: bool = Field(False, description="Follow links that are marked nofollow.")
-    cut_traps: bool = Field(True, description="Stop at endless families of URLs, and leave out soft 404s.")
-    concurrency: int = Field(8, ge=1, le=256, description="The most requests in flight.")
-    delay: float = Field(0, ge=0, le=3600, description="The fewest seconds between two requests.")
-    timeout: float = Field(30, gt=0, le=3600, description="The most seconds for one request.")
-    user_agent: Line = Field(f"sitemapbot/{__version__}", description="The User-Agent header.")
-    headers: Headers = Field({}, description="Request headers, as a JSON object. Sent only to the site.")
+    public_url: Origin | None = Field(default=None, description="Crawl a local or staging copy, and write this origin.")
+    robots: bool = Field(default=True, description="Obey robots.txt.")
+    follow_nofollow: bool = Field(default=False, description="Follow links that are marked nofollow.")
+    cut_traps: bool = Field(default=True, description="Stop at endless families of URLs, and leave out soft 404s.")
+    render: Literal["never", "auto", "always"] = Field(
+        default="never",
+        description="Read pages in Chromium: `never`, `always`, or `auto` for those that look empty without scripts.",
+    )
+    concurrency: int = Field(default=8, ge=1, le=256, description="The most requests in flight.")
+    delay: float = Field(default=0, ge=0, le=3600, description="The fewest seconds between two requests.")
+    timeout: float = Field(default=30, gt=0, le=3600, description="The most seconds for one request.")
+    user_agent: Line = Field(default=f"sitemapbot/{__version__}", description="The User-Agent header.")
+    headers: Headers = Field(default={}, description="Request headers, as a JSON object. Sent only to the site.")
     auth: Credentials | None = Field(
-        None, description="`user:password` for HTTP Basic authentication. Sent only to the site."
+        default=None, description="`user:password` for HTTP Basic authentication. Sent only to the site."
     )
     ca_file: Certificates | None = Field(
-        None, description="A PEM file of the certificates to trust, in place of the system's."
+        default=None, description="A PEM file of the certificates to trust, in place of the system's."
     )
-    insecure: bool = Field(False, description="Do not verify the site's certificate.")
-    urls_per_file: int = Field(50_000, ge=1, le=50_000, description="Split under an index past this many.")
-    gzip: bool = Field(False, description="Write the URLs to gzipped parts, with `output` as their index.")
+    insecure: bool = Field(default=False, description="Do not verify the site's certificate.")
+    urls_per_file: int = Field(default=50_000, ge=1, le=50_000, description="Split under an index past this many.")
+    gzip: bool = Field(default=False, description="Write the URLs to gzipped parts, with `output` as their index.")
     lastmod: Literal["date", "datetime", "none"] = Field(
-        "date", description="Write lastmod as a `date`, as a `datetime`, or `none` at all."
+        default="date", description="Write lastmod as a `date`, as a `datetime`, or `none` at all."
     )
     content: Selector | None = Field(
-        None, description="A CSS selector for the main content, where it is not found automatically."
+        default=None, description="A CSS selector for the main content, where it is not found automatically."
     )
-    formats: Formats = Field(("xml",), description="Any of `xml`, `txt` and `html`. The others go beside `output`.")
-    html_template: LocalPath | None = Field(None, description="A Jinja template for the `html` format.")
-    images: bool = Field(False, description="List the images of each page's main content.")
-    videos: bool = Field(False, description="List each page's videos.")
-    hreflang: bool = Field(False, description="List each page's language versions.")
-    documents: bool = Field(False, description="List PDFs and office files too.")
-    news: Line | None = Field(None, description="The publication's name. Writes a news sitemap of the last two days.")
+    formats: Formats = Field(
+        default=("xml",), description="Any of `xml`, `txt` and `html`. The others go beside `output`."
+    )
+    html_template: LocalPath | None = Field(default=None, description="A Jinja template for the `html` format.")
+    images: bool = Field(default=False, description="List the images of each page's main content.")
+    videos: bool = Field(default=False, description="List each page's videos.")
+    hreflang: bool = Field(default=False, description="List each page's language versions.")
+    documents: bool = Field(default=False, description="List PDFs and office files too.")
+    news: Line | None = Field(
+        default=None, description="The publication's name. Writes a news sitemap of the last two days."
+    )
     url_priority: Scale = Field(
-        (), description="`depth`, a number from 0 to 1, or one number each for 0, 1, 2, ... path segments."
+        default=(), description="`depth`, a number from 0 to 1, or one number each for 0, 1, 2, ... path segments."
     )
-    changefreq: Changefreq | None = Field(None, description="The `changefreq` of every page.")
+    changefreq: Changefreq | None = Field(default=None, description="The `changefreq` of every page.")
     overrides: Annotated[tuple[Override, ...], FromJson] = Field(
-        (), description="A `url_priority` or `changefreq` for the pages that match a `pattern`."
+        default=(), description="A `url_priority` or `changefreq` for the pages that match a `pattern`."
     )
     indexnow: IndexNowKey | None = Field(
-        None, description="An IndexNow key. After publishing, submit the URLs that have changed."
+        default=None, description="An IndexNow key. After publishing, submit the URLs that have changed."
     )
-    force: bool = Field(False, description="Publish even if the guard would hold the sitemap back.")
-    fresh: bool = Field(False, description="Start anew rather than resume an unfinished run.")
+    force: bool = Field(default=False, description="Publish even if the guard would hold the sitemap back.")
+    fresh: bool = Field(default=False, description="Start anew rather than resume an unfinished run.")
 
     @model_validator(mode="before")
     @classmethod
@@ -142,7 +154,7 @@ class Options(BaseModel):
         given = {
             name: value
             for name, value in arguments.items()
-            if name not in _SCRAPYD_ARGUMENTS and not (value == "" and name in optional)
+            if name not in SCRAPYD_ARGUMENTS and not (value == "" and name in optional)
         }
         try:
             return cls.model_validate(given)

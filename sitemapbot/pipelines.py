@@ -1,18 +1,17 @@
 """Records each item, and publishes the sitemap when the spider closes."""
 
-import logging
+from functools import partial
 from typing import Self
 
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
+from twisted.python.failure import Failure
 
 from sitemapbot.errors import ExitCode, InterruptedRunError, SitemapError
 from sitemapbot.items import PageItem
 from sitemapbot.reports.summary import Summary
 from sitemapbot.spiders.sitemap import SitemapSpider
-
-logger = logging.getLogger(__name__)
 
 
 class SitemapPipeline:
@@ -30,27 +29,23 @@ class SitemapPipeline:
 
     def process_item(self, item: object) -> object:
         if isinstance(item, PageItem) and self._spider.run:
-            self._spider.run.frontier.record(*item._observation)
-            self._spider.schedule_more()
+            try:
+                self._spider.run.frontier.record(*item._observation)
+                self._spider.schedule_more()
+            except Exception:  # the item_error signal would also tell of other pipelines' errors
+                self._spider.on_bug(Failure())
+                raise
         return item
 
     def spider_closed(self, reason: str) -> None:
         spider = self._spider
+        spider.job.conclude(spider.crawler, partial(self._publish_and_release, reason))
+
+    def _publish_and_release(self, reason: str) -> Summary:
         try:
-            spider.summary = summary = self._publish(reason)
-        except SitemapError as error:
-            spider.failure = error
-            logger.error("%s", error)
-            return
-        except Exception as error:
-            spider.failure = SitemapError(f"Stopped by an unexpected error: {error!r}")
-            raise
+            return self._publish(reason)
         finally:
-            spider.release()
-        for line in summary.lines():
-            logger.info("%s", line)
-        for warning in summary.warnings:
-            logger.warning("%s", warning)
+            self._spider.release()
 
     def _publish(self, reason: str) -> Summary:
         run, failure = self._spider.run, self._spider.failure
@@ -64,7 +59,7 @@ class SitemapPipeline:
             raise InterruptedRunError(
                 f"Interrupted ({reason}). Nothing was published; run the same command to go on from here."
             )
-        if run.frontier.outstanding:
+        if run.frontier.outstanding and not run.was_cut_short:
             raise SitemapError(
                 f"{run.frontier.outstanding:,} answers never reached the sitemap's pipeline, so nothing was published. "
                 "Check for a middleware or an earlier pipeline that drops requests or items."

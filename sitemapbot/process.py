@@ -2,13 +2,14 @@
 
 import gc
 import logging
+from collections.abc import Mapping
 
-from scrapy.crawler import Crawler, CrawlerProcessBase
+from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
+from scrapy.settings import Settings
 
 from sitemapbot.errors import InterruptedRunError, SitemapError
-from sitemapbot.options import Options
-from sitemapbot.reports.summary import Summary
-from sitemapbot.spiders.sitemap import SitemapSpider
+from sitemapbot.jobs import Job
+from sitemapbot.reports.result import Result
 
 _LOG_LEVELS = {
     "scrapy": logging.WARNING,
@@ -24,6 +25,18 @@ def quieten_libraries() -> None:
         logging.getLogger(name).setLevel(level)
 
 
+def own_process(handler: logging.Handler, settings: Mapping[str, object]) -> AsyncCrawlerProcess:
+    """With our settings from any folder, and the log going to `handler`."""
+    merged = Settings({"LOG_INSTALL_ROOT_HANDLER": False})
+    merged.setmodule("sitemapbot.settings")
+    merged.setdict(dict(settings), "cmdline")
+    process = AsyncCrawlerProcess(merged)
+    quieten_libraries()
+    logging.getLogger("sitemapbot").setLevel(logging.INFO)
+    logging.root.addHandler(handler)
+    return process
+
+
 def _tune_memory() -> None:
     gc.freeze()  # the collector need not scan every imported module again and again
     gc.set_threshold(10_000)
@@ -31,15 +44,14 @@ def _tune_memory() -> None:
     bytes(16 * 2**20)
 
 
-def run_crawl(process: CrawlerProcessBase, crawler: Crawler, options: Options) -> Summary | SitemapError:
-    """The outcome, which has been logged already."""
-    process.crawl(crawler, options)
+def run_crawl(process: CrawlerProcessBase, crawler: Crawler, job: Job) -> Result:
+    """The result has been logged already."""
+    process.crawl(crawler, job)
     _tune_memory()
     try:
         process.start()
     except KeyboardInterrupt:
-        return InterruptedRunError("Interrupted before the crawl began.")
-    spider = crawler.spider
-    if process.bootstrap_failed or not isinstance(spider, SitemapSpider):
-        return SitemapError("Scrapy could not start the crawl.")
-    return spider.summary or spider.failure or InterruptedRunError("Stopped by a second signal.")
+        return job.result or job.leave(InterruptedRunError("Interrupted before the crawl began."))
+    if process.bootstrap_failed:
+        return job.leave(SitemapError("Scrapy could not start the crawl."))
+    return job.result or job.leave(InterruptedRunError("Stopped by a second signal."))

@@ -1,4 +1,4 @@
-"""Scrapy settings. Those that follow from a run's options are in `fetching/configuration.py`."""
+"""Scrapy settings. `fetching/configuration.py` brings them into other projects, and adds those of a run's options."""
 
 import os
 import sys

@@ -1,21 +1,22 @@
 """`sitemapbot crawl`."""
 
 import sys
-from dataclasses import asdict
+from dataclasses import replace
 from typing import Any
 
 import click
 
 from sitemapbot.cli.flags import GroupedCommand, flags_for, given, in_flags
 from sitemapbot.cli.printing import json_flag, print_json, quiet_flag
-from sitemapbot.errors import ExitCode, OptionsError, SitemapError
+from sitemapbot.errors import OptionsError
 from sitemapbot.options import Options
+from sitemapbot.reports.result import Result
 
 _SITEMAP_ENDINGS = (".xml", ".gz", ".txt")
 
 
-def _result(code: ExitCode, **details: object) -> dict[str, object]:
-    return {"outcome": code.name.lower(), "exit_code": code.value, **details}
+def _print(result: Result) -> None:
+    print_json(replace(result, error=result.error and in_flags(result.error)).as_json())
 
 
 @click.command(cls=GroupedCommand, params=flags_for(Options.model_fields))
@@ -38,14 +39,11 @@ def crawl(start: str | None, quiet: bool, as_json: bool, **flags: Any) -> None:
             raise OptionsError("--json and --output - both need standard output. Write the sitemap to a file.")
     except OptionsError as error:
         if as_json:
-            print_json(_result(error.exit_code, error=in_flags(str(error))))
+            _print(Result.of(error))
         raise
     from sitemapbot.cli import fetch
 
-    outcome = fetch.crawl(options, quiet=quiet)
-    if isinstance(outcome, SitemapError):
-        if as_json:
-            print_json(_result(outcome.exit_code, error=in_flags(str(outcome))))
-        sys.exit(outcome.exit_code.value)
+    result = fetch.crawl(options, quiet=quiet)
     if as_json:
-        print_json(_result(ExitCode.PUBLISHED, **asdict(outcome)))
+        _print(result)
+    sys.exit(result.exit_code)

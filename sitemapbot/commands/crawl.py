@@ -6,8 +6,8 @@ import logging
 from scrapy.commands import crawl
 from scrapy.settings import SETTINGS_PRIORITIES
 
-from sitemapbot.errors import OptionsError, SitemapError
-from sitemapbot.options import Options
+from sitemapbot.errors import OptionsError
+from sitemapbot.jobs import Job
 from sitemapbot.process import quieten_libraries, run_crawl
 from sitemapbot.spiders.sitemap import SitemapSpider
 
@@ -35,10 +35,9 @@ class Command(crawl.Command):
             self.settings.set("LOG_LEVEL", self._own_log_level, priority="cmdline")
             quieten_libraries()
         try:
-            options = Options.parse(opts.spargs)
+            job = Job.from_arguments(opts.spargs, self.settings)
         except OptionsError as error:
             logger.error("%s", error)
             self.exitcode = error.exit_code.value
             return
-        outcome = run_crawl(self.crawler_process, self._create_crawler(SitemapSpider.name), options)
-        self.exitcode = outcome.exit_code.value if isinstance(outcome, SitemapError) else 0
+        self.exitcode = run_crawl(self.crawler_process, self._create_crawler(SitemapSpider.name), job).exit_code

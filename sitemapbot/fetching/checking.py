@@ -13,7 +13,7 @@ from scrapy.crawler import Crawler
 from sitemapbot.audit.audit import Audit
 from sitemapbot.audit.live import LiveCheck
 from sitemapbot.errors import InterruptedRunError, SitemapError
-from sitemapbot.fetching.configuration import apply_options
+from sitemapbot.fetching.configuration import configure
 from sitemapbot.fetching.fetcher import Fetcher, site_headers
 from sitemapbot.fetching.files import fetch_sitemap
 from sitemapbot.fetching.landing import Landing
@@ -52,7 +52,7 @@ class CheckSpider(Spider):
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        apply_options(crawler.settings, spider._job.options)
+        configure(crawler.settings, spider._job.options)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
@@ -100,7 +100,7 @@ class CheckSpider(Spider):
         options = self._options_for(f"{origin}/").model_copy(update={"public_url": listed_origin})
         fetcher = await Landing(engine, pacing.pacer, options).fetcher_for(origin)
         pacing.start_page = partial(fetcher.request, Ticket("/"))
-        check = LiveCheck(audit.urls, fetcher.scope, await probe_missing_page(engine, fetcher, "/"))
+        check = LiveCheck(audit.urls, fetcher.scope, await probe_missing_page(fetcher, "/"))
         if self._job.against:
             check.want("/")
         logger.info("Fetching %s from %s", plural(len(check.waiting), "URL"), origin)
@@ -114,5 +114,5 @@ class CheckSpider(Spider):
     async def _fetch_waiting(self, fetcher: Fetcher, check: LiveCheck) -> None:
         while check.waiting:
             address = check.waiting.popleft()
-            _, page = await fetcher.fetch(self.crawler.engine, Ticket(address))
+            _, page = await fetcher.fetch(Ticket(address))
             check.record(address, page)

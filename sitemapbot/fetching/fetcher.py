@@ -45,7 +45,8 @@ def redirect_target(response: Response) -> tuple[str, str] | None:
 
 
 class Fetcher:
-    def __init__(self, scope: Scope, headers: dict[str, str], options: Options) -> None:
+    def __init__(self, engine: ExecutionEngine, scope: Scope, headers: dict[str, str], options: Options) -> None:
+        self.engine = engine
         self.scope = scope
         self._site = scope.site
         self.headers = headers
@@ -60,16 +61,16 @@ class Fetcher:
                     request.headers[name] = value.encode("latin-1")
         return request
 
-    async def fetch(self, engine: ExecutionEngine, ticket: Ticket) -> tuple[Response | None, Page[str]]:
+    async def fetch(self, ticket: Ticket) -> tuple[Response | None, Page[str]]:
         """One page, outside the crawl's queue."""
         request = self.request(ticket)
         try:
-            response = await engine.download_async(request)
+            response = await self.engine.download_async(request)
             while following := self.follow_self_redirect(request, response, ticket):
-                request, response = following, await engine.download_async(following)
+                request, response = following, await self.engine.download_async(following)
         except Exception as error:
             return None, page_for_failure(error)
-        return response, self.read(response, ticket)
+        return response, await self.read(response, ticket)
 
     def follow_self_redirect(self, request: Request, response: Response, ticket: Ticket) -> Request | None:
         """For a redirect to the same address, which sets a cookie or adds a parameter that is dropped."""
@@ -96,7 +97,7 @@ class Fetcher:
         html, encoding = (response.text, response.encoding) if isinstance(response, HtmlResponse) else ("", "utf-8")
         return Answer(address, response.status, headers, datetime.now(UTC), html, encoding)
 
-    def read(self, response: Response, ticket: Ticket) -> Page[str]:
+    async def read(self, response: Response, ticket: Ticket) -> Page[str]:
         if response.status == NOT_MODIFIED and ticket.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
         return self._reader.read(self._answer(response, ticket.address))
@@ -106,7 +107,7 @@ class Fetcher:
             return self._reader.read_document(replace(self._answer(error.response, ticket.address), html=""))
         return page_for_failure(error)
 
-    def read_as_page(self, response: Response, address: str) -> Page[str]:
+    async def read_as_page(self, response: Response, address: str) -> Page[str]:
         """Reads the body whatever the status."""
         return self._reader.read(replace(self._answer(response, address), status=200))
 

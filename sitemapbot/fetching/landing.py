@@ -54,7 +54,7 @@ class Landing:
             address = site.address(url) or "/"
             self._check_allowed(fetcher.scope, address)
             ticket = first_ticket(store, site, address, self._options)
-            response, page = await fetcher.fetch(self._engine, ticket)
+            response, page = await fetcher.fetch(ticket)
             item = fetcher.item(ticket, page)
             items.pop(address, None)
             items = {address: item, **items}
@@ -64,8 +64,8 @@ class Landing:
             is_usable = item.reason in (None, Reason.NOINDEX) or (item.reason == Reason.LOGIN and not hops)
             if not is_usable:
                 raise SitemapError(cannot_start(site.url(address), Reason(str(item.reason)), page.detail))
-            missing_page = await probe_missing_page(self._engine, fetcher, address) if self._options.cut_traps else None
-            seeds = await read_seeds(self._engine, fetcher, self._options.from_sitemap)
+            missing_page = await probe_missing_page(fetcher, address) if self._options.cut_traps else None
+            seeds = await read_seeds(fetcher, self._options.from_sitemap)
             return Landed(fetcher, Start(fetcher.scope, list(items), missing_page, seeds), list(items.values()))
         raise SitemapError(
             f"Cannot crawl {self._options.url}: it redirects over {_MAX_START_REDIRECTS} times, or in a loop. "
@@ -92,7 +92,7 @@ class Landing:
     async def fetcher_for(self, origin: str) -> Fetcher:
         site = Site(origin, self._options.public_url, self._options.drop_params)
         scope = Scope(site, await self.read_robots(origin), self._options)
-        return Fetcher(scope, self._headers_for(origin), self._options)
+        return Fetcher(self._engine, scope, self._headers_for(origin), self._options)
 
     @staticmethod
     def _check_allowed(scope: Scope, address: str) -> None:

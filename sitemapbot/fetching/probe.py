@@ -1,7 +1,5 @@
 """Asks for a page that cannot exist, to learn what the site shows in its place."""
 
-from scrapy.core.engine import ExecutionEngine
-
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.rules.page import Mark, Page
 from sitemapbot.rules.reasons import Reason
@@ -12,9 +10,9 @@ from sitemapbot.run.frontier import Ticket
 _MAX_REDIRECTS = 3
 
 
-async def probe_missing_page(engine: ExecutionEngine, fetcher: Fetcher, start: str) -> MissingPage | None:
+async def probe_missing_page(fetcher: Fetcher, start: str) -> MissingPage | None:
     made_up = made_up_address(fetcher.scope, start)
-    if made_up is None or (found := await _follow(engine, fetcher, made_up, start)) is None:
+    if made_up is None or (found := await _follow(fetcher, made_up, start)) is None:
         return None
     address, page = found
     # A missing page may also be sent on to a real one, such as a search form.
@@ -28,13 +26,13 @@ async def probe_missing_page(engine: ExecutionEngine, fetcher: Fetcher, start: s
     return MissingPage(page.fingerprint, frozenset(originals))
 
 
-async def _follow(engine: ExecutionEngine, fetcher: Fetcher, address: str, start: str) -> tuple[str, Page[str]] | None:
+async def _follow(fetcher: Fetcher, address: str, start: str) -> tuple[str, Page[str]] | None:
     for _ in range(1 + _MAX_REDIRECTS):
-        response, page = await fetcher.fetch(engine, Ticket(address))
+        response, page = await fetcher.fetch(Ticket(address))
         if page.reason is not Reason.REDIRECT:
             if response is None or response.status not in (200, 404, 410):
                 return None
-            return address, fetcher.read_as_page(response, address)
+            return address, await fetcher.read_as_page(response, address)
         if page.target is None or page.target == start or fetcher.scope.refusal(page.target):
             return None
         address = page.target

@@ -3,8 +3,6 @@
 import logging
 from pathlib import Path
 
-from scrapy.core.engine import ExecutionEngine
-
 from sitemapbot.errors import SitemapError
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.fetching.files import FetchError, fetch_sitemap
@@ -29,7 +27,7 @@ def _roots(scope: Scope, named: str | None) -> list[str | Path]:
     return [named if is_on_the_web else path]
 
 
-async def read_seeds(engine: ExecutionEngine, fetcher: Fetcher, from_sitemap: bool | str) -> set[str]:
+async def read_seeds(fetcher: Fetcher, from_sitemap: bool | str) -> set[str]:
     if not from_sitemap:
         return set()
     named = from_sitemap if isinstance(from_sitemap, str) else None
@@ -38,7 +36,7 @@ async def read_seeds(engine: ExecutionEngine, fetcher: Fetcher, from_sitemap: bo
     for source in tree:
         name, was_asked_for = one_line(str(source.location)), bool(named and not source.parent)
         try:
-            sitemap = SitemapFile(await _read(engine, fetcher, source, named))
+            sitemap = SitemapFile(await _read(fetcher, source, named))
             _take_entries(sitemap, source, tree, fetcher.scope, seeds)
         except UnreadableSitemapError as error:
             # Going on after a passing failure would drop every orphan for a night.
@@ -55,7 +53,7 @@ async def read_seeds(engine: ExecutionEngine, fetcher: Fetcher, from_sitemap: bo
     return seeds
 
 
-async def _read(engine: ExecutionEngine, fetcher: Fetcher, source: Source, named: str | None) -> bytes:
+async def _read(fetcher: Fetcher, source: Source, named: str | None) -> bytes:
     if isinstance(source.location, Path) and (source.entry is None or source.location.exists()):
         return file_bytes(source.location)
     site = fetcher.scope.site
@@ -64,7 +62,7 @@ async def _read(engine: ExecutionEngine, fetcher: Fetcher, source: Source, named
     if not origin or not (origin == named_origin or site.owns(origin)):
         raise UnreadableSitemapError("it is not on the site; to read it all the same, name it as from_sitemap")
     url = (origin if origin == named_origin else site.origin) + rest
-    _, data = await fetch_sitemap(engine, url, site.origin, fetcher.headers)
+    _, data = await fetch_sitemap(fetcher.engine, url, site.origin, fetcher.headers)
     return data
 
 

@@ -26,6 +26,7 @@ class Run:
         readers = readers_for(site, options)
         row = store.runs.begin(site, crawl_signature(readers, options), datetime.now(UTC), fresh=options.fresh)
         self.resumed = row.resumed
+        self.was_cut_short = False
         self._store = store
         self._walk = Walk(store, row, start, options)
         self.frontier = Frontier(store, row, readers, start.scope, self._walk)
@@ -35,6 +36,12 @@ class Run:
         """Makes the answers so far survive a kill."""
         self.frontier.save()
         self._store.database.commit()
+
+    def cut_short(self) -> None:
+        """Ends the walk where it stands, as `max_pages` would."""
+        self.frontier.take(0)
+        self._walk.stop()
+        self.was_cut_short = True
 
     def progress(self) -> Progress:
         walk = self._walk

@@ -99,7 +99,11 @@ class Walk:
         if missing > 0:
             # Counting reads every page so far, so the steps grow with the crawl.
             self._next_count_at = self.listable + max(missing, self.listable // 20)
-            return
+        else:
+            self.stop()
+
+    def stop(self) -> None:
+        """Rules out whatever has not been visited."""
         self._judge_forbidden()
         self._add_seeds()
         while (url_id := self.queue.head()) is not None:

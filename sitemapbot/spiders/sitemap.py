@@ -4,23 +4,24 @@ import asyncio
 import logging
 from collections.abc import AsyncIterator, Callable
 from functools import partial
-from typing import Any, Self
+from typing import Any, ClassVar, Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
 from scrapy.http import Response
+from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 from twisted.python.failure import Failure
 
 from sitemapbot.errors import HeldBackError, SitemapError
-from sitemapbot.fetching.configuration import apply_options
+from sitemapbot.fetching.configuration import configure
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.fetching.landing import Landing
 from sitemapbot.items import PageItem
+from sitemapbot.jobs import Job
 from sitemapbot.middlewares.gate import AbandonedError
 from sitemapbot.middlewares.pacing import PacingMiddleware, SiteRefusesError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
-from sitemapbot.reports.summary import Summary
 from sitemapbot.run.frontier import Ticket
 from sitemapbot.run.run import Run
 from sitemapbot.store.store import Store, store_path
@@ -34,25 +35,28 @@ _LOOP_TURNS_TO_SEND = 8
 _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
 
 
-class SitemapSpider(Spider):
+class SitemapSpider(Args[Options], Spider):
     name = "sitemap"
+    metadata: ClassVar[dict[str, str]] = {
+        "title": "Sitemap",
+        "description": "Crawls a site and writes its sitemap.",
+    }
 
-    def __init__(self, options: Options | None = None, /, **arguments: Any) -> None:
-        super().__init__()
-        self._options = options or Options.parse(arguments)
+    def __init__(self, options: Options, job: Job) -> None:
+        Spider.__init__(self)  # `Args` would read the arguments again, and log their secrets in an error
+        self.args = self._options = options
+        self.job = job
         self._store: Store | None = None
         self._fetcher: Fetcher
         self._chores: list[asyncio.Task[None]] = []
         self.run: Run | None = None
         self.failure: SitemapError | None = None
-        self.summary: Summary | None = None
 
     @classmethod
-    def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
-        spider = super().from_crawler(crawler, *args, **kwargs)
-        apply_options(crawler.settings, spider._options)
-        crawler.signals.connect(spider._on_bug, signals.spider_error)
-        crawler.signals.connect(spider._on_bug, signals.item_error)
+    def from_crawler(cls, crawler: Crawler, job: Job | None = None, /, **arguments: Any) -> Self:  # type: ignore[override]
+        job = job or Job.from_arguments(arguments, crawler.settings)
+        spider = super().from_crawler(crawler, configure(crawler.settings, job.options), job)
+        crawler.signals.connect(spider.on_bug, signals.spider_error)
         return spider
 
     async def start(self) -> AsyncIterator[PageItem]:
@@ -139,7 +143,7 @@ class SitemapSpider(Spider):
             await asyncio.sleep(0)
         assert response.request is not None
         following = self._fetcher.follow_self_redirect(response.request, response, ticket)
-        return following or self._fetcher.item(ticket, self._fetcher.read(response, ticket))
+        return following or self._fetcher.item(ticket, await self._fetcher.read(response, ticket))
 
     def _on_failure(self, failure: Any) -> PageItem | None:
         if isinstance(failure.value, SiteRefusesError):
@@ -154,7 +158,7 @@ class SitemapSpider(Spider):
         ticket = failure.request.cb_kwargs["ticket"]
         return self._fetcher.item(ticket, self._fetcher.read_failure(failure.value, ticket))
 
-    def _on_bug(self, failure: Failure) -> None:
+    def on_bug(self, failure: Failure) -> None:
         self.fail(SitemapError(f"Stopped by an unexpected error, logged above: {failure.value!r}"))
 
     def fail(self, error: SitemapError) -> None:

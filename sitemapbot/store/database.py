@@ -85,7 +85,8 @@ class Database:
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
         try:
-            yield from self._connection.execute(sql, parameters)
+            # Not from the cursor itself, which would be closed later, perhaps after its connection.
+            yield from iter(self._connection.execute(sql, parameters).fetchone, None)
         except sqlite3.Error as error:
             raise self._explain(error) from error
 

@@ -1,0 +1,39 @@
+"""The Python API: options in, result out."""
+
+import json
+import logging
+import subprocess
+from collections.abc import Mapping
+
+from sitemapbot import launching
+from sitemapbot.errors import OptionsError, SitemapError
+from sitemapbot.options import Options
+from sitemapbot.reports.result import Result
+from sitemapbot.reports.summary import Summary
+
+__all__ = ["Options", "OptionsError", "Result", "Summary", "crawl"]
+
+
+def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, object] | None = None) -> Result:
+    """Crawls a site and writes its sitemap. `settings` are Scrapy's.
+
+    The crawl has a process of its own, so this can be called again, from any thread. Its log goes to `logging`.
+    Raises OptionsError for an unknown option or a bad value; any other ending is in the result.
+    """
+    given = options.model_dump(exclude_unset=True) if isinstance(options, Options) else options
+    order = launching.Order(Options.parse(given), dict(settings or {}))
+    if order.options.output == "-":
+        raise OptionsError("From Python, output cannot be standard output. Name a file.")
+    encoded, result = order.encode(), None
+    with subprocess.Popen(
+        launching.COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=launching.environment()
+    ) as child:
+        assert child.stdin is not None and child.stdout is not None
+        child.stdin.write(encoded)
+        child.stdin.flush()
+        for event in map(json.loads, child.stdout):
+            if event["event"] == "log":
+                logging.getLogger(event["name"]).log(event["level"], "%s", event["message"])
+            else:
+                result = Result.from_json(event)
+    return result or Result.of(SitemapError(f"The crawl's process ended with code {child.returncode}, and no result."))

@@ -1,0 +1,43 @@
+import logging
+
+import pytest
+
+from sitemapbot.api import Options, OptionsError, crawl
+from tests.support.pages import NOINDEX, Reply, page
+from tests.support.sitemaps import read_sitemap
+
+
+@pytest.fixture
+def places(site, tmp_path):
+    return {"url": site.origin, "output": str(tmp_path / "sitemap.xml"), "state": str(tmp_path / "state")}
+
+
+def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, caplog):
+    caplog.set_level(logging.INFO)
+    site.routes = {"/": page("/a", "/hidden"), "/a": page(), "/hidden": page(head=NOINDEX)}
+    first = crawl(Options(**places, auth="me:hunter2"), settings={"USER_AGENT": "mine"})
+    assert (first.outcome, first.summary.listed, first.summary.left_out) == ("published", 2, {"noindex": 1})
+    assert {(r.headers["User-Agent"], r.headers["Authorization"]) for r in site.requests} == {
+        ("mine", "Basic bWU6aHVudGVyMg==")
+    }
+    assert "Listed 2 pages" in caplog.text
+
+    site.routes["/"] = Reply(404)
+    second = crawl(places)
+    assert (second.outcome, second.exit_code, second.summary) == ("failed", 1, None)
+    assert "HTTP 404" in second.error
+    assert len(read_sitemap(tmp_path / "sitemap.xml")) == 2
+
+
+@pytest.mark.parametrize(
+    ("options", "settings", "says"),
+    [
+        ({"max_page": 3}, {}, "Did you mean max_pages"),
+        ({"output": "-"}, {}, "Name a file"),
+        ({}, {"X": lambda: 0}, "setting"),
+    ],
+)
+def test_bad_options_raise_before_any_request(site, places, options, settings, says):
+    with pytest.raises(OptionsError, match=says):
+        crawl(places | options, settings=settings)
+    assert not site.requests
