@@ -34,6 +34,9 @@ EXPLANATIONS = {
     Reason.TRAP: Explanation(
         "part of an endless family of URLs", "Link to it from an ordinary page, or set cut_traps=false."
     ),
+    Reason.NOT_FETCHED: Explanation(
+        "not fetched by the spider that the add-on recorded", "Have that spider follow the link, or crawl the site."
+    ),
     Reason.UNKNOWN_HOST: Explanation("unknown host name", "Check the spelling, and this machine's DNS."),
     Reason.CONNECTION: Explanation("the connection failed", "Check the scheme and port, and that the site is up."),
     Reason.CERTIFICATE: Explanation(

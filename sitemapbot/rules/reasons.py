@@ -16,6 +16,7 @@ class Reason(StrEnum):
     MAX_DEPTH = "max_depth"
     MAX_PAGES = "max_pages"
     TRAP = "trap"
+    NOT_FETCHED = "not_fetched"
     # No answer, or one that may be different tomorrow.
     UNKNOWN_HOST = "unknown_host"
     CONNECTION = "connection"
