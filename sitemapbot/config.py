@@ -10,7 +10,7 @@ from sitemapbot.errors import OptionsError
 SECRET_VARIABLES = {"auth": "SITEMAPBOT_AUTH", "headers": "SITEMAPBOT_HEADERS", "indexnow": "SITEMAPBOT_INDEXNOW"}
 
 _MAX_CHARACTERS = 1024 * 1024
-_NUMBERS = ("max_pages", "max_depth", "concurrency", "delay", "timeout", "urls_per_file")
+_NUMBERS = ("max_pages", "max_depth", "concurrency", "workers", "delay", "timeout", "urls_per_file")
 _PATHS = ("output", "state", "ca_file", "from_sitemap", "html_template")
 
 

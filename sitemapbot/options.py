@@ -32,6 +32,7 @@ from sitemapbot.values import (
     Patterns,
     Scale,
     Selector,
+    StateLocation,
     Storage,
     SwitchOrLocation,
     WebUrl,
@@ -63,8 +64,10 @@ class Options(BaseModel):
     sitemap_url: WebUrl | None = Field(
         default=None, description="Where `output` will be served, if not at the site's root under its own name."
     )
-    state: LocalPath | None = Field(
-        default=None, description="The folder that remembers sites between runs, if not the user's state folder."
+    state: StateLocation | None = Field(
+        default=None,
+        repr=False,
+        description="The folder or `postgresql://` URL that remembers sites, if not the user's state folder.",
     )
     config: LocalPath | None = Field(
         default=None, description="A TOML file of options. Those given directly win over it."
@@ -89,6 +92,7 @@ class Options(BaseModel):
         description="Read pages in Chromium: `never`, `always`, or `auto` for those that look empty without scripts.",
     )
     concurrency: int = Field(default=8, ge=1, le=256, description="The most requests in flight.")
+    workers: int = Field(default=1, ge=1, le=64, description="The processes that share the crawl on this machine.")
     delay: float = Field(default=0, ge=0, le=3600, description="The fewest seconds between two requests.")
     timeout: float = Field(default=30, gt=0, le=3600, description="The most seconds for one request.")
     user_agent: Line = Field(default=f"sitemapbot/{__version__}", description="The User-Agent header.")

@@ -17,6 +17,7 @@ from pydantic import (
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
+POSTGRES_URL = re.compile(r"postgres(?:ql)?://")
 _DEPTH_SCALE = (1.0, 0.85, 0.8, 0.75)
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -112,6 +113,17 @@ def _local_path(typed: str) -> str:
     return _one_line(typed)
 
 
+def _state(typed: str) -> str:
+    if not POSTGRES_URL.match(typed):
+        if HAS_SCHEME.match(typed):
+            raise ValueError("must be a folder on this machine, or a postgresql:// URL")
+        return _local_path(typed)
+    # Otherwise a piece of the password would be taken for the host, and shown in an error.
+    if not re.fullmatch(r"\w+://(?:[^@/]*@)?[^@?]*(?:\?[\w%]+=.*)?", typed):
+        raise ValueError("in its user name or password, write @ as %40 and / as %2F")
+    return _one_line(typed)
+
+
 def _storage(typed: str) -> str:
     if typed.lower().startswith(("http://", "https://")):
         raise ValueError("is where the file is written; for where it is served, use sitemap_url")
@@ -171,6 +183,7 @@ Scale = Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], BeforeValidat
 Changefreq = Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"]
 Formats = Annotated[tuple[Literal["xml", "txt", "html"], ...], BeforeValidator(_formats), Field(min_length=1)]
 Storage = Annotated[str, Field(min_length=1), AfterValidator(_storage)]
+StateLocation = Annotated[str, Field(min_length=1), AfterValidator(_state)]
 Origin = Annotated[str, AfterValidator(parse_origin)]
 Line = Annotated[str, Field(min_length=1), AfterValidator(_one_line)]
 Pattern = Annotated[str, AfterValidator(_pattern)]

@@ -1,4 +1,5 @@
 import json
+import os
 from datetime import UTC, datetime
 
 import pytest
@@ -10,6 +11,7 @@ pytest.register_assert_rewrite("tests.support")
 
 from tests.support.crawls import Crawler, finish, start_command  # noqa: E402
 from tests.support.offline import OfflineSite  # noqa: E402
+from tests.support.postgres import Cluster, find_programs  # noqa: E402
 from tests.support.server import LoopbackSite  # noqa: E402
 
 
@@ -37,9 +39,35 @@ def crawl(site, tmp_path):
     return Crawler(site, tmp_path)
 
 
+@pytest.fixture(scope="session")
+def cluster():
+    programs = find_programs()
+    if programs is None and not os.environ.get("CI"):
+        pytest.skip("PostgreSQL is not installed")
+    assert programs, "CI must run the PostgreSQL tests"
+    cluster = Cluster(programs)
+    yield cluster
+    cluster.remove()
+
+
 @pytest.fixture
-def offline(tmp_path):
-    return OfflineSite(tmp_path / "offline")
+def postgres(cluster, tmp_path, monkeypatch):
+    monkeypatch.setenv("XDG_STATE_HOME", str(tmp_path / "home"))
+    cluster.empty()
+    return cluster
+
+
+def pytest_generate_tests(metafunc):
+    if metafunc.definition.get_closest_marker("on_both_databases") and "offline" in metafunc.fixturenames:
+        metafunc.parametrize("offline", ["sqlite", "postgres"], indirect=True)
+
+
+@pytest.fixture
+def offline(tmp_path, request):
+    site = OfflineSite(tmp_path / "offline")
+    if getattr(request, "param", None) == "postgres":
+        site.state = request.getfixturevalue("postgres").url
+    return site
 
 
 @pytest.fixture

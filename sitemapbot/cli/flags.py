@@ -15,7 +15,7 @@ _METAVARS = {
     "output": "FILE",
     "config": "FILE",
     "ca_file": "FILE",
-    "state": "FOLDER",
+    "state": "FOLDER|URL",
     "from_sitemap": "[URL|FILE]",
     "headers": "JSON",
     "auth": "USER:PASSWORD",
@@ -51,7 +51,7 @@ def _flag(name: str, field: FieldInfo) -> click.Option:
     is_list = isinstance(field.default, tuple) and name not in ("url_priority", "overrides")
     metavar = _METAVARS.get(name, "PATTERN" if is_list else "URL" if name.endswith("url") else "N")
     extra: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if name == "from_sitemap" else {}
-    if metavar in ("FILE", "FOLDER"):
+    if metavar in ("FILE", "FOLDER|URL"):
         extra["type"] = click.Path(readable=False)  # for shell completion
     names = [f"--{flag}", "-o"] if name == "output" else [f"--{flag}"]
     return click.Option(names, metavar=metavar, multiple=is_list, help=text + " Can be repeated." * is_list, **extra)

@@ -18,7 +18,7 @@ from sitemapbot.reports import why as whys
 from sitemapbot.reports.formats import FORMATS
 from sitemapbot.store.finding import find_history
 from sitemapbot.store.history import History
-from sitemapbot.store.store import state_folder
+from sitemapbot.store.state import state_of
 
 _FINDS_THE_STORE = ("state", "config", "include")
 
@@ -28,7 +28,7 @@ def _open(site: str | None, flags: dict[str, Any], asked_about: str | None = Non
     arguments = with_config_and_environment(given(flags | {"url": site}))
     url = arguments.get("url") or asked_about
     options = Options.parse(arguments | {"url": url or "localhost"})
-    return closing(find_history(state_folder(options.state), options.url if url else None, options.include))
+    return closing(find_history(state_of(options), options.url if url else None, options.include))
 
 
 @click.command(params=flags_for(_FINDS_THE_STORE))

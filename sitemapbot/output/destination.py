@@ -131,7 +131,7 @@ class Destination:
         batch = Batch(LocalFolder(elsewhere) if elsewhere else self._folder(), self.name)
         try:
             if elsewhere:
-                elsewhere.mkdir(exist_ok=True)
+                elsewhere.mkdir(parents=True, exist_ok=True)
             yield batch
             if isinstance(batch.folder, StandardOutput) and len(batch.staged) > 1:
                 raise SitemapError("This sitemap needs several files, so it cannot go to standard output. Name a file.")

@@ -41,6 +41,8 @@ class Publication:
         self._records = Records(store.database, run)
 
     def publish(self, walk: Walk, indexnow_endpoint: str) -> Summary:
+        walk.save()
+        self._store.database.expect_large_queries()
         self._verdicts.apply(walk.rulings())
         if self._options.max_pages:
             self._verdicts.keep_shallowest(self._options.max_pages)
@@ -57,7 +59,7 @@ class Publication:
         options, listed = self._options, Listed(self._store.database, self._run)
         entries = Entries(listed, summary.listed, self._scope, options)
         files = Files(listed, entries, self._destination, origin, options, datetime.now(UTC))
-        candidate_folder = self._store.path.with_suffix(".candidate")
+        candidate_folder = self._store.candidate_folder
         guard = Guard(self._store, self._verdicts, self._scope, summary)
         if not options.force and (objection := guard.objection(self._destination, walk.faults.passing(), walk.visited)):
             self._end(Outcome.HELD_BACK, summary)

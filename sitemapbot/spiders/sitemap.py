@@ -24,7 +24,7 @@ from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
 from sitemapbot.run.frontier import Ticket
 from sitemapbot.run.run import Run
-from sitemapbot.store.store import Store, store_path
+from sitemapbot.store.store import Store, open_store
 
 logger = logging.getLogger(__name__)
 
@@ -76,7 +76,7 @@ class SitemapSpider(Args[Options], Spider):
         options = self._options
         destination = Destination(options)
         destination.check()
-        self._store = Store(store_path(options))
+        self._store = open_store(options)
         pacing = self.crawler.get_downloader_middleware(PacingMiddleware)
         assert pacing is not None
         landing = Landing(self.crawler.engine, pacing.pacer, options)

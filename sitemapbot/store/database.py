@@ -1,9 +1,8 @@
-"""The SQLite file: opened only when it is sound, with errors that name it."""
+"""What the store asks of a database. Its SQL is written with `?`, in what SQLite and PostgreSQL both accept."""
 
-import sqlite3
+from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
-from pathlib import Path
-from typing import Any
+from typing import Any, ClassVar
 
 from sitemapbot.errors import SitemapError
 from sitemapbot.store.schema import MIGRATIONS
@@ -13,97 +12,106 @@ Row = tuple[Any, ...]
 _VALUES_PER_QUERY = 500
 
 
-class Database:
-    """A write joins the open transaction, which lasts until `commit`."""
+class StoreBusyError(SitemapError):
+    """Another process has the right to write."""
 
-    def __init__(self, path: Path, *, verify: bool = True) -> None:
-        """To `verify` reads the whole file, which is worth it before writing."""
-        self.path = path
-        try:
-            self._connection = sqlite3.connect(path, timeout=30)
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
-        try:
-            self._upgrade(self._checked_version(verify))
-        except SitemapError:
-            self.close()
-            raise
-
-    def _checked_version(self, verify: bool) -> int:
-        tables = {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
-        if not tables:
-            return 0
-        version = self.value("SELECT version FROM sitemapbot_format") if "sitemapbot_format" in tables else None
-        if not isinstance(version, int):
-            raise self._damaged("not a sitemapbot store")
-        if version > len(MIGRATIONS):
-            raise SitemapError(
-                f"The store {self.path} is in format {version}, from a newer sitemapbot; this one reads up to "
-                f"format {len(MIGRATIONS)}. It was left untouched. Upgrade sitemapbot, or choose another state."
-            )
-        if verify and self.value("PRAGMA quick_check(1)") != "ok":
-            raise self._damaged("it fails SQLite's check")
-        return version
-
-    def _upgrade(self, version: int) -> None:
-        self.execute("PRAGMA journal_mode = WAL")
-        # A power cut may lose the last commits, which are then fetched again, but it damages nothing.
-        self.execute("PRAGMA synchronous = NORMAL")
-        self.execute("PRAGMA cache_size = -16000")
-        for reached, statements in enumerate(MIGRATIONS[version:], version + 1):
-            self.execute("BEGIN")
-            for statement in statements:
-                self.execute(statement)
-            self.execute("UPDATE sitemapbot_format SET version = ?", reached)
-            self.commit()
-
-    def _damaged(self, how: str) -> SitemapError:
-        return SitemapError(
-            f"The store {self.path} is damaged ({how}) and was left untouched. "
-            "Restore it from a backup, or move it away to start without its history."
+    def __init__(self, name: str) -> None:
+        super().__init__(
+            f"Another run is already crawling this site (it holds the lock on {name}). Wait for it to end, or stop it."
         )
 
-    def _explain(self, error: sqlite3.Error) -> SitemapError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return self._damaged(str(error))
-        return SitemapError(
-            f"Cannot use the store {self.path}: {error}. "
-            "Check that its disk is not full and can be written, or choose another folder with state=FOLDER."
-        )
 
-    def execute(self, sql: str, *parameters: object) -> None:
-        try:
-            self._connection.execute(sql, parameters)
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+class StoreLostError(SitemapError):
+    """The database server cannot be reached. What was committed is safe."""
 
-    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        try:
-            self._connection.executemany(sql, rows)
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
 
+class Database(ABC):
+    """A write joins the open transaction, which lasts until `commit`. Errors name the store."""
+
+    name: str
+    FOR_UPDATE: ClassVar[str]
+    SKIP_LOCKED: ClassVar[str]
+    CLOCK: ClassVar[str]
+    """An expression for the time in seconds."""
+
+    @abstractmethod
+    def execute(self, sql: str, *parameters: object) -> None: ...
+
+    @abstractmethod
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None: ...
+
+    @abstractmethod
     def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
-        try:
-            # Not from the cursor itself, which would be closed later, perhaps after its connection.
-            yield from iter(self._connection.execute(sql, parameters).fetchone, None)
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+        """Any number of them. Read them before the next commit."""
+
+    @abstractmethod
+    def few_rows(self, sql: str, *parameters: object) -> list[Row]: ...
+
+    @abstractmethod
+    def commit(self) -> None: ...
+
+    @abstractmethod
+    def close(self) -> None:
+        """Whatever was not committed is dropped."""
+
+    @abstractmethod
+    def lock(self) -> None:
+        """Takes the sole right to write, until it is closed or the process dies. Raises StoreBusyError."""
+
+    @abstractmethod
+    def begin_writing(self) -> None:
+        """For a transaction that reads before it writes, beside other writers."""
+
+    @abstractmethod
+    def begin_reading(self) -> None:
+        """One view of the store from here on, whatever a crawl commits meanwhile."""
+
+    @abstractmethod
+    def create(self, statements: Iterable[str]) -> None:
+        """Runs statements that define tables, in the open transaction or a new one."""
+
+    @abstractmethod
+    def tables(self) -> set[str]: ...
+
+    @abstractmethod
+    def verify(self) -> None:
+        """Refuses a store that writing would damage further."""
+
+    @abstractmethod
+    def expect_large_queries(self) -> None: ...
 
     def rows_in(self, sql: str, values: Sequence[object], *parameters: object) -> Iterator[Row]:
         """For a query whose last placeholder is `IN ({})`, with any number of values."""
         for start in range(0, len(values), _VALUES_PER_QUERY):
             chunk = values[start : start + _VALUES_PER_QUERY]
-            yield from self.rows(sql.format(",".join("?" * len(chunk))), *parameters, *chunk)
+            yield from self.few_rows(sql.format(",".join("?" * len(chunk))), *parameters, *chunk)
 
     def value(self, sql: str, *parameters: object) -> Any:
-        return next((row[0] for row in self.rows(sql, *parameters)), None)
+        return next((row[0] for row in self.few_rows(sql, *parameters)), None)
 
-    def commit(self) -> None:
-        try:
-            self._connection.commit()
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+    def format_version(self) -> int:
+        """0 for an empty store."""
+        tables = {name for name in self.tables() if not name.startswith("crew")}
+        if not tables:
+            return 0
+        version = self.value("SELECT version FROM sitemapbot_format") if "sitemapbot_format" in tables else None
+        if not isinstance(version, int):
+            raise self.damaged("not a sitemapbot store")
+        if version > len(MIGRATIONS):
+            raise SitemapError(
+                f"The store {self.name} is in format {version}, from a newer sitemapbot; this one reads up to "
+                f"format {len(MIGRATIONS)}. It was left untouched. Upgrade sitemapbot, or choose another state."
+            )
+        return version
 
-    def close(self) -> None:
-        self._connection.close()
+    def upgrade(self, version: int) -> None:
+        for reached, statements in enumerate(MIGRATIONS[version:], version + 1):
+            self.create(statements)
+            self.execute("UPDATE sitemapbot_format SET version = ?", reached)
+            self.commit()
+
+    def damaged(self, how: str) -> SitemapError:
+        return SitemapError(
+            f"The store {self.name} is damaged ({how}) and was left untouched. "
+            "Restore it from a backup, or move it away to start without its history."
+        )

@@ -1,21 +1,19 @@
 """Finds the store that a question about a URL is meant for."""
 
-from pathlib import Path
-
 from sitemapbot.errors import SitemapError
 from sitemapbot.rules.robots import Patterns
 from sitemapbot.rules.site import bare_host, origin_of
 from sitemapbot.store.history import History, open_history
-from sitemapbot.store.store import store_name
+from sitemapbot.store.state import State, site_name
 
 
-def find_history(folder: Path, url: str | None, include: tuple[str, ...] = ()) -> History:
+def find_history(state: State, url: str | None, include: tuple[str, ...] = ()) -> History:
     """Of several stores for a site, the newest that covers the URL; a crawl of the site itself before one of a copy."""
     found = []
-    for path in sorted(folder.glob("*.sqlite")):
-        is_named_so = url is not None and path.stem.partition("+")[0] == store_name(url)
+    for key in state.store_keys():
+        is_named_so = url is not None and key.partition("+")[0] == site_name(state, url)
         try:
-            history = open_history(path)
+            history = open_history(state.connect(key))
         except SitemapError:
             if is_named_so or url is None:
                 raise
@@ -32,10 +30,10 @@ def find_history(folder: Path, url: str | None, include: tuple[str, ...] = ()) -
         return chosen
     if url is None and found and not include:
         sites = ", ".join(sorted({history.site.origin for history in found}))
-        raise SitemapError(f"{folder} holds several sites. Name one: {sites}")
+        raise SitemapError(f"{state.name} holds several sites. Name one: {sites}")
     which = (f" of {origin_of(url)}" if url else "") + (" with that include" if include else "")
     raise SitemapError(
-        f"{folder} holds no finished crawl{which}. "
+        f"{state.name} holds no finished crawl{which}. "
         "Run sitemapbot crawl first, or give the state=FOLDER that the crawl used."
     )
 

@@ -3,7 +3,6 @@
 import json
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from pathlib import Path
 from typing import Any, NamedTuple
 
 from sitemapbot.errors import SitemapError
@@ -65,9 +64,8 @@ class History:
         return map(Line._make, self._database.rows(f"{_LINES} ORDER BY u.address", run.id))
 
     def line(self, url_id: int | None, run: PastRun | None = None) -> Line | None:
-        return next(
-            map(Line._make, self._database.rows(f"{_LINES} AND u.id = ?", (run or self.latest).id, url_id)), None
-        )
+        rows = self._database.few_rows(f"{_LINES} AND u.id = ?", (run or self.latest).id, url_id)
+        return Line._make(rows[0]) if rows else None
 
     def id_of(self, address: str) -> int | None:
         url_id: int | None = self._database.value("SELECT id FROM urls WHERE address = ?", address)
@@ -89,10 +87,13 @@ class History:
         self._database.close()
 
 
-def open_history(path: Path) -> History | None:
-    database = Database(path, verify=False)
+def open_history(database: Database) -> History | None:
     try:
-        database.execute("BEGIN")  # one view of the store, whatever a crawl commits meanwhile
+        if not (version := database.format_version()):
+            database.close()
+            return None
+        database.upgrade(version)
+        database.begin_reading()
         rows = database.rows(
             """SELECT id, started, outcome, origin, public_origin, summary, rules
                FROM runs WHERE outcome IS NOT NULL ORDER BY id"""

@@ -41,7 +41,7 @@ class Listed:
 
     def extras_of(self, address: str) -> Extras | None:
         """None if the address is not listed."""
-        for (extras,) in self._database.rows(f"SELECT p.extras {_FROM} AND u.address = ?", self._run, address):
+        for (extras,) in self._database.few_rows(f"SELECT p.extras {_FROM} AND u.address = ?", self._run, address):
             return ListedPage(0, address, None, None, "", extras).extras
         return None
 

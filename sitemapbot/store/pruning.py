@@ -20,16 +20,18 @@ def prune(database: Database, run: int, last_whole_run: int | None) -> None:
         "DELETE FROM runs WHERE id = ?",
         ((old,) for old in earlier if old <= run - REMEMBER_SUMMARIES_OF_RUNS),
     )
+    # With NOT IN, PostgreSQL would take quadratic time on a large site.
     for table in ("pages", "faults"):
+        unseen = f"SELECT url_id FROM {table} EXCEPT SELECT url_id FROM verdicts"
         database.execute(
-            f"DELETE FROM {table} WHERE run <= ? AND url_id NOT IN (SELECT url_id FROM verdicts)",
+            f"DELETE FROM {table} WHERE run <= ? AND url_id IN ({unseen})",
             run - REMEMBER_PAGES_FOR_RUNS,
         )
-    database.execute("DELETE FROM records WHERE url_id NOT IN (SELECT url_id FROM pages)")
+    database.execute("DELETE FROM records WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = records.url_id)")
     database.execute(
-        """DELETE FROM contents WHERE digest NOT IN (
-               SELECT content FROM pages UNION SELECT content FROM records UNION SELECT template FROM records
-               UNION SELECT template FROM runs WHERE id = ? AND template IS NOT NULL)""",
+        """DELETE FROM contents WHERE digest IN (
+               SELECT digest FROM contents EXCEPT SELECT content FROM pages EXCEPT SELECT content FROM records
+               EXCEPT SELECT template FROM records EXCEPT SELECT template FROM runs WHERE id = ?)""",
         whole,
     )
     _forget_unused_urls(database)

@@ -32,16 +32,16 @@ class Runs:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def begin(self, site: Site, signature: int, now: datetime, *, fresh: bool) -> RunRow:
-        """Resumes the last run if it is unfinished, recent and of the same options."""
+    def begin(self, site: Site, signature: int, now: datetime, *, fresh: bool, taken_over: int | None = None) -> RunRow:
+        """Resumes the last run if it is unfinished, of the same options, and recent or `taken_over` from a worker."""
         latest = "SELECT id, published_before, started, signature, outcome FROM runs ORDER BY id DESC LIMIT 1"
         run = RunRow(1, 0, resumed=False)
-        for last_id, published_before, started, last_signature, outcome in list(self._database.rows(latest)):
+        for last_id, published_before, started, last_signature, outcome in self._database.few_rows(latest):
             is_recent = timedelta(0) <= now - datetime.fromisoformat(started) <= _RESUMABLE_FOR
             if outcome is None:
                 # A resumed run walks the stored pages again, and so makes its verdicts again.
                 self._database.execute("DELETE FROM verdicts WHERE run = ?", last_id)
-                if is_recent and last_signature == signature and not fresh:
+                if last_signature == signature and (last_id == taken_over or (is_recent and not fresh)):
                     return RunRow(last_id, published_before, resumed=True)
                 self._database.execute("DELETE FROM runs WHERE id = ?", last_id)
             run = RunRow(last_id + 1, published_before + (outcome == Outcome.PUBLISHED), resumed=False)
@@ -82,4 +82,4 @@ class Runs:
     def last_whole(self) -> tuple[int | None, int | None]:
         """The id and template of the last run that published the site with no limit cutting it short."""
         sql = "SELECT id, template FROM runs WHERE outcome = ? AND limited = 0 ORDER BY id DESC LIMIT 1"
-        return next(self._database.rows(sql, Outcome.PUBLISHED), (None, None))
+        return next(iter(self._database.few_rows(sql, Outcome.PUBLISHED)), (None, None))

@@ -1,6 +1,7 @@
 """Addresses and their ids."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from itertools import count
 
 from sitemapbot.store.database import Database
 
@@ -22,8 +23,11 @@ class Urls:
         if uncached := sorted(set(addresses).difference(self._ids)):
             self._ids.update(self.find(uncached))
             new = [address for address in uncached if address not in self._ids]
-            self._database.execute_many("INSERT INTO urls (address) VALUES (?)", zip(new))
-            self._ids.update(self.find(new))
+            if new:
+                # The store has one writer, so it can count for itself.
+                ids = dict(zip(new, count((self._database.value("SELECT MAX(id) FROM urls") or 0) + 1)))
+                self._database.execute_many("INSERT INTO urls (address, id) VALUES (?, ?)", ids.items())
+                self._ids.update(ids)
         return self._ids
 
     def sorted_addresses(self, ids: Sequence[int]) -> list[tuple[str, int]]:

@@ -19,7 +19,7 @@ class Verdict(NamedTuple):
     detail: str = ""
     related: int | None = None
     fault: Reason | None = None
-    from_sitemap: int = 0
+    from_sitemap: bool = False
 
 
 class Example(NamedTuple):
@@ -40,6 +40,7 @@ _CONTESTED = """
     UNION SELECT target FROM fetched WHERE target <> url_id
     UNION SELECT url_id FROM fetched WHERE fingerprint IN (
         SELECT fingerprint FROM fetched GROUP BY fingerprint HAVING COUNT(*) > 1)"""
+_ALL = 2**61
 _WITH_ADDRESS = "FROM verdicts v JOIN urls u ON u.id = v.url_id WHERE v.run = ?"
 
 
@@ -53,7 +54,7 @@ class Verdicts:
         self._database.execute_many(
             f"""INSERT INTO verdicts (run, {", ".join(columns)}) VALUES (?{", ?" * len(columns)})
                 ON CONFLICT (run, url_id) DO UPDATE SET {", ".join(f"{c} = excluded.{c}" for c in columns[1:])}""",
-            ((self._run, *verdict) for verdict in verdicts),
+            ((self._run, *verdict[:-1], int(verdict.from_sitemap)) for verdict in verdicts),
         )
 
     def contested(self, also: Collection[int]) -> dict[int, Entry]:
@@ -84,9 +85,9 @@ class Verdicts:
     def keep_shallowest(self, count: int) -> None:
         self._database.execute(
             """UPDATE verdicts SET reason = ?, detail = '', related = NULL
-               WHERE run = ? AND reason IS NULL AND url_id NOT IN (
-                   SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position LIMIT ?)""",
-            *(Reason.MAX_PAGES, self._run, self._run, min(count, 2**62)),
+               WHERE run = ? AND url_id IN (
+                   SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position LIMIT ? OFFSET ?)""",
+            *(Reason.MAX_PAGES, self._run, self._run, _ALL, min(count, _ALL)),
         )
 
     def reasons_of(self, ids: Sequence[int]) -> dict[int, Reason | None]:

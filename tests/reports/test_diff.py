@@ -4,6 +4,8 @@ from sitemapbot.errors import HeldBackError
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, numbered, page
 
+pytestmark = pytest.mark.on_both_databases
+
 
 def menu(*paths):
     return page(outside="".join(f"<a href={path}></a>" for path in paths))

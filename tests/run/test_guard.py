@@ -9,6 +9,8 @@ from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page
 from tests.support.sitemaps import read_sitemap
 
+pytestmark = pytest.mark.on_both_databases
+
 
 @pytest.mark.parametrize(
     ("lost", "old", "new", "held"),
@@ -54,7 +56,7 @@ def test_a_collapse_is_held_back_with_its_causes(published, change, cause):
     with pytest.raises(HeldBackError, match=cause) as held:
         published.crawl()
     assert len(published.listed) == 42
-    candidate = published.store_path.with_suffix(".candidate") / "sitemap.xml"
+    candidate = published.candidate_folder / "sitemap.xml"
     assert str(candidate) in str(held.value)
     inspected = read_sitemap(candidate)
     published.crawl(force=True)

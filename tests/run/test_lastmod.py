@@ -4,6 +4,8 @@ from sitemapbot.errors import HeldBackError
 from sitemapbot.run import signatures
 from tests.support.pages import NOINDEX, Reply, numbered, page, words_for
 
+pytestmark = pytest.mark.on_both_databases
+
 IN_2021 = {"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}
 IN_2024 = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
 

@@ -1,9 +1,12 @@
-import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from sitemapbot.store.store import open_store
 from tests.support.pages import NOINDEX, Reply, numbered, page
+
+pytestmark = pytest.mark.on_both_databases
 
 TAGGED = {"ETag": '"1"'}
 
@@ -82,18 +85,19 @@ def test_a_page_that_is_gone_leaves_at_once(remembered, status):
 @pytest.mark.parametrize(
     ("options", "age", "resumes"),
     [
-        ({}, "-23 hours", True),
-        ({"concurrency": 2, "urls_per_file": 5, "force": True}, "-1 hours", True),
-        ({}, "-25 hours", False),
-        ({"fresh": True}, "-1 hours", False),
-        ({"exclude": "/x"}, "-1 hours", False),
+        ({}, -23, True),
+        ({"concurrency": 2, "urls_per_file": 5, "force": True}, -1, True),
+        ({}, -25, False),
+        ({"fresh": True}, -1, False),
+        ({"exclude": "/x"}, -1, False),
     ],
 )
 def test_when_an_unfinished_run_is_resumed(offline, options, age, resumes):
     offline.routes = {"/": page(*numbered(30)), "/p/*": page()}
     offline.crawl(stop_after=21)
     assert not offline.output.exists()
-    with closing(sqlite3.connect(offline.store_path)) as database, database:
-        database.execute("UPDATE runs SET started = strftime('%Y-%m-%dT%H:%M:%S+00:00', 'now', ?)", [age])
+    with closing(open_store(offline.options).database) as database:
+        database.execute("UPDATE runs SET started = ?", (datetime.now(UTC) + timedelta(hours=age)).isoformat())
+        database.commit()
     offline.crawl(**options)
     assert (len(offline.listed), len(offline.requests)) == (31, 11 if resumes else 31)

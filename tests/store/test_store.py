@@ -9,7 +9,8 @@ from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
 from sitemapbot.store import database
 from sitemapbot.store.schema import MIGRATIONS
-from sitemapbot.store.store import Store, store_path
+from sitemapbot.store.state import state_of, store_key
+from sitemapbot.store.store import open_store
 from tests.store.saved_site import ROUTES
 from tests.support.pages import page, words_for
 
@@ -19,10 +20,30 @@ def run_sql(path, script):
         connection.executescript(script)
 
 
+def options_of(offline, url="example.com"):
+    return Options.parse({"url": url, "state": str(offline.state)})
+
+
+def restore(offline, version):
+    dump = Path(__file__).with_name(f"format_{version}.sql").read_text()
+    if isinstance(offline.state, Path):
+        offline.state.mkdir()
+        run_sql(offline.store_path, dump)
+        return
+    with closing(sqlite3.connect("")) as saved, closing(state_of(options_of(offline)).connect("example.com")) as copy:
+        saved.executescript(dump)
+        copy.create(itertools.chain(*MIGRATIONS[:version]))
+        for table in copy.tables():
+            copy.execute(f"DELETE FROM {table}")
+            for row in saved.execute(f"SELECT * FROM {table}"):
+                copy.execute(f"INSERT INTO {table} VALUES ({','.join('?' * len(row))})", *row)
+        copy.commit()
+
+
+@pytest.mark.on_both_databases
 @pytest.mark.parametrize("version", range(1, len(MIGRATIONS) + 1))
 def test_a_saved_store_of_each_format_opens_whole(offline, ask, version):
-    offline.state.mkdir()
-    run_sql(offline.state / "example.com.sqlite", Path(__file__).with_name(f"format_{version}.sql").read_text())
+    restore(offline, version)
     assert ask("why", "/gone", "--json")["reason"] == "not_found"
     assert [run["listed"] for run in ask("report", "--json")["history"]] == [4, 4]
     offline.routes = ROUTES
@@ -31,17 +52,52 @@ def test_a_saved_store_of_each_format_opens_whole(offline, ask, version):
     assert offline.dates == {"/": "2021-03-04", "/edited": "2022-05-06", "/down": None, "/leaf": None}
 
 
-def test_a_migration_runs_once_and_all_or_nothing(tmp_path, monkeypatch):
-    path = tmp_path / "site.sqlite"
-    Store(path).close()
+@pytest.mark.on_both_databases
+def test_a_migration_runs_once_and_all_or_nothing(offline, monkeypatch):
+    options = options_of(offline)
+    open_store(options).close()
     addition = "ALTER TABLE runs ADD COLUMN note TEXT"
     monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (addition, "NOT SQL")))
     with pytest.raises(SitemapError):
-        Store(path)
+        open_store(options)
     monkeypatch.setattr(database, "MIGRATIONS", (*MIGRATIONS, (addition,)))
     for _ in range(2):
-        with closing(Store(path)) as store:
+        with closing(open_store(options)) as store:
             assert store.database.value("SELECT COUNT(note) FROM runs") == 0
+
+
+@pytest.mark.on_both_databases
+def test_a_site_has_one_writer_and_keeps_other_sites_free(offline):
+    long_name = "a" * 60 + ".example"
+    with closing(open_store(options_of(offline, f"{long_name}.com"))):
+        with pytest.raises(SitemapError, match="Another run"):
+            open_store(options_of(offline, f"http://www.{long_name}.com/shop"))
+        open_store(options_of(offline, f"{long_name}.org")).close()
+    open_store(options_of(offline, f"{long_name}.com")).close()
+
+
+@pytest.mark.on_both_databases
+def test_urls_sort_by_their_bytes(offline):
+    paths = ["/", "/%C3%A9", "/-b", "/A", "/B", "/_", "/a", "/a-b", "/a/c", "/a?q=%27", "/ab"]
+    offline.routes = {"/": page(*reversed(paths)), "/*": page(title="It's 100% \0 ?")}
+    offline.crawl()
+    assert list(offline.dates) == paths
+
+
+@pytest.mark.parametrize(
+    ("ending", "says"),
+    [
+        ("hunter2@/x?host={nowhere}", "Cannot reach PostgreSQL"),
+        ("hunter2%zz@/x?host={nowhere}", "cannot read that URL"),
+        ("a@hunter2@/x?host={nowhere}", "write @ as %40"),
+        ("hunter2/b@/x?host={nowhere}", "/ as %2F"),
+    ],
+)
+def test_no_error_shows_the_password(offline, tmp_path, ending, says):
+    offline.state = "postgresql://me:" + ending.format(nowhere=tmp_path)
+    with pytest.raises(SitemapError, match=says) as failure:
+        offline.crawl()
+    assert "hunter2" not in str(failure.value)
 
 
 def overwrite_a_page(path):
@@ -66,14 +122,15 @@ def test_a_damaged_or_newer_store_is_named_and_left_untouched(offline, spoil, me
     spoil(offline.store_path)
     before = offline.store_path.read_bytes()
     with pytest.raises(SitemapError, match=message) as failure:
-        Store(offline.store_path)
+        open_store(offline.options)
     assert str(offline.store_path) in str(failure.value)
     assert offline.store_path.read_bytes() == before
 
 
 def test_one_store_for_each_site_and_include():
     def path(url, **options):
-        return store_path(Options.parse({"url": url, **options}))
+        parsed = Options.parse({"url": url, **options})
+        return store_key(state_of(parsed), parsed)
 
     assert path("http://example.com/a") == path("https://www.example.com/", exclude="/b")
     assert len({path("example.com"), path("example.com:81"), path("example.com", include="/a")}) == 3

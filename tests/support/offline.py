@@ -2,6 +2,7 @@
 
 import random
 from datetime import UTC, datetime
+from pathlib import Path
 
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
@@ -12,7 +13,7 @@ from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.site import Site
 from sitemapbot.run.run import Run, first_ticket
 from sitemapbot.run.walk import Start
-from sitemapbot.store.store import Store, store_path
+from sitemapbot.store.store import open_store
 from tests.support.pages import reply_to
 from tests.support.server import Request
 from tests.support.sitemaps import read_sitemap
@@ -36,8 +37,9 @@ class OfflineSite:
         scope = Scope(Site(ORIGIN, options.public_url, options.drop_params), Robots(robots), options)
         reader, shuffle = Reader(scope.site, options.content, Wanted.by(options)), random.Random(seed)
         self.requests = []
-        self.store_path = store_path(options)
-        store = Store(self.store_path)
+        self.options = options
+        store = open_store(options)
+        self.candidate_folder = store.candidate_folder
         try:
             waiting = [first_ticket(store, scope.site, "/", options)]
             run = Run(store, Destination(options), Start(scope, ["/"], None, seeds), options)
@@ -58,6 +60,10 @@ class OfflineSite:
                 )
             }
             store.close()
+
+    @property
+    def store_path(self):
+        return Path(self.state) / "example.com.sqlite"
 
     def _answer(self, ticket):
         request = Request(ticket.address, {"If-None-Match": ticket.known and ticket.known.etag})

@@ -1,0 +1,156 @@
+"""Stores in a PostgreSQL database, one schema each."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing, contextmanager
+from itertools import count, islice
+from pathlib import Path
+from typing import ClassVar
+
+import psycopg
+from psycopg.conninfo import conninfo_to_dict, make_conninfo
+
+from sitemapbot.errors import OptionsError, SitemapError
+from sitemapbot.rules.digests import digest
+from sitemapbot.rules.text import one_line
+from sitemapbot.store.database import Database, Row, StoreBusyError, StoreLostError
+
+_PREFIX = "sitemapbot_"
+_ROWS_AT_ONCE = 2000
+# With these, each end notices within half a minute that the other's machine is gone.
+_CLIENT_DEFAULTS = {
+    "connect_timeout": 10,
+    "keepalives_idle": 10,
+    "keepalives_interval": 5,
+    "keepalives_count": 3,
+    "tcp_user_timeout": 25_000,
+    "fallback_application_name": "sitemapbot",
+    "client_encoding": "utf8",
+}
+_SESSION = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET jit = off"
+
+
+def _placeholders(sql: str) -> str:
+    return sql.replace("%", "%%").replace("?", "%s")
+
+
+def _parameters(url: str) -> dict[str, str]:
+    try:
+        return {name: str(value) for name, value in (_CLIENT_DEFAULTS | conninfo_to_dict(url)).items()}
+    except psycopg.Error:  # its message may quote the password
+        raise OptionsError("Bad value for state: PostgreSQL cannot read that URL.") from None
+
+
+class PostgresSchema(Database):
+    FOR_UPDATE = "FOR UPDATE"
+    SKIP_LOCKED = "FOR UPDATE SKIP LOCKED"
+    CLOCK = "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS DOUBLE PRECISION)"
+
+    def __init__(self, server: "PostgresServer", key: str) -> None:
+        self._schema = _PREFIX + key
+        self.name = f"{self._schema} in {server.name}"
+        self._cursor_numbers = count()
+        try:
+            self._connection = psycopg.connect(make_conninfo(**server.parameters))
+        except psycopg.Error as error:
+            raise StoreLostError(f"Cannot reach {server.name}: {one_line(str(error))}") from error
+        self.execute(f'{_SESSION}; SET search_path = "{self._schema}"')
+        self.commit()
+
+    @contextmanager
+    def _explained(self) -> Iterator[None]:
+        try:
+            yield
+        except psycopg.Error as error:
+            kind = StoreLostError if self._connection.broken else SitemapError
+            raise kind(f"Cannot use the store {self.name}: {one_line(str(error))}") from error
+
+    def execute(self, sql: str, *parameters: object) -> None:
+        with self._explained():
+            self._connection.execute(_placeholders(sql), parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        rows = iter(rows)
+        # In batches, because making a row may itself need the connection.
+        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+            with self._explained():
+                self._connection.cursor().executemany(_placeholders(sql), batch)
+
+    def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
+        with self._explained(), self._connection.cursor(f"rows_{next(self._cursor_numbers)}") as cursor:
+            cursor.itersize = _ROWS_AT_ONCE
+            yield from cursor.execute(_placeholders(sql), parameters)
+
+    def few_rows(self, sql: str, *parameters: object) -> list[Row]:
+        with self._explained():
+            # A plan that was made while a table was empty would be kept.
+            return self._connection.execute(_placeholders(sql), parameters, prepare=False).fetchall()
+
+    def commit(self) -> None:
+        with self._explained():
+            self._connection.commit()
+
+    def close(self) -> None:
+        self._connection.close()
+
+    def lock(self) -> None:
+        """The lock ends with the connection, so a writer that has lost it can write no more."""
+        if not self.value("SELECT pg_try_advisory_lock(?)", digest(self._schema.encode())):
+            raise StoreBusyError(self.name)
+        self.prefer_indexes()
+
+    def prefer_indexes(self) -> None:
+        """A crawl fills its tables faster than the planner learns their sizes."""
+        self.execute("SET enable_seqscan = off")
+
+    def begin_writing(self) -> None:
+        """Rows are locked one by one."""
+
+    def begin_reading(self) -> None:
+        self.commit()
+        self.execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
+
+    def create(self, statements: Iterable[str]) -> None:
+        self.execute("SELECT pg_advisory_xact_lock(?)", digest(self._schema.encode(), b"create"))
+        if not self.value("SELECT 1 FROM pg_namespace WHERE nspname = ?", self._schema):
+            self.execute(f'CREATE SCHEMA "{self._schema}"')
+        for statement in statements:
+            # Text sorts by its bytes, as in SQLite, so that both write the same sitemap.
+            self.execute(re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', statement).removesuffix("WITHOUT ROWID"))
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.few_rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", self._schema)}
+
+    def verify(self) -> None:
+        if (encoding := self.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
+            raise OptionsError(f"The store {self.name} needs a database in UTF8, and this one is in {encoding}.")
+
+    def expect_large_queries(self) -> None:
+        self.execute("ANALYZE urls, pages, verdicts, records; SET enable_seqscan = on; SET cursor_tuple_fraction = 1")
+
+
+class PostgresServer:
+    LONGEST_SITE_NAME: ClassVar[int] = 63 - len(_PREFIX) - len("+0123456789ab")
+
+    def __init__(self, url: str, local_folder: Path) -> None:
+        self.parameters = _parameters(url)
+        self.local_folder = local_folder
+        place = {name: self.parameters.get(name) for name in ("dbname", "host", "port")}
+        self.name = f"PostgreSQL ({', '.join(filter(None, place.values())) or 'its default database'})"
+
+    def store_keys(self) -> list[str]:
+        with closing(self.connect("")) as database:
+            rows = database.few_rows("SELECT schemaname FROM pg_tables WHERE tablename = 'sitemapbot_format'")
+        return sorted(schema.removeprefix(_PREFIX) for (schema,) in rows if re.fullmatch(rf"{_PREFIX}[\w.+-]+", schema))
+
+    def connect(self, key: str) -> PostgresSchema:
+        return PostgresSchema(self, key)
+
+    def connect_board(self, key: str) -> Database:
+        board = self.connect(key)
+        board.prefer_indexes()
+        board.commit()
+        return board
+
+    def discard_board(self, key: str) -> None:
+        """Other machines may be using it."""

@@ -1,0 +1,137 @@
+"""Stores as SQLite files in one folder."""
+
+import sqlite3
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+from typing import ClassVar
+
+from filelock import FileLock, Timeout
+
+from sitemapbot.errors import OptionsError, SitemapError
+from sitemapbot.store.database import Database, Row, StoreBusyError
+
+
+def _cannot_keep_state(folder: Path, error: OSError) -> OptionsError:
+    return OptionsError(f"Cannot keep state in {folder}: {error.strerror}. Choose a folder with state=FOLDER.")
+
+
+class SqliteFile(Database):
+    # One writer has the whole file.
+    FOR_UPDATE = SKIP_LOCKED = ""
+    CLOCK = "(julianday('now') - 2440587.5) * 86400"
+
+    def __init__(self, path: Path) -> None:
+        self.name = str(path)
+        self._path = path
+        self._lock = FileLock(path.with_suffix(".lock"), blocking=False)
+        try:
+            path.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        except OSError as error:
+            raise _cannot_keep_state(path.parent, error) from error
+        self._opened: sqlite3.Connection | None = None
+
+    @property
+    def _connection(self) -> sqlite3.Connection:
+        """Opened late, so that no file is made before the lock is held."""
+        if self._opened is None:
+            self._opened = sqlite3.connect(self._path, timeout=30)
+            # A power cut may lose the last commits, which are then fetched again, but it damages nothing.
+            self._opened.execute("PRAGMA synchronous = NORMAL")
+            self._opened.execute("PRAGMA cache_size = -16000")
+        return self._opened
+
+    def _explain(self, error: sqlite3.Error) -> SitemapError:
+        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            return self.damaged(str(error))
+        return SitemapError(
+            f"Cannot use the store {self.name}: {error}. "
+            "Check that its disk is not full and can be written, or choose another folder with state=FOLDER."
+        )
+
+    def execute(self, sql: str, *parameters: object) -> None:
+        self.few_rows(sql, *parameters)
+
+    def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
+        try:
+            self._connection.executemany(sql, rows)
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
+        try:
+            # Not from the cursor itself, which would be closed later, perhaps after its connection.
+            yield from iter(self._connection.execute(sql, parameters).fetchone, None)
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def few_rows(self, sql: str, *parameters: object) -> list[Row]:
+        try:
+            return self._connection.execute(sql, parameters).fetchall()
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def commit(self) -> None:
+        try:
+            self._connection.commit()
+        except sqlite3.Error as error:
+            raise self._explain(error) from error
+
+    def close(self) -> None:
+        if self._opened:
+            self._opened.close()
+        self._lock.release()
+
+    def lock(self) -> None:
+        try:
+            self._lock.acquire()
+        except Timeout:
+            raise StoreBusyError(self.name) from None
+        except OSError as error:
+            raise _cannot_keep_state(self._path.parent, error) from error
+
+    def begin_writing(self) -> None:
+        self.execute("BEGIN IMMEDIATE")
+
+    def begin_reading(self) -> None:
+        self.execute("BEGIN")
+
+    def create(self, statements: Iterable[str]) -> None:
+        self.execute("PRAGMA journal_mode = WAL")
+        self.begin_writing()
+        for statement in statements:
+            self.execute(statement)
+
+    def tables(self) -> set[str]:
+        return {name for (name,) in self.rows("SELECT name FROM sqlite_master")}
+
+    def verify(self) -> None:
+        if self.value("PRAGMA quick_check(1)") != "ok":
+            raise self.damaged("it fails SQLite's check")
+        self.execute("PRAGMA journal_mode = WAL")  # a copy made from a dump has lost it
+
+    def expect_large_queries(self) -> None:
+        """SQLite plans them well without statistics."""
+
+
+class SqliteFolder:
+    LONGEST_SITE_NAME: ClassVar[int] = 200
+
+    def __init__(self, folder: Path) -> None:
+        self.name = str(folder)
+        self.local_folder = folder
+
+    def store_keys(self) -> list[str]:
+        return sorted(path.stem for path in self.local_folder.glob("*.sqlite"))
+
+    def connect(self, key: str) -> Database:
+        return SqliteFile(self.local_folder / f"{key}.sqlite")
+
+    def connect_board(self, key: str) -> Database:
+        """A file of its own, so that workers never wait for the leader's long transactions."""
+        board = SqliteFile(self.local_folder / f"{key}.crew")
+        board.execute("PRAGMA synchronous = OFF")
+        return board
+
+    def discard_board(self, key: str) -> None:
+        for ending in ("", "-wal", "-shm"):
+            (self.local_folder / f"{key}.crew{ending}").unlink(missing_ok=True)
