@@ -1,0 +1,1 @@
+"""Measures sitemapbot beside its peers. `scripts/benchmark.py` runs it."""
