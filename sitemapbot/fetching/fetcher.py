@@ -9,14 +9,16 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.http import HtmlResponse, Response
 
 from sitemapbot.fetching.failures import page_for_failure
+from sitemapbot.fetching.rendered import RenderedReader
 from sitemapbot.items import PageItem
 from sitemapbot.middlewares.html_only import NotHtml
 from sitemapbot.options import Options
 from sitemapbot.rules.documents import is_document
 from sitemapbot.rules.extras import Wanted
-from sitemapbot.rules.page import NOT_MODIFIED, Page
+from sitemapbot.rules.page import NOT_MODIFIED, Mark, Page
 from sitemapbot.rules.reader import REDIRECT_STATUSES, Answer, Reader, header_href
 from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.rendered import looks_empty
 from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.urls import resolve
 from sitemapbot.run.frontier import Ticket
@@ -52,6 +54,8 @@ class Fetcher:
         self.headers = headers
         self._reader = Reader(scope.site, options.content, Wanted.by(options))
         self._wants_documents = options.documents
+        self._render = options.render
+        self._rendered = RenderedReader(engine, scope, headers, self._reader)
 
     def request(self, ticket: Ticket) -> Request:
         request = exact_request(self._site.url(ticket.address), self.headers)
@@ -100,7 +104,19 @@ class Fetcher:
     async def read(self, response: Response, ticket: Ticket) -> Page[str]:
         if response.status == NOT_MODIFIED and ticket.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
-        return self._reader.read(self._answer(response, ticket.address))
+        return await self._read(response, self._answer(response, ticket.address))
+
+    async def _read(self, response: Response, answer: Answer) -> Page[str]:
+        plain = self._reader.read(answer)
+        if isinstance(response, HtmlResponse) and self._needs_scripts(plain, response.status):
+            return await self._rendered.read(response, answer, plain)
+        return plain
+
+    def _needs_scripts(self, plain: Page[str], status: int) -> bool:
+        if self._render == "never" or plain.status != 200 or plain.reason not in (None, Reason.NOINDEX, Reason.LOGIN):
+            return False
+        is_short_error_page = status != 200 and plain.marks & Mark.SAYS_NOT_FOUND
+        return self._render == "always" or (looks_empty(plain) and not is_short_error_page)
 
     def read_failure(self, error: BaseException, ticket: Ticket) -> Page[str]:
         if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, ticket.address):
@@ -109,7 +125,7 @@ class Fetcher:
 
     async def read_as_page(self, response: Response, address: str) -> Page[str]:
         """Reads the body whatever the status."""
-        return self._reader.read(replace(self._answer(response, address), status=200))
+        return await self._read(response, replace(self._answer(response, address), status=200))
 
     def item(self, ticket: Ticket, page: Page[str]) -> PageItem:
         facts = ticket.known if ticket.known and page.status == NOT_MODIFIED else page

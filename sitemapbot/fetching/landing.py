@@ -14,6 +14,7 @@ from sitemapbot.fetching.robots import fetch_robots
 from sitemapbot.fetching.seeds import read_seeds
 from sitemapbot.items import PageItem
 from sitemapbot.options import Options
+from sitemapbot.rendering.chromium import launch_options
 from sitemapbot.reports.failures import cannot_start
 from sitemapbot.rules.pacing import Pacer
 from sitemapbot.rules.reasons import Reason
@@ -43,6 +44,8 @@ class Landing:
         self._pacer = pacer
         self._options = options
         pacer.delay = options.delay
+        if options.render != "never":
+            launch_options(engine.settings)  # says what to install, before any request
 
     async def land(self, store: Store) -> Landed:
         url, fetcher = self._options.url, None

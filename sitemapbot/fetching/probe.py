@@ -32,7 +32,7 @@ async def _follow(fetcher: Fetcher, address: str, start: str) -> tuple[str, Page
         if page.reason is not Reason.REDIRECT:
             if response is None or response.status not in (200, 404, 410):
                 return None
-            return address, await fetcher.read_as_page(response, address)
+            return address, page if response.status == 200 else await fetcher.read_as_page(response, address)
         if page.target is None or page.target == start or fetcher.scope.refusal(page.target):
             return None
         address = page.target

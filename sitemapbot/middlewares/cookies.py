@@ -28,6 +28,14 @@ class CookiesMiddleware:
             by_name = {pair.partition(b"=")[0]: pair for pair in pairs if pair}
             request.headers[b"Cookie"] = b"; ".join(by_name.values())
 
+    def for_scripts(self, url: str) -> dict[str, str]:
+        """What `document.cookie` would hold at that URL."""
+        request = Request(url)
+        self._jar.add_cookie_header(request)
+        pairs = (pair.partition("=") for pair in (request.headers.get(b"Cookie") or b"").decode().split("; "))
+        hidden = {cookie.name for cookie in self._jar if "httponly" in map(str.lower, vars(cookie)["_rest"])}
+        return {name: value for name, _, value in pairs if name and name not in hidden}
+
     def process_response(self, request: Request, response: Response) -> Response:
         if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
             self._jar.extract_cookies(response, request)

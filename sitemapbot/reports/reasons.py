@@ -48,6 +48,10 @@ EXPLANATIONS = {
     Reason.THROTTLED: Explanation("refused as too many requests", "Try again later, with a longer delay."),
     Reason.CHALLENGE: Explanation("a bot challenge in place of the page", _LET_IN),
     Reason.FORBIDDEN: Explanation("forbidden", _LET_IN),
+    Reason.RENDERING: Explanation(
+        "the browser could not finish the page",
+        "Try again later, or see what fails in a browser's console. Exclude a broken URL that the page does not need.",
+    ),
     Reason.UNAUTHORIZED: Explanation("needs a password", "Give the right one with auth=user:password."),
     Reason.NOT_FOUND: Explanation("not found", "Correct the URL, or restore the page."),
     Reason.STATUS: Explanation("an answer other than 200", "Have the server answer 200 with the page."),

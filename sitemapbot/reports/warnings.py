@@ -28,7 +28,12 @@ def warnings_for(
     if shell and 2 * shell.urls > listed:
         yield (
             f"This site looks built by JavaScript: {site.url(shell.address)} has scripts, but almost no text "
-            "and no links. Scripts are not run, so pages are probably missing. Crawl a pre-rendered copy."
+            "and no links. Its scripts were not run, so pages are probably missing. Crawl it with render=auto."
+        )
+    if (hashed := verdicts.listed_with_mark(Mark.HASH_ROUTES)) and 2 * hashed.urls > listed:
+        yield (
+            f"{site.url(hashed.address)} keeps its routes after a #. Search engines take those for one page, so they "
+            "are not listed. Switch the site's router to real paths (history mode)."
         )
     for fault, example in verdicts.canonical_faults().items():
         yield f"{kept(example, str(fault))}, which names {site.url(example.related or '')}"

@@ -20,6 +20,11 @@ class Mark(IntFlag):
     SELECTOR_MISSED = 4
     CANONICALS_DISAGREE = 8
     SAYS_NOT_FOUND = 16
+    # These are set only on a page with scripts.
+    SHORT = 32
+    EMPTY = 64
+    SAYS_UNFINISHED = 128
+    HASH_ROUTES = 256
 
 
 @dataclass(slots=True)

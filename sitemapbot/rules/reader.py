@@ -36,10 +36,15 @@ READER_VERSION = 1
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 _LOGIN_PAGE_CHARACTERS = 500
 _SHELL_CHARACTERS = 200
+_EMPTY_CHARACTERS = 30
 _NO_EXTRAS = Wanted()
 _NOT_FOUND_CHARACTERS = 1000
 # In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
+_SAYS_UNFINISHED = re.compile(
+    r"\b(?:loading|please wait|error|failed|went wrong|try again|(?:not|n.t|unable to) load|enable javascript)\b", re.I
+)
+_HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 
@@ -52,6 +57,7 @@ class Answer:
     received: datetime
     html: str = ""
     encoding: str = "utf-8"
+    rendered: bool = False
 
     def header(self, name: str) -> str | None:
         values = self.headers.get(name)
@@ -170,7 +176,8 @@ class _Reading:
         entities = json_ld_entities(tree)
         if declared := declared_date(tree, entities, meta, self._url, self._clock):
             page.declared, page.declared_by = declared
-        has_scripts = bool(tree.tags("script"))
+        scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
+        has_scripts = answer.rendered or next(scripts, None) is not None
         content = main_content(tree, selector, self._site, base, address_of)
         self._read_content(content, has_scripts)
         if any(self._wanted):
@@ -213,14 +220,29 @@ class _Reading:
             page.reason = Reason.LOGIN
         if content.selector_missed:
             page.marks |= Mark.SELECTOR_MISSED
-        links = (*self._links.followed, *self._links.nofollow) if has_scripts else ()
-        leads_on = any(link and link != address and is_on_site(link) for link in links)
-        if has_scripts and not leads_on and content.is_shorter_than(_SHELL_CHARACTERS):
-            page.marks |= Mark.SCRIPT_SHELL
-        title = page.title
-        if content.is_shorter_than(_NOT_FOUND_CHARACTERS) and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
+        title, is_brief = page.title, content.is_shorter_than(_NOT_FOUND_CHARACTERS)
+        if self._answer.rendered and not self._leads_on() and _HASH_ROUTE.search(self._answer.html):
+            page.marks |= Mark.HASH_ROUTES
+        if has_scripts and is_brief:
+            self._mark_emptiness(content)
+        if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
             page.marks |= Mark.SAYS_NOT_FOUND
             content, title = replace(content, text=without_echo(content.text, address)), without_echo(title, address)
         digests = digest_content(content, title)
         page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
         page.blocks = digests.blocks
+
+    def _leads_on(self) -> bool:
+        links = (*self._links.followed, *self._links.nofollow)
+        return any(link and link != self._answer.address and is_on_site(link) for link in links)
+
+    def _mark_emptiness(self, content: Content) -> None:
+        page = self._page
+        if _SAYS_UNFINISHED.search(content.text):
+            page.marks |= Mark.SAYS_UNFINISHED
+        if content.is_shorter_than(_SHELL_CHARACTERS):
+            page.marks |= Mark.SHORT
+            if not self._answer.rendered and not self._leads_on():
+                page.marks |= Mark.SCRIPT_SHELL
+        if content.is_shorter_than(_EMPTY_CHARACTERS) and len(content.media) + len(content.links) <= 1:
+            page.marks |= Mark.EMPTY

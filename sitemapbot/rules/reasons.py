@@ -26,6 +26,7 @@ class Reason(StrEnum):
     THROTTLED = "throttled"
     CHALLENGE = "challenge"
     FORBIDDEN = "forbidden"
+    RENDERING = "rendering"
     # What the answer says.
     UNAUTHORIZED = "unauthorized"
     NOT_FOUND = "not_found"
@@ -54,6 +55,7 @@ FAULTS = frozenset(
         Reason.THROTTLED,
         Reason.CHALLENGE,
         Reason.FORBIDDEN,
+        Reason.RENDERING,
     }
 )
 

@@ -28,7 +28,8 @@ def _signature(*values: object) -> int:
 
 
 def readers_for(site: Site, options: Options) -> Readers:
-    content = _signature(READER_VERSION, options.content, options.public_url)
+    rendered = [] if options.render == "never" else [options.render]  # older stores keep their signatures
+    content = _signature(READER_VERSION, options.content, options.public_url, *rendered)
     # Any other header may be a secret, which must not reach the store even as a digest.
     headers = {
         name.lower(): value.get_secret_value() if name.lower().startswith("accept") else ""

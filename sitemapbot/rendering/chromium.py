@@ -1,0 +1,59 @@
+"""Finds a Chromium, and says how it is started."""
+
+import os
+import shutil
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from scrapy.settings import BaseSettings
+
+from sitemapbot.errors import SitemapError
+
+_PROGRAMS = (
+    "chromium",
+    "chromium-browser",
+    "google-chrome",
+    "/Applications/Chromium.app/Contents/MacOS/Chromium",
+    "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+)
+_FLAGS = (
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--no-first-run",
+    # The browser has no network: no name or address resolves, and WebRTC, which would not ask, needs a proxy.
+    "--host-resolver-rules=MAP * ~NOTFOUND",
+    "--no-proxy-server",
+    "--webrtc-ip-handling-policy=disable_non_proxied_udp",
+    "--force-webrtc-ip-handling-policy=disable_non_proxied_udp",
+)
+
+
+def _has_playwrights_own() -> bool:
+    """Asking Playwright would cost its import and a process, even in a crawl that renders nothing."""
+    cache = "~/Library/Caches" if sys.platform == "darwin" else os.environ.get("XDG_CACHE_HOME") or "~/.cache"
+    folder = os.environ.get("PLAYWRIGHT_BROWSERS_PATH") or f"{cache}/ms-playwright"
+    return folder == "0" or any(Path(folder).expanduser().glob("chromium*"))  # 0 is inside the package
+
+
+def launch_options(settings: BaseSettings) -> dict[str, Any]:
+    """Fails, with the way to install it, when something that rendering needs is missing."""
+    if sys.platform == "win32":
+        raise SitemapError("render needs Linux or macOS. On Windows, run it in WSL.")
+    if find_spec("scrapy_playwright") is None:
+        raise SitemapError("render needs the extra of that name. In sitemapbot's folder, run: pip install '.[render]'")
+    theirs = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
+    program = theirs.get("executable_path") or next(filter(None, map(shutil.which, _PROGRAMS)), None)
+    if program is None and not _has_playwrights_own():
+        raise SitemapError(
+            "render needs Chromium, and none was found. Install your system's (apt install chromium), "
+            f"or Playwright's own: {sys.executable} -m playwright install chromium"
+        )
+    return {
+        "executable_path": program,
+        "chromium_sandbox": os.geteuid() != 0,  # it cannot start as root
+        "handle_sigint": False,  # Ctrl-C is for Scrapy, which then closes the browser
+        **theirs,
+        "args": [*_FLAGS, *theirs.get("args", ())],
+    }

@@ -1,0 +1,77 @@
+"""One page's requests: which are made, which it waits for, and which went wrong."""
+
+import asyncio
+import re
+from collections import Counter
+
+from scrapy.exceptions import DownloadTimeoutError
+from scrapy.http import Response
+
+from sitemapbot.rendering.network import Call, Network, RefusedError
+from sitemapbot.rules.reasons import FAULTS, Reason, reason_for_status
+from sitemapbot.rules.rendered import Harm, Mishap, harm_of_failure
+from sitemapbot.rules.urls import path_of
+
+MAX_REQUESTS = 1000
+_MAX_CALLS_TO_A_PATH = 100
+_MAX_SAME_CALLS = 3
+_CACHE_BUSTER = re.compile(r"\b(?:1\d{9}|1\d{12}|0\.\d{8,})\b")
+
+
+class Traffic:
+    def __init__(self, network: Network) -> None:
+        self.network = network
+        self.waiting = 0
+        """Requests that are with Scrapy, which times them once they have had their turn."""
+        self.events = 0
+        self.mishap: Mishap | None = None
+        self._to_path: Counter[str] = Counter()
+        self._same: Counter[tuple[str, int]] = Counter()
+
+    def note(self, harm: Harm, what: str) -> None:
+        if self.mishap is None or harm > self.mishap.harm:
+            self.mishap = Mishap(harm, what)
+
+    def is_polling(self, call: Call) -> bool:
+        """Counts the call."""
+        same = (_CACHE_BUSTER.sub("", call.url), hash(call.body))
+        self._same[same] += 1
+        return self._same[same] > _MAX_SAME_CALLS
+
+    async def fetch(self, call: Call, kind: str) -> Response | None:
+        """`kind` is the browser's resource type."""
+        path = path_of(call.url)  # a query may hold a key
+        self._to_path[path] += 1
+        if self._to_path[path] > _MAX_CALLS_TO_A_PATH or self._to_path.total() > MAX_REQUESTS:
+            self.note(Harm.SHORT, f"{path} is one request too many")
+            return None
+        is_file = kind in ("script", "stylesheet")
+        self.waiting += 1
+        try:
+            # Scrapy's pacing would lose a turn to a request that was cancelled.
+            response = await asyncio.shield(self.network.fetch_file(call) if is_file else self.network.fetch(call))
+        except RefusedError as error:
+            self.note(Harm.BLANK, f"{path} {error}")
+            return None
+        except DownloadTimeoutError:
+            self._note_failure(call, kind, Reason.TIMEOUT, f"{path} did not answer in time")
+            return None
+        except Exception:
+            self._note_failure(call, kind, Reason.CONNECTION, f"{path} could not be fetched")
+            return None
+        finally:
+            self.waiting -= 1
+            self.events += 1
+        status = response.status
+        if (reason := reason_for_status(status)) in FAULTS:
+            self._note_failure(call, kind, reason, f"{path} answered HTTP {status}")
+        elif is_file and status >= 400:
+            self.note(Harm.BLANK, f"{path} answered HTTP {status}")
+        elif kind == "script" and b"html" in (response.headers.get(b"Content-Type") or b""):
+            self.note(Harm.BLANK, f"{path} is HTML, not a script")
+        return response
+
+    def _note_failure(self, call: Call, kind: str, reason: Reason, what: str) -> None:
+        on_site = self.network.is_on_site(call.url)
+        harm = harm_of_failure(reason, on_site=on_site, is_script=kind == "script", is_get=call.method == "GET")
+        self.note(Harm.BLANK if kind == "stylesheet" else harm, what)
