@@ -12,6 +12,7 @@ from sitemapbot.cli.check import check
 from sitemapbot.cli.crawl import crawl
 from sitemapbot.cli.flags import in_flags
 from sitemapbot.cli.history import diff, report, why
+from sitemapbot.cli.serve import serve
 from sitemapbot.errors import ExitCode, SitemapError
 
 
@@ -45,7 +46,7 @@ def completion(shell: str) -> None:
 
 @click.group(
     cls=_Commands,
-    commands=[crawl, why, diff, report, check, completion],
+    commands=[crawl, why, diff, report, check, serve, completion],
     context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 110},
 )
 @click.version_option(__version__, message="sitemapbot %(version)s")

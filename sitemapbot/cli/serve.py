@@ -1,0 +1,71 @@
+"""`sitemapbot serve`."""
+
+import logging
+import re
+import socket
+from importlib.util import find_spec
+from ipaddress import ip_address, ip_network
+
+import click
+
+from sitemapbot.errors import OptionsError, SitemapError
+from sitemapbot.fetching.private import Network
+from sitemapbot.web.policy import Policy
+
+_ALL = "all"
+_TOKEN_VARIABLE = "SITEMAPBOT_TOKEN"
+_MAKE_A_TOKEN = f"Set {_TOKEN_VARIABLE} to 16 or more random letters and digits."
+
+
+def _networks(typed: tuple[str, ...]) -> tuple[Network, ...] | None:
+    try:
+        return None if _ALL in typed else tuple(ip_network(network, strict=False) for network in typed)
+    except ValueError:
+        raise OptionsError("--allow-private takes an address or a network, such as 10.1.0.0/16.") from None
+
+
+def _listen(host: str, port: int, has_token: bool) -> socket.socket:
+    try:
+        family, *_, address = min(socket.getaddrinfo(host.strip("[]"), port, type=socket.SOCK_STREAM))
+        if not has_token and not ip_address(address[0]).is_loopback:
+            raise OptionsError(f"Other machines can reach {host}, so the server needs a token. {_MAKE_A_TOKEN}")
+        listener = socket.create_server(address, family=family)
+    except (OSError, UnicodeError) as error:
+        cause = str(getattr(error, "strerror", "not a host name")).partition(" (while")[0]
+        raise SitemapError(f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port.") from None
+    listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+    return listener
+
+
+@click.command(context_settings={"show_default": True})
+@click.option("--host", default="127.0.0.1", metavar="ADDRESS", help="Where to listen. Beyond loopback, set a token.")
+@click.option("--port", default=3009, type=click.IntRange(0, 65535), metavar="N", help="0 takes any free port.")
+@click.option("--token", envvar=_TOKEN_VARIABLE, help=f"What a client must send to crawl. Or set {_TOKEN_VARIABLE}.")
+@click.option(
+    "--allow-private",
+    metavar="[NETWORK]",
+    is_flag=False,
+    flag_value=_ALL,
+    multiple=True,
+    help="With a token, private addresses are not crawled. This allows them all, or one network. Can be repeated.",
+)
+@click.option("--max-crawls", default=4, type=click.IntRange(1), metavar="N", help="The most crawls at once.")
+@click.option("--max-pages", default=200_000, type=click.IntRange(1), metavar="N", help="The most pages of a crawl.")
+@click.option(
+    "--max-seconds", default=6 * 3600, type=click.IntRange(1, 10**9), metavar="N", help="Stop a crawl after this long."
+)
+def serve(host: str, port: int, token: str | None, allow_private: tuple[str, ...], **limits: int) -> None:
+    """Serve a web page and an HTTP API that make sitemaps."""
+    if not (find_spec("starlette") and find_spec("uvicorn")):
+        raise SitemapError('The web page needs the extra "web". In a clone of sitemapbot, run: pip install ".[web]"')
+    if token is not None and not re.fullmatch(r"[!-~]{16,}", token):
+        raise OptionsError(f"The token is too short, or is not plain ASCII. {_MAKE_A_TOKEN}")
+    networks = _networks(allow_private) if token or allow_private else None
+    from sitemapbot.web import server
+
+    with _listen(host, port, bool(token)) as listener:
+        address, port = listener.getsockname()[:2]
+        url = f"http://{f'[{address}]' if ':' in address else address}:{port}/"
+        logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s")
+        policy = Policy(token=token, allowed_networks=networks, **limits)
+        server.run(listener, policy, lambda: click.echo(f"Serving on {url} (Ctrl-C stops it)", err=True))

@@ -1,0 +1,43 @@
+"""A finished crawl's files. The zip and the reports are made when they are first asked for."""
+
+import asyncio
+from contextlib import closing
+from pathlib import Path
+from zipfile import ZIP_DEFLATED, ZipFile
+
+from sitemapbot.reports.formats import FORMATS
+from sitemapbot.reports.report import report
+from sitemapbot.store.finding import find_history
+from sitemapbot.web.events import ZIP_NAME
+
+REPORTS = {f"report.{form}": form for form in FORMATS}
+
+
+class Downloads:
+    def __init__(self, folder: Path) -> None:
+        self.state = folder / "state"
+        self.sitemap = folder / "www" / "sitemap.xml"
+        self.sitemap.parent.mkdir()
+        self._folder = folder
+        self._making = asyncio.Lock()
+
+    async def find(self, name: str) -> Path | None:
+        if name != ZIP_NAME and name not in REPORTS:
+            return next((file for file in self.sitemap.parent.iterdir() if file.name == name), None)
+        path = self._folder / name
+        async with self._making:
+            if not path.exists():
+                await asyncio.to_thread(self._make, path)
+        return path
+
+    def _make(self, path: Path) -> None:
+        staged = path.with_suffix(".part")
+        if form := REPORTS.get(path.name):
+            with closing(find_history(self.state, None)) as history:
+                text = FORMATS[form](report(history))
+            staged.write_bytes(text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+        else:
+            with ZipFile(staged, "w", ZIP_DEFLATED) as archive:
+                for file in sorted(self.sitemap.parent.iterdir()):
+                    archive.write(file, file.name)
+        staged.replace(path)

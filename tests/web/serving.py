@@ -1,0 +1,85 @@
+"""Runs `sitemapbot serve`, and talks to it."""
+
+import json
+import os
+import re
+import shutil
+import tempfile
+from http.client import HTTPConnection
+from pathlib import Path
+
+import pytest
+
+from tests.support.crawls import ROOT, start_command, wait_until
+
+needs_chromium = pytest.mark.skipif(
+    not shutil.which("chromium") and not os.environ.get("CI"), reason="needs chromium on PATH"
+)
+
+
+class Server:
+    def __init__(self, *flags, env=None, token=None):
+        # Not pytest's folder: Chromium's socket needs a short path.
+        self.home = Path(tempfile.mkdtemp())
+        self.temporary, self._log = self.home / "tmp", self.home / "log"
+        self.temporary.mkdir()
+        self.headers = {"Content-Type": "application/json"} | ({"Authorization": f"Bearer {token}"} if token else {})
+        environment = {
+            "TMPDIR": str(self.temporary),
+            "XDG_STATE_HOME": str(self.home / "state"),
+            "PYTHONPATH": os.pathsep.join([str(ROOT), str(ROOT / "tests/web/fake_dns")]),
+            "SITEMAPBOT_TOKEN": token or "",
+        } | (env or {})
+        with self._log.open("w") as log:
+            self.process = start_command("serve", "--port=0", *flags, cwd=self.home, env=environment, stderr=log)
+        self.wait_until(lambda: "Ctrl-C" in self.log)
+        self.origin = re.search(r"http://[\d.:]+", self.log)[0]
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.terminate()
+        try:
+            self.process.communicate(timeout=60)
+            assert "Traceback" not in self.log, self.log
+        finally:
+            self.process.kill()
+            shutil.rmtree(self.home)
+
+    @property
+    def log(self):
+        return self._log.read_text()
+
+    def wait_until(self, condition):
+        wait_until(condition, self.process)
+        assert self.process.poll() is None, self.log
+
+    @property
+    def folders(self):
+        """One for each crawl that runs or is kept, and one for the spare process."""
+        return set(self.temporary.glob("*/*"))
+
+    @property
+    def descendants(self):
+        """The ids of the processes that have inherited a crawl's TMPDIR."""
+        found = set()
+        for path in Path("/proc").glob("[0-9]*/environ"):
+            try:
+                if f"TMPDIR={self.temporary}/".encode() in path.read_bytes():
+                    found.add(int(path.parent.name))
+            except OSError:
+                continue
+        return found
+
+    def ask(self, path, body=None, method=None, **headers):
+        connection = HTTPConnection(self.origin.removeprefix("http://"), timeout=60)
+        data = json.dumps(body).encode() if isinstance(body, dict) else body
+        headers = self.headers | {"Connection": "close"} | {k.replace("_", "-"): v for k, v in headers.items()}
+        connection.request(method or ("GET" if body is None else "POST"), path, data, headers)
+        return connection.getresponse()
+
+    def crawl(self, path="/api/crawl", **options):
+        response = self.ask(path, options)
+        assert response.status == 200, response.read()
+        return [json.loads(line) for line in response]

@@ -1,0 +1,208 @@
+import asyncio
+import io
+import json
+import os
+import signal
+import zipfile
+
+import jsonschema
+import pytest
+from click.testing import CliRunner
+from openapi_spec_validator import validate
+
+from sitemapbot.cli.main import main
+from sitemapbot.options import Options
+from sitemapbot.web import crawls
+from sitemapbot.web.asking import ALLOWED
+from sitemapbot.web.policy import Policy, RefusalError
+from tests.support.pages import NOINDEX, Reply, numbered, page, redirect
+from tests.support.sitemaps import read_sitemap
+from tests.web.serving import Server
+
+SECRETS = {"SITEMAPBOT_AUTH": "me:hunter2", "SITEMAPBOT_HEADERS": '{"X-Key": "k"}', "SITEMAPBOT_INDEXNOW": "bad"}
+HANGS = page(delay=120)
+
+
+@pytest.fixture(scope="module")
+def server():
+    with Server("--max-crawls=1", "--max-pages=100", env=SECRETS) as started:
+        yield started
+
+
+def check_described(server, path, events):
+    described = json.load(server.ask("/openapi.json"))
+    validate(described)
+    schema = described["paths"][path]["post"]["responses"]["200"]["content"]["application/x-ndjson"]["schema"]
+    for event in events:
+        jsonschema.validate(event, schema | {"components": described["components"]})
+    return described["paths"][path]["post"]["requestBody"]["content"]["application/json"]["schema"]
+
+
+def test_a_crawl_streams_its_pages_and_then_offers_its_files(server, site, tmp_path):
+    site.routes = {"/": page("/a", "/b", "/hidden", title="Início"), "/*": page(), "/hidden": page(head=NOINDEX)}
+    *pages, end = events = server.crawl(url=site.origin, urls_per_file=2, max_depth=None, cut_traps=False)
+    assert pages[0] == {"type": "page", "loc": f"{site.origin}/", "title": "Início", "total": 1}
+    assert [event["total"] for event in pages] == [1, 2, 3]
+    assert (end["type"], end["pages"], end["stop"], end["built_by_javascript"]) == ("end", 3, "finished", False)
+    assert [(out["reason"], out["example"]) for out in end["left_out"]] == [("noindex", f"{site.origin}/hidden")]
+    assert list(check_described(server, "/api/crawl", events)["properties"]) == ALLOWED
+
+    zipfile.ZipFile(io.BytesIO(server.ask(end["download"]).read())).extractall(tmp_path)
+    assert set(read_sitemap(tmp_path / "sitemap.xml")) == {event["loc"] for event in pages}
+    assert [server.ask(file).read() for file in end["files"]] == [
+        (tmp_path / name).read_bytes() for name in ("sitemap.xml", "sitemap-1.xml", "sitemap-2.xml")
+    ]
+    assert json.load(server.ask(end["report"].replace(".html", ".json")))["by_reason"] == {"noindex": 1}
+    for name in ("state", "..", "..%2Fstate", "sitemap-3.xml"):
+        assert server.ask(end["report"].replace("report.html", name)).status == 404
+
+    assert not any(request.headers["Authorization"] or request.headers["X-Key"] for request in site.requests)
+    assert {path.name for path in server.home.iterdir()} == {"log", "tmp"}
+
+
+def test_the_portuguese_client_gets_the_xml_and_leaves_no_files(server, site):
+    site.routes = {"/": page(*numbered(20), title="Casa"), "/p/*": page()}
+    before = len(server.folders)
+    *pages, end = events = server.crawl("/api/rastrear", url=site.origin, maxPaginas=3, profundidadeMax=2)
+    assert pages[0] == {"tipo": "pagina", "loc": f"{site.origin}/", "titulo": "Casa", "total": 1}
+    assert [event["total"] for event in pages] == [1, 2, 3]
+    assert end | {"xml": end["xml"].count("<loc>")} == {"tipo": "fim", "paginas": 3, "motivo": "max-paginas", "xml": 3}
+    check_described(server, "/api/rastrear", events)
+    server.wait_until(lambda: len(server.folders) == before)
+
+    site.routes = {"/": redirect("https://elsewhere.test/")}
+    [failure] = server.crawl("/api/rastrear", url=site.origin)
+    assert failure["tipo"] == "erro"
+    assert failure["mensagem"].endswith("another site. To crawl that one, start from https://elsewhere.test/")
+    server.wait_until(lambda: len(server.folders) == before)
+
+
+def test_a_crawl_that_is_held_back_names_no_path_of_the_server(server, site):
+    site.routes = {"/": page(*numbered(12)), "/p/*": Reply(500)}
+    failure = server.crawl(url=site.origin)[-1]
+    assert failure["message"].endswith("Nothing was published. To accept that, run again with force=true.")
+
+
+NOT_FOR_CLIENTS = {"output", "state", "config", "ca_file", "html_template", "indexnow"}
+
+
+@pytest.mark.parametrize(
+    ("path", "name", "value", "says"),
+    [
+        *(("crawl", name, "a-value-of-mine", "cannot be set") for name in sorted(NOT_FOR_CLIENTS)),
+        ("crawl", "from_sitemap", "sitemap.xml", "a URL"),
+        ("crawl", "from_sitemap", "file:///sitemap.xml", "a URL"),
+        ("crawl", "DOWNLOAD_HANDLERS", {}, "no option"),
+        ("crawl", "_job", "1", "no option"),
+        ("crawl", "max_page", 1, "Did you mean max_pages"),
+        ("crawl", "max_pages", 101, "at most 100"),
+        ("crawl", "max_pages", True, "true or false"),
+        ("crawl", "concurrency", 33, "at most 32"),
+        ("crawl", "exclude", ["search"], "starts with /"),
+        ("crawl", "overrides", [{"pattern": 3}], "pattern"),
+        ("crawl", "url", None, "required"),
+        ("crawl", "url", "file:///sitemap.xml", "http://"),
+        ("rastrear", "maxPaginas", 0, "Bad value for maxPaginas"),
+        ("rastrear", "profundidadeMax", "funda", "Bad value for profundidadeMax"),
+        ("rastrear", "output", "x.xml", "cannot be set"),
+    ],
+)
+def test_a_bad_option_is_refused_by_name(server, site, path, name, value, says):
+    response = server.ask(f"/api/{path}", {"url": site.origin, name: value})
+    refusal = json.load(response)
+    assert (response.status, refusal["field"], site.requests) == (422, name, [])
+    assert says in refusal["error"]
+
+
+@pytest.mark.parametrize(
+    ("body", "headers", "status"),
+    [
+        (None, {"Origin": "https://elsewhere.test"}, 403),
+        (None, {"Origin": "null"}, 403),
+        (None, {"Origin": "http://127.0.0.1:1"}, 403),
+        (None, {"Host": "elsewhere.test", "Origin": "http://elsewhere.test"}, 403),
+        (None, {"Host": "127.0.0.1.elsewhere.test"}, 403),
+        (None, {"Content_Type": "text/plain"}, 415),
+        (b"[]", {}, 400),
+        (b'{"\\ud800": 1}', {}, 400),
+        pytest.param(b"[" * 60_000, {}, 400, id="deep"),
+        pytest.param(b" " * 66_000, {}, 413, id="large"),
+    ],
+)
+def test_a_bad_request_starts_nothing(server, site, body, headers, status):
+    response = server.ask("/api/crawl", body or {"url": site.origin}, **headers)
+    assert (response.status, site.requests) == (status, [])
+    assert json.load(response)["error"]
+
+
+def begin_a_crawl_that_hangs(server, site):
+    site.routes = {"/": page("/hangs"), "/hangs": HANGS}
+    site.requests.clear()
+    response = server.ask("/api/crawl", {"url": site.origin, "timeout": 300})
+    assert json.loads(response.readline())["total"] == 1
+    server.wait_until(lambda: "/hangs" in site.paths)
+    return response
+
+
+def test_a_client_that_leaves_takes_its_crawl_along(server, site):
+    before = len(server.folders)
+    response = begin_a_crawl_that_hangs(server, site)
+    assert (len(server.descendants), len(server.folders)) == (2, before + 1)
+    busy = server.ask("/api/crawl", {"url": site.origin})
+    assert (busy.status, busy.headers["Retry-After"]) == (429, "30")
+    response.close()
+    server.wait_until(lambda: (len(server.descendants), len(server.folders)) == (1, before))
+    assert server.ask(f"/api/crawls/{response.headers['X-Crawl-Id']}/stop", b"").status == 404
+
+
+def test_a_process_that_dies_is_an_error(server, site):
+    [spare] = server.descendants
+    response = begin_a_crawl_that_hangs(server, site)
+    os.kill(spare, signal.SIGKILL)
+    assert json.load(response) == {"type": "error", "message": "The crawl's process ended with no result."}
+
+
+@pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+def test_shutting_down_leaves_nothing(site, ending):
+    with Server() as server:
+        response = begin_a_crawl_that_hangs(server, site)
+        server.process.send_signal(ending)
+        assert json.load(response) == {"type": "error", "message": "The server is shutting down."}
+        server.process.wait(60)
+        assert (server.descendants, list(server.temporary.iterdir())) == (set(), [])
+
+
+def test_crawls_are_limited_in_time_and_their_files_in_number_and_age(site, tmp_path, monkeypatch):
+    site.routes = {"/": page("/hangs"), "/hangs": HANGS}
+    monkeypatch.setattr(crawls, "KEPT_CRAWLS", 1)
+
+    async def story():
+        kept = crawls.Crawls(tmp_path, Policy(1, 100, max_seconds=0, token=None, allowed_networks=None))
+        await kept.open()
+        first = await kept.start(Options(url=site.origin, timeout=300))
+        await asyncio.wait_for(first.running, 60)
+        assert kept.find(first.id) is first
+        monkeypatch.setattr(crawls, "KEPT_SECONDS", 0)
+        second = await kept.start(Options(url=site.origin, timeout=300))
+        await asyncio.wait_for(second.running, 60)
+        await asyncio.sleep(0.01)
+        for crawl in (first, second):
+            with pytest.raises(RefusalError):
+                kept.find(crawl.id)
+        await kept.close()
+
+    asyncio.run(story())
+    assert not list(tmp_path.iterdir())
+
+
+def test_the_command_refuses_what_it_cannot_serve(site):
+    def refusal(*flags):
+        result = CliRunner().invoke(main, ["serve", f"--port={site.server_port}", *flags], env={"SITEMAPBOT_TOKEN": ""})
+        return f"{result.exit_code} {result.output}"
+
+    assert refusal("--host=0.0.0.0").startswith(
+        "2 Error: Other machines can reach 0.0.0.0, so the server needs a token"
+    )
+    assert refusal("--token=short").startswith("2 Error: The token is too short")
+    assert refusal("--allow-private=lan").startswith("2 Error: --allow-private takes")
+    assert refusal().startswith(f"1 Error: Cannot listen on 127.0.0.1 port {site.server_port}: Address already in use.")
