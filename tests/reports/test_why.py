@@ -41,6 +41,7 @@ CASES = {
 # These need a network, and are in tests/stories/test_why.py.
 OVER_A_NETWORK = {"unknown_host", "connection", "certificate", "timeout", "not_html", "soft_404"}
 OVER_A_NETWORK |= {"not_fetched"}  # in tests/stories/test_addon.py
+OVER_A_NETWORK |= {"rendering"}  # in tests/rendering
 
 
 def test_every_reason_has_a_case_an_explanation_and_a_row_in_the_manual():

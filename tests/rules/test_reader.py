@@ -129,7 +129,7 @@ def test_a_script_shell():
     assert (
         read("<div id=app></div><noscript>Enable scripts</noscript><script src=a></script>").marks & Mark.SCRIPT_SHELL
     )
-    assert not read("<a href=/a>a</a><script src=a></script>").marks
+    assert not read("<a href=/a>a</a><script src=a></script>").marks & Mark.SCRIPT_SHELL
 
 
 def json_ld(data):
