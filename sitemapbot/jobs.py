@@ -20,25 +20,49 @@ logger = logging.getLogger(__name__)
 _OUTPUT_ON_SCRAPYD = "%(host)s/sitemap.xml"  # all jobs share the daemon's folder
 
 
-def _result_file(job_id: object, settings: BaseSettings) -> Path | None:
-    if named := settings["SITEMAPBOT_RESULT_FILE"]:
-        return Path(named)
-    if job_id is None:
-        return None
-    # Beside the log, Scrapyd serves it.
-    return Path(settings["LOG_FILE"] or Path("results", f"{Path(str(job_id)).name}.log")).with_suffix(".json")
+class ResultFile:
+    """Where a job leaves its result, if anywhere."""
+
+    def __init__(self, job_id: object, settings: BaseSettings) -> None:
+        self._path: Path | None = None
+        if named := settings["SITEMAPBOT_RESULT_FILE"]:
+            self._path = Path(named)
+        elif job_id is not None:
+            # Beside the log, Scrapyd serves it.
+            log = settings["LOG_FILE"] or Path("results", f"{Path(str(job_id)).name}.log")
+            self._path = Path(log).with_suffix(".json")
+
+    def begin(self) -> None:
+        """Writes what a job that is killed leaves behind."""
+        self._write({"outcome": "unfinished", "exit_code": None})
+
+    def leave(self, result: Result) -> None:
+        self._write(result.as_json())
+
+    def _write(self, data: Mapping[str, object]) -> None:
+        if (path := self._path) is None:
+            return
+        try:
+            path.parent.mkdir(parents=True, exist_ok=True)
+            staged = path.parent / f".{path.name}.new"
+            staged.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
+            staged.replace(path)
+        except OSError as error:
+            logger.warning("Cannot write the result to %s: %s.", path, error.strerror)
 
 
-def _write(path: Path | None, data: Mapping[str, object]) -> None:
-    if path is None:
-        return
+def as_sitemap_error(error: Exception) -> SitemapError:
+    if isinstance(error, SitemapError):
+        return error
+    logger.error("An unexpected error", exc_info=error)
+    return SitemapError(f"Stopped by an unexpected error, logged above: {error!r}")
+
+
+def ending_of(publish: Callable[[], Summary]) -> Summary | SitemapError:
     try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        staged = path.with_name(f".{path.name}")
-        staged.write_text(json.dumps(data, indent=2) + "\n", encoding="utf-8")
-        staged.replace(path)
-    except OSError as error:
-        logger.warning("Cannot write the result to %s: %s.", path, error.strerror)
+        return publish()
+    except Exception as error:
+        return as_sitemap_error(error)
 
 
 def _stats(result: Result) -> dict[str, object]:
@@ -60,22 +84,29 @@ def _log(result: Result) -> None:
         logger.warning("%s", warning)
 
 
+def announce(crawler: Crawler, result: Result) -> None:
+    """Tells the log, the stats and the signal."""
+    _log(result)
+    for name, value in _stats(result).items():
+        crawler.stats.set_value(f"sitemap/{name}", value)
+    crawler.signals.send_catch_log(signals.sitemap_finished, result=result, spider=crawler.spider)
+
+
 class Job:
-    def __init__(self, options: Options, result_file: Path | None = None) -> None:
+    def __init__(self, options: Options, result_file: ResultFile | None = None) -> None:
         self.options = options
         self.result: Result | None = None
         self._result_file = result_file
-        # What a job that is killed leaves behind.
-        _write(result_file, {"outcome": "unfinished", "exit_code": None})
 
     @classmethod
     def from_arguments(cls, arguments: Mapping[str, object], settings: BaseSettings) -> Self:
         job_id = arguments.get("_job")
-        result_file = _result_file(job_id, settings)
+        result_file = ResultFile(job_id, settings)
+        result_file.begin()
         try:
             options = Options.parse(arguments)
         except OptionsError as error:
-            _write(result_file, Result.of(error).as_json())
+            result_file.leave(Result.of(error))
             raise
         if job_id is not None and "output" not in options.model_fields_set:
             options = options.model_copy(update={"output": _OUTPUT_ON_SCRAPYD})
@@ -83,21 +114,10 @@ class Job:
 
     def leave(self, ending: Summary | SitemapError) -> Result:
         self.result = Result.of(ending)
-        _write(self._result_file, self.result.as_json())
+        if self._result_file:
+            self._result_file.leave(self.result)
         return self.result
 
     def conclude(self, crawler: Crawler, publish: Callable[[], Summary]) -> None:
         """Tells the log, the result file, the stats and the signal how `publish` went."""
-        ending: Summary | SitemapError
-        try:
-            ending = publish()
-        except SitemapError as error:
-            ending = error
-        except Exception as error:
-            logger.exception("An unexpected error")
-            ending = SitemapError(f"Stopped by an unexpected error, logged above: {error!r}")
-        result = self.leave(ending)
-        _log(result)
-        for name, value in _stats(result).items():
-            crawler.stats.set_value(f"sitemap/{name}", value)
-        crawler.signals.send_catch_log(signals.sitemap_finished, result=result, spider=crawler.spider)
+        announce(crawler, self.leave(ending_of(publish)))

@@ -4,14 +4,23 @@ import argparse
 import logging
 
 from scrapy.commands import crawl
-from scrapy.settings import SETTINGS_PRIORITIES
+from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
 
+from sitemapbot import settings as ours
 from sitemapbot.errors import OptionsError
-from sitemapbot.jobs import Job
+from sitemapbot.fetching.configuration import configure
+from sitemapbot.jobs import Job, ResultFile
 from sitemapbot.process import quieten_libraries, run_crawl
 from sitemapbot.spiders.sitemap import SitemapSpider
 
 logger = logging.getLogger(__name__)
+
+
+def _log_as_scrapy_does(settings: Settings) -> None:
+    """Tools that watch Scrapyd read the log's format, its line a minute, and the stats at its end."""
+    for name in ("LOG_FORMAT", "LOGSTATS_INTERVAL"):
+        if settings[name] == getattr(ours, name):
+            settings.set(name, getattr(default_settings, name), "project")
 
 
 class Command(crawl.Command):
@@ -19,9 +28,14 @@ class Command(crawl.Command):
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
+        if args != [SitemapSpider.name]:
+            return
         assert self.settings is not None
+        ResultFile(opts.spargs.get("_job"), self.settings).begin()  # a bad setting can end the process before `run`
         asked_for = self.settings.getpriority("LOG_LEVEL") == SETTINGS_PRIORITIES["cmdline"]
-        if args == [SitemapSpider.name] and not (asked_for and self.settings["LOG_LEVEL"] in ("DEBUG", "INFO")):
+        if "_job" in opts.spargs:
+            _log_as_scrapy_does(self.settings)
+        elif not (asked_for and self.settings["LOG_LEVEL"] in ("DEBUG", "INFO")):
             # Scrapy resets its loggers and prints its banner before `run`, so until then the handler keeps quiet.
             self._own_log_level = self.settings["LOG_LEVEL"]
             self.settings.set("LOG_LEVEL", "WARNING", priority="cmdline")
@@ -34,10 +48,17 @@ class Command(crawl.Command):
         if self._own_log_level:
             self.settings.set("LOG_LEVEL", self._own_log_level, priority="cmdline")
             quieten_libraries()
+        elif "_job" in opts.spargs and self.settings["LOG_LEVEL"] != "DEBUG":
+            quieten_libraries()
+            logging.getLogger("scrapy").setLevel(logging.INFO)
+        job = None
         try:
             job = Job.from_arguments(opts.spargs, self.settings)
+            configure(self.settings.copy(), job.options)  # from within Scrapy, a bad setting would be a traceback
         except OptionsError as error:
             logger.error("%s", error)
+            if job:
+                job.leave(error)
             self.exitcode = error.exit_code.value
             return
         self.exitcode = run_crawl(self.crawler_process, self._create_crawler(SitemapSpider.name), job).exit_code

@@ -1,9 +1,14 @@
 """Sets up one crawler for the spider, in any project. Other crawlers have their own copies of the settings."""
 
-from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
+from typing import Any
+
+from pydantic import ValidationError
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from sitemapbot import settings as ours
+from sitemapbot.errors import OptionsError
 from sitemapbot.fetching.tls import CA_FILE_SETTING, CaFileDownloadHandler
+from sitemapbot.middlewares.pacing import REFUSALS
 from sitemapbot.options import Options
 
 # Requests that wait for their turn or for a retry count against Scrapy's limit too.
@@ -12,7 +17,7 @@ _WAITING_PER_IN_FLIGHT = 4
 _JOINED_WITH_THE_PROJECTS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "DOWNLOAD_HANDLERS")
 _OVER_THE_PROJECTS = """
     DEPTH_PRIORITY SCHEDULER_DISK_QUEUE SCHEDULER_MEMORY_QUEUE SCHEDULER_PRIORITY_QUEUE CONCURRENT_ITEMS
-    RETRY_HTTP_CODES RETRY_PRIORITY_ADJUST DOWNLOAD_MAXSIZE
+    RETRY_PRIORITY_ADJUST DOWNLOAD_MAXSIZE
 """.split()
 _UNDER_THE_PROJECTS = """
     RETRY_GIVE_UP_LOG_LEVEL DOWNLOAD_WARNSIZE DEFAULT_REQUEST_HEADERS TELNETCONSOLE_ENABLED REMOTE_CONTROL_ENABLED
@@ -23,21 +28,29 @@ _SETTING_OF = {
     "timeout": "DOWNLOAD_TIMEOUT",
     "user_agent": "USER_AGENT",
 }
+# These change what is listed, so a project's values, which are meant for its own spiders, do not count.
+_ASKED_FOR_AS = {"robots": "ROBOTSTXT_OBEY", "max_depth": "DEPTH_LIMIT"}
+_SPIDER = SETTINGS_PRIORITIES["spider"]
+_STOCK = "scrapy.downloadermiddlewares"
 
 
 def configure(settings: BaseSettings, options: Options) -> Options:
-    """Returns the options in force: `-s` outranks an option, which outranks the project's settings."""
+    """Returns the options in force: `-s` outranks an option, which outranks the project's settings.
+
+    Given its own results again, it changes nothing.
+    """
     _bring_components(settings)
-    for option, name in _SETTING_OF.items():
-        settings.set(name, getattr(options, option), "spider" if option in options.model_fields_set else "addon")
-    options = options.model_copy(
-        update={
-            "concurrency": settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"),
-            "timeout": settings.getfloat("DOWNLOAD_TIMEOUT"),
-            "user_agent": settings["USER_AGENT"] or options.user_agent,
-        }
+    options = _options_in_force(settings, options)
+    settings.setdict(
+        {
+            **{name: getattr(options, option) for option, name in _SETTING_OF.items()},
+            "CONCURRENT_REQUESTS": _WAITING_PER_IN_FLIGHT * max(options.concurrency, 8),
+            "DOWNLOAD_DELAY": 0,  # the pacing middleware keeps it, together with Crawl-delay
+            "ROBOTSTXT_OBEY": options.robots,
+            "DEPTH_LIMIT": 0,
+        },
+        "cmdline",
     )
-    settings.set("CONCURRENT_REQUESTS", _WAITING_PER_IN_FLIGHT * max(options.concurrency, 8), "spider")
     settings.set("DOWNLOAD_VERIFY_CERTIFICATES", not options.insecure, "spider")
     if options.ca_file and not options.insecure:
         settings.set(CA_FILE_SETTING, str(options.ca_file), "spider")
@@ -45,10 +58,58 @@ def configure(settings: BaseSettings, options: Options) -> Options:
     return options
 
 
+def _options_in_force(settings: BaseSettings, options: Options) -> Options:
+    def checked(option: str, name: str) -> Any:
+        try:
+            return getattr(Options.model_validate({"url": options.url, option: settings[name]}), option)
+        except ValidationError as error:
+            raise OptionsError(f"Bad value for the setting {name}: {error.errors()[0]['msg'].lower()}.") from None
+
+    def outranks(name: str, option: str) -> bool:
+        is_final = option in options.model_fields_set or option in _ASKED_FOR_AS
+        priority = settings.getpriority(name) or 0
+        # To Scrapy, 0 is no limit and no delay.
+        says_something = settings[name] not in (None, "") and (option == "robots" or settings[name] not in (0, "0"))
+        return says_something and priority > (SETTINGS_PRIORITIES["project"] if is_final else 0)
+
+    names = _SETTING_OF | _ASKED_FOR_AS | {"delay": "DOWNLOAD_DELAY"}
+    values = {option: checked(option, name) for option, name in names.items() if outranks(name, option)}
+    concurrency = values.get("concurrency", options.concurrency)
+    if outranks("CONCURRENT_REQUESTS", "concurrency"):
+        if not str(settings["CONCURRENT_REQUESTS"]).isdecimal():
+            raise OptionsError("Bad value for the setting CONCURRENT_REQUESTS: it must be a whole number.")
+        concurrency = min(concurrency, settings.getint("CONCURRENT_REQUESTS"))
+    return options.model_copy(update=values | {"concurrency": concurrency})
+
+
 def _bring_components(settings: BaseSettings) -> None:
-    for name in _JOINED_WITH_THE_PROJECTS:
-        priority = max(settings.getpriority(name) or 0, SETTINGS_PRIORITIES["spider"])
-        settings.set(name, settings.getdict(name) | getattr(ours, name), priority)
+    components = {name: dict(getattr(ours, name)) for name in _JOINED_WITH_THE_PROJECTS}
+    middlewares = components["DOWNLOADER_MIDDLEWARES"]
+    if not settings.getbool("COOKIES_ENABLED"):
+        middlewares["sitemapbot.middlewares.cookies.CookiesMiddleware"] = None
+    if settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]:
+        middlewares[f"{_STOCK}.httpauth.HttpAuthMiddleware"] = 300
+    stock_cache = f"{_STOCK}.httpcache.HttpCacheMiddleware"
+    if settings.getbool("HTTPCACHE_ENABLED") and (place := settings.getwithbase("DOWNLOADER_MIDDLEWARES")[stock_cache]):
+        middlewares |= {stock_cache: None, "sitemapbot.fetching.cache.CacheMiddleware": place}
+    # First, because a project's pipelines may drop, replace or choke on an item that is not theirs.
+    first = min([0, *filter(None, settings.getdict("ITEM_PIPELINES").values())]) - 1
+    components["ITEM_PIPELINES"] = dict.fromkeys(ours.ITEM_PIPELINES, first)
+    for name, added in components.items():
+        settings.set(name, settings.getdict(name) | added, max(settings.getpriority(name) or 0, _SPIDER))
+    # A project may retry a 403 through another proxy.
+    retried = {*map(int, settings.getlist("RETRY_HTTP_CODES")), *ours.RETRY_HTTP_CODES}.difference(REFUSALS)
+    settings.set("RETRY_HTTP_CODES", sorted(retried), "spider")
     settings.setdict({name: getattr(ours, name) for name in _OVER_THE_PROJECTS}, "spider")
     settings.setdict({name: getattr(ours, name) for name in _UNDER_THE_PROJECTS}, "addon")
-    settings.set("JOBDIR", None, "cmdline")  # the store is the durable queue
+    settings.setdict(
+        {
+            "JOBDIR": None,  # the store is the durable queue
+            "SCHEDULER": default_settings.SCHEDULER,
+            "TWISTED_REACTOR": default_settings.TWISTED_REACTOR,  # asyncio
+            # For a project's own versions of the middlewares that are switched off.
+            "REDIRECT_ENABLED": False,
+            "METAREFRESH_ENABLED": False,
+        },
+        "cmdline",
+    )

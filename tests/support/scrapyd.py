@@ -18,14 +18,16 @@ from urllib.request import ProxyHandler, build_opener
 from tests.support.crawls import ENVIRONMENT, ROOT
 
 PROJECT = "sitemapbot"
+PROJECT_FILES = ("setup.py", "pyproject.toml", "scrapy.cfg", "requirements.txt", "README.md", ".gitignore")
 _CONFIGURATION = "[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {}\npoll_interval = 0.1\nmax_proc = 4\n"
+_CONFIGURATION += "jobs_to_keep = 100\n"
 _ENVIRONMENT = {name: value for name, value in ENVIRONMENT.items() if not re.match("PYTHONPATH|SCRAPY", name)}
 
 
 def copy_of_the_project(folder):
     """What a fresh clone would hold of the package and the files beside it."""
     shutil.copytree(ROOT / "sitemapbot", folder / "sitemapbot", ignore=shutil.ignore_patterns("__pycache__"))
-    for name in ("setup.py", "pyproject.toml", "scrapy.cfg", "requirements.txt", "README.md", ".gitignore"):
+    for name in PROJECT_FILES:
         shutil.copy(ROOT / name, folder)
     return folder
 

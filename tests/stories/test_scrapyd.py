@@ -1,0 +1,60 @@
+"""Someone runs their crawls on Scrapyd."""
+
+import subprocess
+
+import pytest
+
+from tests.support.pages import numbered, page
+from tests.support.scrapyd import PROJECT_FILES, Scrapyd
+from tests.support.sitemaps import read_sitemap
+
+
+@pytest.fixture
+def scrapyd(tmp_path):
+    with Scrapyd(tmp_path) as daemon:
+        daemon.clone = daemon.deploy()
+        yield daemon
+
+
+def folder_of(scrapyd, site):
+    return scrapyd.folder / f"127.0.0.1_{site.server_port}"
+
+
+def test_two_sites_at_once_with_one_cancelled_and_resumed_and_jobs_that_end_badly(scrapyd, serve):
+    quick, slow, killed = serve(), serve(), serve()
+    quick.routes = {"/": page("/a", "/b"), "/a": page(), "/b": page()}
+    slow.routes = {"/": page(*numbered(600)), "/p/*": page(delay=0.25)}
+    killed.routes = {"/": page(delay=60)}
+    slow_job = scrapyd.schedule(url=slow.origin, concurrency=2)
+    quick_job = scrapyd.schedule(url=quick.origin, formats="xml html", exclude="/b", setting=["USER_AGENT=mine"])
+
+    result = scrapyd.result(quick_job)
+    assert (result["outcome"], result["listed"], result["left_out"]) == ("published", 2, {"excluded": 1})
+    assert set(read_sitemap(folder_of(scrapyd, quick) / "sitemap.xml")) == {f"{quick.origin}/", f"{quick.origin}/a"}
+    assert f"{quick.origin}/a" in (folder_of(scrapyd, quick) / "sitemap.html").read_text()  # a template in the egg
+    assert {request.headers["User-Agent"] for request in quick.requests} == {"mine"}
+    log = scrapyd.log(quick_job)
+    assert "[scrapy.statscollectors] INFO: Dumping Scrapy stats" in log and "'sitemap/outcome': 'published'" in log
+    assert "'sitemap/left_out/excluded': 1" in log and "[scrapy.extensions.logstats] INFO: Crawled" in log
+
+    scrapyd.wait(lambda: len(slow.requests) > 10)
+    scrapyd.cancel(slow_job)
+    assert scrapyd.result(slow_job)["outcome"] == "interrupted"
+    assert "Traceback" not in scrapyd.log(slow_job) and not (folder_of(scrapyd, slow) / "sitemap.xml").exists()
+
+    slow.routes["/p/*"] = page()
+    assert scrapyd.result(scrapyd.schedule(url=slow.origin))["outcome"] == "published"
+    assert len(read_sitemap(folder_of(scrapyd, slow) / "sitemap.xml")) == 601
+    assert sorted(path for path in slow.paths if path.startswith("/p/")) == sorted(numbered(600))
+
+    bad_job, killed_job = scrapyd.schedule(url=quick.origin, max_page=3), scrapyd.schedule(url=killed.origin)
+    result = scrapyd.result(bad_job)
+    assert (result["outcome"], result["exit_code"]) == ("bad_options", 2) and "max_pages" in result["error"]
+    scrapyd.wait(lambda: killed.requests)
+    scrapyd.cancel(killed_job, signal="KILL")
+    assert scrapyd.result(killed_job) == {"outcome": "unfinished", "exit_code": None}
+
+    # Deploying has left nothing in the clone that git would show.
+    subprocess.run(["git", "init", "--quiet"], cwd=scrapyd.clone, check=True)
+    shown = subprocess.check_output(["git", "status", "--porcelain"], cwd=scrapyd.clone, text=True).split()[1::2]
+    assert set(shown) == {"sitemapbot/", *PROJECT_FILES}

@@ -1,0 +1,30 @@
+"""Somebody else's Scrapy project, as `scrapy startproject` makes it."""
+
+import json
+import subprocess
+import sys
+from textwrap import dedent
+
+from tests.support.crawls import ENVIRONMENT, ROOT, Finished
+
+
+class HostProject:
+    def __init__(self, folder):
+        self.folder = folder.parent
+        self.state = folder / "state" / "sitemapbot"
+        self._environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT), "XDG_STATE_HOME": str(self.state.parent)}
+        assert self.scrapy("startproject", "shop", folder).code == 0
+        self.folder = folder
+
+    def add(self, name, code):
+        """Appends to a file of the project's package."""
+        with (self.folder / "shop" / name).open("a") as file:
+            file.write(dedent(code) + "\n")
+
+    def scrapy(self, *arguments, **settings):
+        flags = [f"-s{name}={json.dumps(v) if isinstance(v, dict) else v}" for name, v in settings.items()]
+        command = [sys.executable, "-m", "scrapy", *map(str, arguments), *flags]
+        ran = subprocess.run(
+            command, cwd=self.folder, env=self._environment, capture_output=True, text=True, timeout=120
+        )
+        return Finished(ran.returncode, ran.stderr, ran.stdout)
