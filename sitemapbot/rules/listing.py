@@ -12,8 +12,8 @@ from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.rules.urls import path_of
 
 _TEMPLATE_BUG_PATHS = 10
-# The page is fine, and only the user's options keep it out.
-_SOUND = (None, Reason.UNLISTED, Reason.MAX_PAGES)
+# Nothing is known against the page: only the user's options, or spider, keep it out.
+_SOUND = (None, Reason.UNLISTED, Reason.MAX_PAGES, Reason.NOT_FETCHED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,6 +36,8 @@ class Start:
     missing_page: MissingPage | None
     seeds: Collection[str] = ()
     """The addresses in the site's existing sitemaps."""
+    fetched: Collection[str] = ()
+    """The addresses that a recorded spider has fetched, linked or not."""
 
 
 class Walk:
@@ -52,7 +54,7 @@ class Walk:
         self._forbidden: list[tuple[Stored, Lead]] = []
         self._named_canonical: set[int] = set()
         self._next_count_at = options.max_pages
-        self._seeds = sorted(start.seeds)
+        self._seeds = sorted(start.seeds or start.fetched)
         ids = store.urls.intern(start.addresses)
         self.start_ids = [ids[address] for address in start.addresses]
         # A page that names one of these may stay: they cannot be listed, or are the start page.
@@ -70,7 +72,9 @@ class Walk:
     def visit(self, stored: Stored) -> None:
         """Takes the head of the queue."""
         lead = self.queue.take(stored.id)
-        if self.faults.note(stored):
+        if stored.page and stored.page.reason is Reason.NOT_FETCHED and not stored.fault:
+            self._rule_out(stored.id, lead, (Reason.NOT_FETCHED, ""), DONE)  # the guard must not count it as tried
+        elif self.faults.note(stored):
             self._forbidden.append((stored, lead))  # what a 403 means depends on how many follow it
         else:
             self._judge_forbidden()
@@ -111,7 +115,7 @@ class Walk:
 
     def _add_seeds(self) -> None:
         """They come last, so that whatever they add is what no link from the start page leads to."""
-        lead = Lead(0, from_sitemap=True)
+        lead = Lead(self.depth + 1) if self._start.fetched else Lead(0, from_sitemap=True)
         for first in range(0, len(self._seeds), _SEEDS_AT_ONCE):
             seeds = self._seeds[first : first + _SEEDS_AT_ONCE]
             ids = list(map(self._store.urls.intern(seeds).__getitem__, seeds))

@@ -1,0 +1,189 @@
+"""Reads the answers that another spider gets, and publishes when it has finished."""
+
+import logging
+from contextlib import closing
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Self, cast
+
+from scrapy import Request, Spider, signals
+from scrapy.core.engine import ExecutionEngine
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.http.request import NO_CALLBACK
+from scrapy.utils.defer import maybe_deferred_to_future
+
+from sitemapbot import settings as ours
+from sitemapbot.addon.choices import options_for
+from sitemapbot.errors import InterruptedRunError, SitemapError
+from sitemapbot.fetching.fetcher import Fetcher, redirect_target
+from sitemapbot.fetching.robots import fetch_robots
+from sitemapbot.jobs import ResultFile, announce, as_sitemap_error, ending_of
+from sitemapbot.middlewares.html_only import HtmlOnlyMiddleware, NotHtml
+from sitemapbot.options import Options
+from sitemapbot.output.destination import Destination
+from sitemapbot.reports.result import Result
+from sitemapbot.reports.summary import Summary
+from sitemapbot.rules.page import MAX_PAGE_BYTES, NOT_MODIFIED, Page
+from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.robots import Robots
+from sitemapbot.rules.scope import Scope
+from sitemapbot.rules.site import Site, may_become, origin_of
+from sitemapbot.rules.urls import resolve
+from sitemapbot.run.frontier import Ticket
+from sitemapbot.run.recording import Recording, Take
+from sitemapbot.run.replay import land, replay
+from sitemapbot.store.store import open_store
+
+logger = logging.getLogger(__name__)
+
+
+class _PastTheEngine:
+    """Downloads through the spider's middlewares, but sends no `response_received`, which its limits count."""
+
+    def __init__(self, engine: ExecutionEngine) -> None:
+        self._downloader = engine.downloader
+
+    async def download_async(self, request: Request) -> Response:
+        request.callback = NO_CALLBACK
+        request.meta.update(dont_obey_robotstxt=True, dont_merge_cookies=True, dont_redirect=True)
+        answer: Request | Response = request
+        try:
+            while isinstance(answer, Request):
+                answer = await maybe_deferred_to_future(self._downloader.fetch(answer))
+        finally:
+            self._downloader.close()  # the engine had, and a request may start its timers again
+        return answer
+
+
+class _Session:
+    """One spider's run, from its first request on."""
+
+    def __init__(self, crawler: Crawler, spider: str, first_url: str) -> None:
+        self._crawler = crawler
+        self._spider = spider
+        self._options = options_for(spider, first_url, crawler.settings)
+        # A spider that is paused and resumed fetches each page in one of its processes only.
+        jobdir = crawler.settings["JOBDIR"]
+        self.recording = Recording(Path(jobdir, "sitemapbot.recording") if jobdir else None)
+        self._fetcher_for = lru_cache(maxsize=8)(self._new_fetcher)
+        self._landed: tuple[Scope, list[str]] | None = None
+
+    def _site(self, origin: str) -> Site:
+        return Site(origin, self._options.public_url, self._options.drop_params)
+
+    def _new_fetcher(self, origin: str) -> Fetcher:
+        return Fetcher(self._crawler.engine, Scope(self._site(origin), Robots(), self._options), {}, self._options)
+
+    async def record(self, request: Request, answer: Response | Exception) -> None:
+        asked = resolve(request.url, request.url)
+        answered = resolve(answer.url, answer.url) if isinstance(answer, Response) else asked
+        for place in dict.fromkeys(filter(None, (asked, answered))):
+            origin, rest = place
+            if not may_become(origin_of(self._options.url), origin):
+                continue
+            fetcher = self._fetcher_for(origin)
+            address = fetcher.scope.site.address(origin + rest) or "/"
+            if place == answered:
+                page = await self._read(fetcher, Ticket(address), answer)
+                location = redirect_target(answer) if isinstance(answer, Response) else None
+            else:  # a download handler, such as a browser, has followed a redirect by itself
+                location = answered
+                page = Page(0, Reason.REDIRECT, "", fetcher.scope.site.address("".join(answered or ())))
+            self.recording.add(Take(origin, address, rest == address, page, location and "".join(location)))
+
+    @staticmethod
+    async def _read(fetcher: Fetcher, ticket: Ticket, answer: Response | Exception) -> Page[str]:
+        if isinstance(answer, Exception):
+            return fetcher.read_failure(answer, ticket)
+        if answer.status == NOT_MODIFIED:
+            return Page(NOT_MODIFIED)
+        try:
+            answer = HtmlOnlyMiddleware().process_response(Request(answer.url), answer)
+        except NotHtml as error:
+            return fetcher.read_failure(error, ticket)
+        if len(answer.body) > MAX_PAGE_BYTES:
+            return Page(answer.status, Reason.TOO_LARGE)
+        return await fetcher.read(answer, ticket)
+
+    async def read_robots(self) -> None:
+        origin, start = land(self.recording, self._options.url, self._site)
+        engine = cast(ExecutionEngine, _PastTheEngine(self._crawler.engine))
+        robots = await fetch_robots(engine, origin, {}) if self._options.robots else Robots()
+        self._landed = Scope(self._site(origin), robots, self._options), start
+
+    def publish(self) -> Summary:
+        if self._landed is None:
+            raise InterruptedRunError("Stopped while the spider was closing, so no sitemap was published.")
+        options = self._options
+        destination = Destination(options)
+        destination.check()
+        endpoint = self._crawler.settings.get("SITEMAPBOT_INDEXNOW_ENDPOINT", ours.SITEMAPBOT_INDEXNOW_ENDPOINT)
+        with closing(open_store(_with_a_store_for(self._spider, options))) as store:
+            return replay(self.recording, *self._landed, store, destination, options).publish(endpoint)
+
+
+def _with_a_store_for(spider: str, options: Options) -> Options:
+    """Like each `include`, each spider sees its own part of a site, and so has its own history."""
+    return options.model_copy(update={"include": (*options.include, f"spider {spider}")})
+
+
+class Recorder:
+    """No error leaves it. The first one ends the recording, and is the result."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        self._crawler = crawler
+        self._result_file = ResultFile(getattr(crawler.spider, "_job", None), crawler.settings)
+        self._result_file.begin()
+        self._session: _Session | None = None
+        self._failure: SitemapError | None = None
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> Self:
+        recorder = cls(crawler)
+        crawler.signals.connect(recorder.request_scheduled, signals.request_scheduled)
+        crawler.signals.connect(recorder.spider_closed, signals.spider_closed)
+        return recorder
+
+    def request_scheduled(self, request: Request, spider: Spider) -> None:
+        if self._session is None and self._failure is None and (place := resolve(request.url, request.url)):
+            try:
+                self._session = _Session(self._crawler, spider.name, "".join(place))
+            except Exception as error:
+                self._fail(error)
+
+    async def record(self, request: Request, answer: Response | Exception) -> None:
+        # A request with NO_CALLBACK is a component's own, for robots.txt or an item's images.
+        is_for_a_page = request.method == "GET" and request.callback is not NO_CALLBACK
+        if self._session and self._failure is None and is_for_a_page:
+            try:
+                await self._session.record(request, answer)
+            except Exception as error:
+                self._fail(error)
+
+    async def read_robots(self) -> None:
+        if self._session and self._failure is None and self._crawler.engine.running:
+            try:
+                await self._session.read_robots()
+            except Exception as error:
+                self._failure = as_sitemap_error(error)
+
+    def _fail(self, error: Exception) -> None:
+        self._failure = as_sitemap_error(error)
+        logger.warning("The spider goes on, but there will be no sitemap. %s", self._failure)
+
+    def spider_closed(self, reason: str) -> None:
+        result = Result.of(ending_of(partial(self._publish, reason)))
+        if self._session:
+            self._session.recording.close()
+        self._result_file.leave(result)
+        announce(self._crawler, result)
+
+    def _publish(self, reason: str) -> Summary:
+        if reason != "finished":
+            raise InterruptedRunError(f"The spider did not finish ({reason}), so no sitemap was published.")
+        if self._failure:
+            raise self._failure
+        if self._session is None:
+            raise SitemapError("The spider made no HTTP request, so there is no sitemap.")
+        return self._session.publish()

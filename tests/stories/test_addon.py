@@ -1,0 +1,179 @@
+"""Someone has a spider already, and wants a sitemap of what it fetches."""
+
+import gzip
+import json
+
+import pytest
+from click.testing import CliRunner
+
+from sitemapbot.cli.main import main
+from tests.support.host_project import HostProject
+from tests.support.pages import NOINDEX, Reply, canonical, in_turn, numbered, page, redirect, robots
+from tests.support.sitemaps import read_sitemap
+
+SPIDERS = """
+    from scrapy import FormRequest, Request, Spider
+    from scrapy.linkextractors import LinkExtractor
+    from scrapy.spiders import CrawlSpider, Rule
+
+
+    class Products(CrawlSpider):
+        name = "products"
+        rules = [Rule(LinkExtractor(deny="/skipped"), callback="parse_page", follow=True)]
+
+        async def start(self):
+            yield Request(self.url, dont_filter=True)
+
+        def parse_page(self, response):
+            yield {"url": response.url}
+            if response.url.endswith("/form"):
+                yield Request(response.urljoin("/unlinked"), self.parse_page)
+                yield Request(response.urljoin("/posted"), self.parse_page, method="POST")
+
+
+    class Home(Spider):
+        name = "home"
+
+        async def start(self):
+            yield Request(self.url)
+
+        def parse(self, response):
+            yield {"url": response.url}
+"""
+
+
+@pytest.fixture(scope="module")
+def shop(tmp_path_factory):
+    project = HostProject(tmp_path_factory.mktemp("shop"))
+    project.add("spiders/all.py", SPIDERS)
+    project.add("settings.py", 'ADDONS = {"sitemapbot.addon.SitemapAddon": 0}')
+    project.add("settings.py", "DOWNLOAD_DELAY = 0\nTELNETCONSOLE_ENABLED = REMOTE_CONTROL_ENABLED = False")
+    return project
+
+
+@pytest.fixture
+def run(shop, site, tmp_path):
+    """Returns the result, with the log and the items."""
+
+    def run(spider="products", start="/", **settings):
+        site.requests.clear()
+        result, items = tmp_path / "result.json", tmp_path / "items.json"
+        result.write_text("{}")
+        arguments = ("crawl", spider, f"-aurl={site.origin}{start}", "-O", items)
+        finished = shop.scrapy(*arguments, SITEMAPBOT_RESULT_FILE=result, **settings)
+        assert finished.code == 0 and "Traceback" not in finished.log, finished.log
+        return json.loads(result.read_text()) | {"log": finished.log, "items": json.loads(items.read_text())}
+
+    return run
+
+
+def dates(shop, site, spider="products"):
+    path = shop.folder / "sitemaps" / spider / f"127.0.0.1_{site.server_port}" / "sitemap.xml"
+    return {loc.removeprefix(site.origin): date for loc, date in read_sitemap(path).items()}
+
+
+def why(shop, url):
+    return json.loads(CliRunner().invoke(main, ["why", url, "--state", str(shop.state), "--json"]).stdout)
+
+
+def test_one_line_gives_a_crawl_spider_a_sitemap_and_leaves_it_alone(shop, site, serve, run):
+    elsewhere = serve()
+    elsewhere.routes = {"/*": page()}
+    left_out = {
+        "/old": "redirect",
+        "/older": "redirect",
+        "/refresh": "redirect",
+        "/gone": "not_found",
+        "/broken": "server_error",
+        "/hidden": "noindex",
+        "/data": "not_html",
+        "/private": "robots",
+        "/skipped": "not_fetched",
+        "/red": "canonical",
+        "/copy?sort=1": "duplicate",
+    }
+    links = [path for path in left_out if path not in ("/older", "/copy?sort=1")]
+    sorted_copy = '<a rel=nofollow href="/copy?sort=1">sorted</a>'
+    packed = gzip.compress(b"<title>Packed</title>" + NOINDEX.encode())
+    routes = {
+        "/robots.txt": robots("User-agent: *\nDisallow: /private"),
+        "/": page(*links, "/flaky", "/form", "/copy", "/packed", f"{elsewhere.origin}/a", outside=sorted_copy),
+        "/old": redirect("/older"),
+        "/older": redirect("/new?utm_source=old"),
+        "/new*": page(headers={"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}),
+        "/refresh": page(head='<meta http-equiv="refresh" content="0; url=/form">'),
+        "/gone": Reply(404),
+        "/broken": Reply(500),
+        "/hidden": page(head=NOINDEX),
+        "/packed": Reply(body=packed, headers={"Content-Type": "text/html", "Content-Encoding": "gzip"}),
+        "/data": Reply(body="{}", headers={"Content-Type": "application/json"}),
+        "/red": page(head=canonical("/skipped/shirt")),
+        "/copy*": page(text="The same"),
+        "/*": page(),
+    }
+    runs = []
+    for settings in ({"ADDONS": {}}, {}):
+        site.routes = routes | {"/flaky": in_turn(Reply(502), page())}
+        # One request at a time, and each answer handled before the next, so that there is one order.
+        result = run(CONCURRENT_REQUESTS=1, SCRAPER_SLOT_MAX_ACTIVE_SIZE=0, **settings)
+        received = next(line for line in result["log"].splitlines() if "response_received_count" in line)
+        runs.append((result["items"], received, site.paths))
+    (items, received, paths), with_addon = runs
+    assert with_addon == (items, received, [*paths, "/robots.txt"])
+    assert "/posted" in paths and "/a" in elsewhere.paths
+
+    undated = dict.fromkeys(["/", "/flaky", "/form", "/copy", "/unlinked", "/skipped/shirt"])
+    assert dates(shop, site) == undated | {"/new": "2021-03-04"}
+    left_out |= {"/packed": "noindex", "/posted": "never_seen"}
+    assert {path: why(shop, site.origin + path)["reason"] for path in left_out} == left_out
+    assert not why(shop, f"{site.origin}/unlinked")["notes"]
+    assert (result["outcome"], result["listed"]) == ("published", 7)
+    assert "'sitemap/listed': 7" in result["log"]
+
+
+def test_night_after_night_dates_move_and_the_guard_holds(shop, site, run, today):
+    pages = numbered(12)
+    site.routes = {"/start": redirect("/"), "/": page(*pages), "/p/*": page()}
+    run(start="/start")
+    # Another spider of the project shares neither the file nor the history.
+    assert run("home")["outcome"] == "published"
+    assert (set(dates(shop, site, "home")), len(dates(shop, site))) == ({"/"}, 13)
+    assert len(list(shop.state.glob(f"*_{site.server_port}+*.sqlite"))) == 2
+
+    site.routes |= {"/p/1": page(text="Edited"), "/p/2": Reply(503)}
+    run(start="/start")
+    published = dates(shop, site)
+    assert published == dict.fromkeys(["/", *pages]) | {"/p/1": today}
+
+    site.routes["/"] = page("/p/1")
+    assert run(start="/start")["outcome"] == "held_back"
+    assert dates(shop, site) == published
+
+
+def test_a_paused_spider_publishes_all_its_pages_at_the_end_on_any_reactor(shop, site, run, tmp_path):
+    site.routes = {"/": page(*numbered(30)), "/p/*": page(), "/robots.txt": robots("User-agent: *\nDisallow: /p/30")}
+    settings = {
+        "JOBDIR": tmp_path / "job",
+        "ROBOTSTXT_OBEY": False,
+        "CONCURRENT_REQUESTS": 2,
+        "TWISTED_REACTOR": "twisted.internet.selectreactor.SelectReactor",
+        "SITEMAPBOT_OPTIONS": {"output": str(tmp_path / "%(name)s.xml"), "public_url": "https://shop.example"},
+    }
+    assert run(CLOSESPIDER_PAGECOUNT=10, **settings)["outcome"] == "interrupted"
+    assert not (tmp_path / "products.xml").exists()
+    run(**settings)
+    assert len(site.paths) < 30
+    assert set(read_sitemap(tmp_path / "products.xml")) == {f"https://shop.example{p}" for p in ["/", *numbered(29)]}
+
+
+def test_bad_options_cost_the_sitemap_and_not_the_crawl(site, run):
+    site.routes = {"/": page("/a"), "/a": page()}
+    result = run(SITEMAPBOT_OPTIONS={"ouput": "a.xml"})
+    assert (result["outcome"], result["items"]) == ("bad_options", [{"url": f"{site.origin}/a"}])
+    assert "Did you mean output" in result["error"]
+
+
+def test_a_trial_of_one_page_publishes_nothing(shop, site):
+    site.routes = {"/": page()}
+    assert "<title>" in shop.scrapy("fetch", "--spider=home", site.origin).stdout
+    assert not list(shop.folder.glob(f"sitemaps/*/*_{site.server_port}"))
