@@ -36,13 +36,16 @@ class RenderedReader:
 
     async def read(self, response: TextResponse, answer: Answer, plain: Page[str]) -> Page[str]:
         """`plain` is the page without its scripts."""
-        page = await self._read(await self._browser.show(response), answer, plain)
-        if page.reason is Reason.RENDERING:
+        shown = await self._browser.show(response)
+        page = await self._read(shown, answer, plain)
+        if page.reason is Reason.RENDERING and shown.mishap and not shown.mishap.timed_out:
             page = await self._read(await self._browser.show(response), answer, plain)
         return page
 
     async def _read(self, shown: Shown, answer: Answer, plain: Page[str]) -> Page[str]:
         address = self._scope.site.address(shown.url)
+        if address is None:
+            return Page(200, Reason.RENDERING, "a script left for no web page")
         if shown.html is None:
             return Page(200, Reason.REDIRECT, "a script", address)
         # An unchanged shell proves nothing, and its date is the page's only if the scripts added nothing.
@@ -50,7 +53,7 @@ class RenderedReader:
         page = self._reader.read(replace(answer, html=shown.html, headers=headers, rendered=True))
         if shown.mishap and is_spoilt(page, plain, shown.mishap.harm):
             return Page(200, Reason.RENDERING, one_line(shown.mishap.what, 300))
-        if address and path_of(address) != path_of(answer.address) and not await self._is_disowned(address):
+        if path_of(address) != path_of(answer.address) and not await self._is_disowned(address):
             return Page(200, Reason.REDIRECT, "a script's router", address)
         if page.declared is None and page.blocks == plain.blocks:
             page.declared, page.declared_by = plain.declared, plain.declared_by

@@ -25,6 +25,7 @@ _TICK = 0.1
 _LEAST_TIMEOUT = 5.0
 _SECONDS_TO_OPEN = 60.0
 _SECONDS_TO_CLOSE = 10.0
+_CLOSED = "the browser went down"
 
 
 class Browser:
@@ -35,6 +36,7 @@ class Browser:
         self._timeout = max(_LEAST_TIMEOUT, settings.getfloat("DOWNLOAD_TIMEOUT"))
         tabs = min(settings.getint("CONCURRENT_REQUESTS_PER_DOMAIN"), 2 * (os.cpu_count() or 1), _MAX_TABS)
         self._tabs = asyncio.Semaphore(tabs)
+        self._one_at_a_time = asyncio.Lock()
         self._numbers = count()
         self._context = {
             "user_agent": settings["USER_AGENT"],
@@ -55,13 +57,20 @@ class Browser:
         crawler.signals.connect(self._close, signals.spider_closed, weak=False)
 
     async def show(self, document: TextResponse) -> Shown:
+        shown = await self._show(document)
+        if shown.mishap and shown.mishap.what == _CLOSED:
+            async with self._one_at_a_time:  # or the page that brought it down would take the same ones along again
+                return await self._show(document)
+        return shown
+
+    async def _show(self, document: TextResponse) -> Shown:
         async with self._tabs:
             tab = Tab(document, Traffic(self._network))
             opening = asyncio.create_task(self._open(document.url, tab))
             try:
                 return await self._wait_for(tab, opening)
-            except RenderError as error:
-                return Shown(document.url, "", Mishap(Harm.ANY, str(error)))
+            except (RenderError, TimeoutError) as error:
+                return Shown(document.url, "", Mishap(Harm.ANY, str(error), isinstance(error, TimeoutError)))
             finally:
                 opening.cancel()
                 tab.shown.cancel()
@@ -92,7 +101,7 @@ class Browser:
                 return (
                     f"Chromium did not start: {'it has no sandbox here' if 'sandboxing' in str(error) else first_line}"
                 )
-        return "the browser closed it"
+        return _CLOSED
 
     async def _wait_for(self, tab: Tab, opening: asyncio.Task[str]) -> Shown:
         """A page hangs when it answers no look, although it waits for nothing of ours."""
@@ -107,8 +116,8 @@ class Browser:
             if tab.page and self._is_closing():
                 raise RenderError("the crawl was stopped")
             looks, silent = tab.looks, 0.0 if tab.traffic.waiting or tab.looks != looks else silent + _TICK
-            if silent > (limit := self._timeout if tab.page else _SECONDS_TO_OPEN):
-                raise RenderError(f"it hung for {limit:g} s")
+            if silent > (limit := self._timeout if looks else _SECONDS_TO_OPEN):
+                raise TimeoutError(f"it hung for {limit:g} s")
 
     def _is_closing(self) -> bool:
         engine = self._crawler.engine

@@ -18,10 +18,18 @@ _PROGRAMS = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
 )
+# The first line is for windows that nobody sees, and costs two processes a page. This list replaces Playwright's.
+_FEATURES_OFF = """
+    InitialWebUI PreloadTopChromeWebUI SpareRendererForSitePerProcess WebUIOmniboxAimPopup WebUIOmniboxPopup
+    AimEnabled AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsFirstBalancedModeAutoEnable
+    HttpsUpgrades MediaRouter NetworkTimeServiceQuerying OptimizationHints WebRtcHideLocalIpsWithMdns
+""".split()
 _FLAGS = (
+    f"--disable-features={','.join(_FEATURES_OFF)}",
     "--disable-background-networking",
     "--disable-component-update",
     "--no-first-run",
+    "--js-flags=--max-old-space-size=1024",
     # The browser has no network: no name or address resolves, and WebRTC, which would not ask, needs a proxy.
     "--host-resolver-rules=MAP * ~NOTFOUND",
     "--no-proxy-server",

@@ -47,6 +47,7 @@ class Tab:
         self.shown: asyncio.Future[Shown] = asyncio.get_running_loop().create_future()
         self.traffic = traffic
         self.looks = 0
+        """Above 0 once the page has its document."""
         self.page: Page | None = None
         self._document = document
         self._site = traffic.network.scope.site
@@ -66,6 +67,7 @@ class Tab:
 
     async def settle(self, page: Page) -> None:
         traffic, before, quiet, idle = self.traffic, None, 0, 0
+        self.looks += 1
         while quiet < _QUIET_LOOKS and idle < _MOST_LOOKS:
             await asyncio.sleep(_LOOK_EVERY)
             if traffic.waiting:
@@ -75,12 +77,12 @@ class Tab:
             except PlaywrightError:  # it is being loaded again
                 changes, is_busy = -1, True
             self.looks += 1
-            quiet = quiet + 1 if (changes, traffic.events) == before and not (is_busy or traffic.waiting) else 0
+            quiet = quiet + 1 if (changes, traffic.answers) == before and not (is_busy or traffic.waiting) else 0
             # The look after an answer is free, so a long chain of requests is followed to its end.
-            idle += before is None or before[1] == traffic.events
-            before = changes, traffic.events
+            idle += before is None or before[1] == traffic.answers
+            before = changes, traffic.answers
         if traffic.waiting:
-            traffic.note(Harm.SHORT, "its requests never end")
+            traffic.note(Harm.BLANK, "its requests never end")
         html = await page.evaluate("limit => __sitemapbot.html(limit)", MAX_PAGE_BYTES)
         too_large = RenderError(f"it grew past {MAX_PAGE_BYTES // 2**20} MiB")
         self._end(Shown(page.url, html, traffic.mishap) if isinstance(html, str) else too_large)
@@ -105,7 +107,8 @@ class Tab:
     async def _navigate(self, route: Route, request: Request) -> None:
         address = self._site.address(request.url) or ""
         document: Response | None = self._document
-        if request.frame.parent_frame or LOGOUT.search(address) or self._loads > _MAX_RELOADS:
+        stays = LOGOUT.search(address) or extension_of(address) in ASSET_EXTENSIONS  # a session's timer, a download
+        if self._loads and (stays or request.frame.parent_frame or self._loads > _MAX_RELOADS):
             document = None
         elif self._loads and address != self._site.address(self._document.url):
             document = None
@@ -122,8 +125,6 @@ class Tab:
 
     async def _answer(self, route: Route, request: Request) -> None:
         call = Call(request.url, request.method, await request.all_headers(), request.post_data_buffer)
-        if self.traffic.is_polling(call) and request.resource_type in ("xhr", "fetch"):
-            return  # left open, since an error might be shown on the page
         is_wanted = _is_wanted(call, request.resource_type) and not self.shown.done()
         response = await self.traffic.fetch(call, request.resource_type) if is_wanted else None
         if response is None:

@@ -2,7 +2,7 @@
 
 import asyncio
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
@@ -12,9 +12,11 @@ from sitemapbot.rules.reasons import FAULTS, Reason, reason_for_status
 from sitemapbot.rules.rendered import Harm, Mishap, harm_of_failure
 from sitemapbot.rules.urls import path_of
 
-MAX_REQUESTS = 1000
+_MAX_REQUESTS = 1000
 _MAX_CALLS_TO_A_PATH = 100
-_MAX_SAME_CALLS = 3
+_MAX_SAME_CALLS = 2
+_LONG_POLL_SECONDS = 10.0
+_REPLAY_SECONDS = 0.05
 _CACHE_BUSTER = re.compile(r"\b(?:1\d{9}|1\d{12}|0\.\d{8,})\b")
 
 
@@ -23,37 +25,41 @@ class Traffic:
         self.network = network
         self.waiting = 0
         """Requests that are with Scrapy, which times them once they have had their turn."""
-        self.events = 0
+        self.answers = 0
         self.mishap: Mishap | None = None
         self._to_path: Counter[str] = Counter()
-        self._same: Counter[tuple[str, int]] = Counter()
+        self._long_polls: set[str] = set()
+        self._same: defaultdict[tuple[str, str, int], list[asyncio.Task[Response | None]]] = defaultdict(list)
 
-    def note(self, harm: Harm, what: str) -> None:
+    def note(self, harm: Harm, what: str, *, timed_out: bool = False) -> None:
         if self.mishap is None or harm > self.mishap.harm:
-            self.mishap = Mishap(harm, what)
-
-    def is_polling(self, call: Call) -> bool:
-        """Counts the call."""
-        same = (_CACHE_BUSTER.sub("", call.url), hash(call.body))
-        self._same[same] += 1
-        return self._same[same] > _MAX_SAME_CALLS
+            self.mishap = Mishap(harm, what, timed_out)
 
     async def fetch(self, call: Call, kind: str) -> Response | None:
-        """`kind` is the browser's resource type."""
+        """`kind` is the browser's resource type. A page that polls gets the last answer again, and so can settle."""
+        same = self._same[call.method, _CACHE_BUSTER.sub("", call.url), hash(call.body)]
+        if len(same) < _MAX_SAME_CALLS:
+            same.append(asyncio.create_task(self._fetch(call, kind)))
+        else:
+            await asyncio.sleep(_REPLAY_SECONDS)
+        # Scrapy's pacing would lose a turn to a request that was cancelled.
+        return await asyncio.shield(same[-1])
+
+    async def _fetch(self, call: Call, kind: str) -> Response | None:
         path = path_of(call.url)  # a query may hold a key
         self._to_path[path] += 1
-        if self._to_path[path] > _MAX_CALLS_TO_A_PATH or self._to_path.total() > MAX_REQUESTS:
-            self.note(Harm.SHORT, f"{path} is one request too many")
+        if path in self._long_polls or self._to_path[path] > _MAX_CALLS_TO_A_PATH or len(self._same) > _MAX_REQUESTS:
+            self.note(Harm.BLANK, f"{path} is one request too many")
             return None
         is_file = kind in ("script", "stylesheet")
         self.waiting += 1
         try:
-            # Scrapy's pacing would lose a turn to a request that was cancelled.
-            response = await asyncio.shield(self.network.fetch_file(call) if is_file else self.network.fetch(call))
+            response = await (self.network.fetch_file(call) if is_file else self.network.fetch(call))
         except RefusedError as error:
             self.note(Harm.BLANK, f"{path} {error}")
             return None
         except DownloadTimeoutError:
+            self._long_polls.add(path)
             self._note_failure(call, kind, Reason.TIMEOUT, f"{path} did not answer in time")
             return None
         except Exception:
@@ -61,7 +67,9 @@ class Traffic:
             return None
         finally:
             self.waiting -= 1
-            self.events += 1
+            self.answers += 1
+        if self._to_path[path] > 1 and response.meta.get("download_latency", 0) > _LONG_POLL_SECONDS:
+            self._long_polls.add(path)
         status = response.status
         if (reason := reason_for_status(status)) in FAULTS:
             self._note_failure(call, kind, reason, f"{path} answered HTTP {status}")
@@ -74,4 +82,4 @@ class Traffic:
     def _note_failure(self, call: Call, kind: str, reason: Reason, what: str) -> None:
         on_site = self.network.is_on_site(call.url)
         harm = harm_of_failure(reason, on_site=on_site, is_script=kind == "script", is_get=call.method == "GET")
-        self.note(Harm.BLANK if kind == "stylesheet" else harm, what)
+        self.note(Harm.BLANK if kind == "stylesheet" else harm, what, timed_out=reason is Reason.TIMEOUT)

@@ -22,6 +22,7 @@ class Harm(IntEnum):
 class Mishap(NamedTuple):
     harm: Harm
     what: str
+    timed_out: bool = False
 
 
 @dataclass(frozen=True, slots=True)
