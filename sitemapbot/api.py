@@ -1,12 +1,9 @@
 """The Python API: options in, result out."""
 
-import json
-import logging
-import subprocess
 from collections.abc import Mapping
 
 from sitemapbot import launching
-from sitemapbot.errors import OptionsError, SitemapError
+from sitemapbot.errors import OptionsError
 from sitemapbot.options import Options
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.summary import Summary
@@ -24,16 +21,4 @@ def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, obj
     order = launching.Order(Options.parse(given), dict(settings or {}))
     if order.options.output == "-":
         raise OptionsError("From Python, output cannot be standard output. Name a file.")
-    encoded, result = order.encode(), None
-    with subprocess.Popen(
-        launching.COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=launching.environment()
-    ) as child:
-        assert child.stdin is not None and child.stdout is not None
-        child.stdin.write(encoded)
-        child.stdin.flush()
-        for event in map(json.loads, child.stdout):
-            if event["event"] == "log":
-                logging.getLogger(event["name"]).log(event["level"], "%s", event["message"])
-            else:
-                result = Result.from_json(event)
-    return result or Result.of(SitemapError(f"The crawl's process ended with code {child.returncode}, and no result."))
+    return launching.Child(order).wait()

@@ -81,7 +81,7 @@ def main() -> None:
         reactor.callFromThread(lambda: events.end(_cut_short(crawler, job)))
 
     threading.Thread(target=_obey_parent, args=[cut_short], daemon=True).start()
-    events.end(run_crawl(process, crawler, job))
+    events.end(run_crawl(process, crawler, job, only_helps=order.only_helps))
 
 
 if __name__ == "__main__":

@@ -6,10 +6,10 @@ from typing import Self
 from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
-from twisted.python.failure import Failure
 
 from sitemapbot.errors import ExitCode, InterruptedRunError, SitemapError
 from sitemapbot.items import PageItem
+from sitemapbot.reports.result import Result
 from sitemapbot.reports.summary import Summary
 from sitemapbot.spiders.sitemap import SitemapSpider
 
@@ -31,10 +31,10 @@ class SitemapPipeline:
         if isinstance(item, PageItem) and self._spider.run:
             try:
                 self._spider.run.frontier.record(*item._observation)
-                self._spider.schedule_more()
-            except Exception:  # the item_error signal would also tell of other pipelines' errors
-                self._spider.on_bug(Failure())
-                raise
+                if self._spider.team is None:
+                    self._spider.schedule_more()
+            except Exception as error:  # the item_error signal would also tell of other pipelines' errors
+                self._spider.fail(error)
         return item
 
     def spider_closed(self, reason: str) -> None:
@@ -42,13 +42,21 @@ class SitemapPipeline:
         spider.job.conclude(spider.crawler, partial(self._publish_and_release, reason))
 
     def _publish_and_release(self, reason: str) -> Summary:
+        result = None
         try:
-            return self._publish(reason)
+            summary = self._publish(reason)
+            result = Result.of(summary)
+        except SitemapError as error:
+            result = Result.of(error)
+            raise
         finally:
-            self._spider.release()
+            self._spider.release(result)
+        return summary
 
     def _publish(self, reason: str) -> Summary:
-        run, failure = self._spider.run, self._spider.failure
+        run, failure, team = self._spider.run, self._spider.failure, self._spider.team
+        if team and (summary := team.others_ending()):
+            return summary
         if failure:
             if run and failure.exit_code is ExitCode.HELD_BACK:
                 run.commit()

@@ -3,6 +3,7 @@
 import gc
 import logging
 from collections.abc import Mapping
+from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
@@ -16,6 +17,7 @@ _LOG_LEVELS = {
     # These warn of single pages, which the summary counts, and advise settings that would do harm here.
     "scrapy.core.downloader.handlers.http11": logging.ERROR,
     "scrapy.downloadermiddlewares.httpcompression": logging.ERROR,
+    "psycopg": logging.ERROR,  # it repeats a lost connection in its own words
     "charset_normalizer": logging.WARNING,  # it composes many lines a page
 }
 
@@ -25,11 +27,11 @@ def quieten_libraries() -> None:
         logging.getLogger(name).setLevel(level)
 
 
-def own_process(handler: logging.Handler, settings: Mapping[str, object]) -> AsyncCrawlerProcess:
+def own_process(handler: logging.Handler, settings: Mapping[Any, object]) -> AsyncCrawlerProcess:
     """With our settings from any folder, and the log going to `handler`."""
     merged = Settings({"LOG_INSTALL_ROOT_HANDLER": False})
     merged.setmodule("sitemapbot.settings")
-    merged.setdict(dict(settings), "cmdline")
+    merged.update(settings, "cmdline")  # Scrapy's own kind of mapping keeps its priorities
     process = AsyncCrawlerProcess(merged)
     quieten_libraries()
     logging.getLogger("sitemapbot").setLevel(logging.INFO)
@@ -44,9 +46,9 @@ def _tune_memory() -> None:
     bytes(16 * 2**20)
 
 
-def run_crawl(process: CrawlerProcessBase, crawler: Crawler, job: Job) -> Result:
+def run_crawl(process: CrawlerProcessBase, crawler: Crawler, job: Job, *, only_helps: bool = False) -> Result:
     """The result has been logged already."""
-    process.crawl(crawler, job)
+    process.crawl(crawler, job, only_helps)
     _tune_memory()
     try:
         process.start()

@@ -8,11 +8,12 @@ from scrapy.crawler import AsyncCrawlerProcess
 from sitemapbot.cli.console import ConsoleHandler
 from sitemapbot.errors import SitemapError
 from sitemapbot.fetching.checking import CheckJob, CheckSpider
+from sitemapbot.fetching.crawl import PROGRESS_SETTING
 from sitemapbot.jobs import Job
 from sitemapbot.options import Options
 from sitemapbot.process import own_process, run_crawl
 from sitemapbot.reports.result import Result
-from sitemapbot.spiders.sitemap import PROGRESS_SETTING, SitemapSpider
+from sitemapbot.spiders.sitemap import SitemapSpider
 
 _LIVE_PROGRESS_SECONDS = 0.2
 

@@ -21,6 +21,7 @@ from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.robots import Robots
 from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.site import Site, is_on_site, may_become, origin_of
+from sitemapbot.run.frontier import Ticket
 from sitemapbot.run.run import first_ticket
 from sitemapbot.run.walk import Start
 from sitemapbot.store.store import Store
@@ -47,7 +48,8 @@ class Landing:
         if options.render != "never":
             launch_options(engine.settings)  # says what to install, before any request
 
-    async def land(self, store: Store) -> Landed:
+    async def land(self, store: Store | None) -> Landed:
+        """With no store, it learns only what fetching needs."""
         url, fetcher = self._options.url, None
         items: dict[str, PageItem] = {}
         for hops in range(1 + _MAX_START_REDIRECTS):
@@ -56,7 +58,7 @@ class Landing:
             site = fetcher.scope.site
             address = site.address(url) or "/"
             self._check_allowed(fetcher.scope, address)
-            ticket = first_ticket(store, site, address, self._options)
+            ticket = first_ticket(store, site, address, self._options) if store else Ticket(address)
             response, page = await fetcher.fetch(ticket)
             item = fetcher.item(ticket, page)
             items.pop(address, None)
@@ -67,6 +69,8 @@ class Landing:
             is_usable = item.reason in (None, Reason.NOINDEX) or (item.reason == Reason.LOGIN and not hops)
             if not is_usable:
                 raise SitemapError(cannot_start(site.url(address), Reason(str(item.reason)), page.detail))
+            if store is None:
+                return Landed(fetcher, Start(fetcher.scope, list(items), None), [])
             missing_page = await probe_missing_page(fetcher, address) if self._options.cut_traps else None
             seeds = await read_seeds(fetcher, self._options.from_sitemap)
             return Landed(fetcher, Start(fetcher.scope, list(items), missing_page, seeds), list(items.values()))

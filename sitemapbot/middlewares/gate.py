@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from time import monotonic
 
+from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest
 
 from sitemapbot.rules.pacing import Pacer, Turn
@@ -14,6 +15,12 @@ _NOTICE_CLOSING_WITHIN = 0.25
 
 class AbandonedError(IgnoreRequest):
     """The crawl is closing, and the request never went out."""
+
+
+def is_closing(crawler: Crawler) -> bool:
+    # The engine waits for every request before it closes, and sends no signal that it has begun to.
+    slot = crawler.engine._slot
+    return slot is None or slot.closing is not None
 
 
 class Gate:
@@ -33,15 +40,16 @@ class Gate:
         turn: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
         self._line.append(turn)
         if len(self._line) == 1:
-            self._admit()
+            self.admit()
         return await turn
 
     def leave(self) -> None:
         """Call it once the pacer has been told how the turn went."""
         self._pacer.end()
-        self._admit()
+        self.admit()
 
-    def _admit(self) -> None:
+    def admit(self) -> None:
+        """Lets out those whose turn has come."""
         if self._timer:
             self._timer.cancel()
             self._timer = None
@@ -56,5 +64,5 @@ class Gate:
                 self._line.popleft().set_result(self._pacer.start(now))
             else:
                 if wait is not None:
-                    self._timer = asyncio.get_running_loop().call_later(min(wait, _NOTICE_CLOSING_WITHIN), self._admit)
+                    self._timer = asyncio.get_running_loop().call_later(min(wait, _NOTICE_CLOSING_WITHIN), self.admit)
                 return

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
+from functools import partial
 from time import monotonic
 from typing import Self
 
@@ -11,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
 from scrapy.http import Response
 
-from sitemapbot.middlewares.gate import Gate
+from sitemapbot.middlewares.gate import Gate, is_closing
 from sitemapbot.rules.dates import parse_loose_date
 from sitemapbot.rules.pacing import MAX_RETRY_AFTER, Pacer, Turn, backoff, retry_after_seconds
 
@@ -54,7 +55,7 @@ class PacingMiddleware:
         self.start_page: Callable[[], Request] | None = None
         """Makes a request that the site is known to answer."""
         self._crawler = crawler
-        self._gate = Gate(self.pacer, self._is_closing)
+        self.gate = Gate(self.pacer, partial(is_closing, crawler))
         self._turns: dict[Request, Turn] = {}
         self._served, self._last_served = 0, monotonic()
         self._served_at_check = -1
@@ -67,16 +68,16 @@ class PacingMiddleware:
         if request.meta.get(_IS_CHECK):  # it goes out on the turn of the request that waits for it
             return
         if refused := request.meta.get(_REFUSED):
-            await self._gate.sleep_until(refused.not_before)
+            await self.gate.sleep_until(refused.not_before)
         if retries := request.meta.get("retry_times"):
-            await self._gate.sleep_until(monotonic() + backoff(retries + 1))
-        turn = await self._gate.enter()
+            await self.gate.sleep_until(monotonic() + backoff(retries + 1))
+        turn = await self.gate.enter()
         while self.start_page and self.pacer.pauses_in_a_row >= _PAUSES_BEFORE_CHECKING:
             try:
                 await self._check_site(self.start_page(), turn)
             finally:
-                self._gate.leave()
-            turn = await self._gate.enter()
+                self.gate.leave()
+            turn = await self.gate.enter()
         self._turns[request] = turn
 
     def process_response(self, request: Request, response: Response) -> Request | Response:
@@ -89,14 +90,14 @@ class PacingMiddleware:
         else:
             self._served, self._last_served = self._served + 1, monotonic()
             self.pacer.answered(turn, request.meta.get("download_latency", 0.0))
-        self._gate.leave()
+        self.gate.leave()
         return retry or response
 
     def process_exception(self, request: Request, exception: Exception) -> None:
         if turn := self._turns.pop(request, None):
             if isinstance(exception, DownloadTimeoutError) and not request.meta.get("retry_times"):
                 self.pacer.timed_out(turn)
-            self._gate.leave()
+            self.gate.leave()
 
     def _try_again(self, request: Request, turn: Turn, response: Response) -> Request | None:
         retry_after = _retry_after(response)
@@ -133,8 +134,3 @@ class PacingMiddleware:
         else:
             self._served_at_check = self._served
             self.pacer.recover()
-
-    def _is_closing(self) -> bool:
-        # The engine waits for every request before it closes, and sends no signal that it has begun to.
-        slot = self._crawler.engine._slot
-        return slot is None or slot.closing is not None

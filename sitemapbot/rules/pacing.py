@@ -3,7 +3,7 @@
 Times are seconds on any steady clock.
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import datetime
 
 from sitemapbot.rules.dates import parse_loose_date
@@ -39,17 +39,46 @@ class Turn:
 
     started: float
     alongside: int
-    """Requests in flight, itself included."""
+    """Requests in flight, itself and those of other workers included."""
     slowdowns: int
+
+
+@dataclass(frozen=True, slots=True)
+class Pace:
+    """What the workers of one crawl agree on."""
+
+    slowdowns: int
+    window: int
+    gap: float
+    patience: int
+    delay: float
+    last_start: float
+    paused_until: float
+
+    def shifted(self, seconds: float) -> "Pace":
+        """On another clock."""
+        return replace(self, last_start=self.last_start + seconds, paused_until=self.paused_until + seconds)
+
+    def joined(self, other: "Pace") -> "Pace":
+        """A slowdown wins. Between slowdowns the pace only rises, so the faster one is the newer."""
+        return replace(
+            max(self, other, key=lambda pace: (pace.slowdowns, pace.window, -pace.gap)),
+            delay=max(self.delay, other.delay),
+            last_start=max(self.last_start, other.last_start),
+            paused_until=max(self.paused_until, other.paused_until),
+        )
 
 
 class Pacer:
     def __init__(self, concurrency: int, delay: float) -> None:
         self.delay = delay
         self.window = min(_FIRST_WINDOW, concurrency)
+        self.share = concurrency
+        """The part of the window that is this process's."""
         self.in_flight = 0
         self.pauses_in_a_row = 0
         self._concurrency = concurrency
+        self._share_ends = float("inf")
         self._gap = 0.0
         self._last_start = float("-inf")
         self._paused_until = float("-inf")
@@ -61,15 +90,15 @@ class Pacer:
         self._best_latency = float("inf")
 
     def wait(self, now: float) -> float | None:
-        """Seconds until the next request may start; None until one in flight has ended."""
-        if self.in_flight >= self.window:
+        """Seconds until the next request may start; None until one in flight has ended, or the share has changed."""
+        if self.in_flight >= min(self.window, self.share) or now >= self._share_ends:
             return None
         return max(0.0, self._paused_until - now, self._last_start + max(self.delay, self._gap) - now)
 
     def start(self, now: float) -> Turn:
         self.in_flight += 1
         self._last_start = now
-        return Turn(now, self.in_flight, self._slowdowns)
+        return Turn(now, self.in_flight + max(0, self.window - self.share), self._slowdowns)
 
     def end(self) -> None:
         self.in_flight -= 1
@@ -110,6 +139,19 @@ class Pacer:
         """The refusals proved to be the fault of those pages, not of the pace."""
         self._gap, self._patience, self.pauses_in_a_row = 0.0, _FIRST_PATIENCE, 0
         self.window = max(self.window, (self._concurrency + 1) // 2)
+
+    def pace(self) -> Pace:
+        return Pace(
+            self._slowdowns, self.window, self._gap, self._patience, self.delay, self._last_start, self._paused_until
+        )
+
+    def adopt(self, pace: Pace, share: int, until: float) -> None:
+        if pace.slowdowns != self._slowdowns:
+            # Another worker has reacted already to what this one has measured.
+            self._good_answers, self._latency, self._best_latency = 0, None, float("inf")
+        self._slowdowns, self.window, self._gap, self._patience = pace.slowdowns, pace.window, pace.gap, pace.patience
+        self.delay, self._last_start, self._paused_until = pace.delay, pace.last_start, pace.paused_until
+        self.share, self._share_ends = share, until
 
     def _slow_to(self, window: int, patience: int) -> None:
         self.window, self._patience = max(1, window), patience

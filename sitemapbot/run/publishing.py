@@ -32,6 +32,7 @@ _PUBLIC_PAGES = 4
 
 class Publication:
     def __init__(self, store: Store, run: int, scope: Scope, options: Options, destination: Destination) -> None:
+        self.has_ended = False
         self._store = store
         self._run = run
         self._scope = scope
@@ -102,5 +103,6 @@ class Publication:
         self._store.runs.save_rules(self._run, self._options, self._scope.robots.text)
         self._store.runs.end(self._run, outcome, asdict(summary), template, limited=summary.limited)
         self._store.database.commit()
+        self.has_ended = True
         prune(self._store.database, self._run, self._store.runs.last_whole()[0])
         self._store.database.commit()

@@ -21,11 +21,14 @@ def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ti
 
 
 class Run:
-    def __init__(self, store: Store, destination: Destination, start: Start, options: Options) -> None:
+    def __init__(
+        self, store: Store, destination: Destination, start: Start, options: Options, taken_over: int | None = None
+    ) -> None:
         site = start.scope.site
         readers = readers_for(site, options)
-        row = store.runs.begin(site, crawl_signature(readers, options), datetime.now(UTC), fresh=options.fresh)
-        self.resumed = row.resumed
+        signature = crawl_signature(readers, options)
+        row = store.runs.begin(site, signature, datetime.now(UTC), fresh=options.fresh, taken_over=taken_over)
+        self.id, self.resumed = row.id, row.resumed
         self.was_cut_short = False
         self._store = store
         self._walk = Walk(store, row, start, options)
@@ -42,6 +45,11 @@ class Run:
         self.frontier.take(0)
         self._walk.stop()
         self.was_cut_short = True
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has its outcome in the store, good or bad, so that nothing is left to resume."""
+        return self._publication.has_ended
 
     def progress(self) -> Progress:
         walk = self._walk

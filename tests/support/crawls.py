@@ -52,10 +52,11 @@ class Crawler:
         self.output.parent.mkdir(parents=True)
         self.state = folder / "state"
 
-    def start(self, *flags, preexec_fn=None, **options):
+    def start(self, *flags, preexec_fn=None, keep_requests=False, **options):
         options = {"url": self.site.origin, "output": self.output, "state": self.state} | options
         arguments = [f"-a{name}={value}" for name, value in options.items() if value is not None]
-        self.site.requests.clear()
+        if not keep_requests:
+            self.site.requests.clear()
         return subprocess.Popen(
             [sys.executable, "-m", "scrapy", "crawl", "sitemap", *arguments, *flags],
             cwd=ROOT,
