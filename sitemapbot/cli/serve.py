@@ -52,7 +52,7 @@ def _listen(host: str, port: int, has_token: bool) -> socket.socket:
 @click.option("--max-crawls", default=4, type=click.IntRange(1), metavar="N", help="The most crawls at once.")
 @click.option("--max-pages", default=200_000, type=click.IntRange(1), metavar="N", help="The most pages of a crawl.")
 @click.option(
-    "--max-seconds", default=6 * 3600, type=click.IntRange(1, 10**9), metavar="N", help="Stop a crawl after this long."
+    "--max-seconds", default=6 * 3600, type=click.IntRange(1), metavar="N", help="Stop a crawl after this long."
 )
 def serve(host: str, port: int, token: str | None, allow_private: tuple[str, ...], **limits: int) -> None:
     """Serve a web page and an HTTP API that make sitemaps."""

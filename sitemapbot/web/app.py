@@ -1,5 +1,6 @@
 """The routes."""
 
+import logging
 from collections.abc import Awaitable, Callable
 from importlib.resources import files
 
@@ -10,6 +11,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
+from sitemapbot.errors import SitemapError
 from sitemapbot.web import portuguese
 from sitemapbot.web.access import check_source, check_token
 from sitemapbot.web.asking import options_from, read_body
@@ -18,6 +20,8 @@ from sitemapbot.web.events import EndEvent
 from sitemapbot.web.openapi import describe
 from sitemapbot.web.policy import KEPT_SECONDS, Policy, RefusalError
 from sitemapbot.web.streaming import EventStream
+
+logger = logging.getLogger(__name__)
 
 Endpoint = Callable[[Request], Awaitable[Response]]
 
@@ -54,7 +58,11 @@ class _Api:
 
     async def download(self, request: Request) -> Response:
         crawl, name = self._crawls.find(request.path_params["id"]), request.path_params["name"]
-        path = await crawl.downloads.find(name) if isinstance(crawl.ending, EndEvent) else None
+        try:
+            path = await crawl.downloads.find(name) if isinstance(crawl.ending, EndEvent) else None
+        except (OSError, SitemapError) as error:
+            logger.error("Cannot make a download: %s", error)
+            raise RefusalError(500, "The server could not make this file. Its log says why.") from error
         if path is None:
             raise RefusalError(404, "This crawl has no such file.")
         if name == "report.html":

@@ -24,15 +24,14 @@ _BATCH_BYTES = 2**16
 class Crawl:
     def __init__(self, worker: Worker, options: Options, policy: Policy) -> None:
         self.id = secrets.token_urlsafe(16)
-        self.downloads = Downloads(worker.folder)
+        self.downloads = Downloads(worker.folder, options)
         self.ending: EndEvent | ErrorEvent | None = None
         self._worker, self._url, self._max_pages = worker, options.url, options.max_pages or policy.max_pages
         self._cut: Cut | None = None
         self._spool = tempfile.TemporaryFile(dir=worker.folder)  # noqa: SIM115 - it lives as long as the crawl
         self._news = asyncio.Event()
-        places = {"output": str(self.downloads.sitemap), "state": str(self.downloads.state)}
         settings = {} if policy.allowed_networks is None else guard_settings(policy.allowed_networks)
-        worker.send(Order(options.model_copy(update=places), settings, with_pages=True).encode())
+        worker.send(Order(self.downloads.options, settings, with_pages=True).encode())
         self.running = asyncio.create_task(self._run(policy.max_seconds))
 
     def cut_short(self, why: Cut) -> None:

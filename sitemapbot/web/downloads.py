@@ -5,19 +5,22 @@ from contextlib import closing
 from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
+from sitemapbot.options import Options
 from sitemapbot.reports.formats import FORMATS
 from sitemapbot.reports.report import report
 from sitemapbot.store.finding import find_history
+from sitemapbot.store.state import state_of
 from sitemapbot.web.events import ZIP_NAME
 
 REPORTS = {f"report.{form}": form for form in FORMATS}
 
 
 class Downloads:
-    def __init__(self, folder: Path) -> None:
-        self.state = folder / "state"
+    def __init__(self, folder: Path, options: Options) -> None:
         self.sitemap = folder / "www" / "sitemap.xml"
         self.sitemap.parent.mkdir()
+        self.options = options.model_copy(update={"output": str(self.sitemap), "state": str(folder / "state")})
+        """They keep the crawl inside the folder."""
         self._folder = folder
         self._making = asyncio.Lock()
 
@@ -33,7 +36,7 @@ class Downloads:
     def _make(self, path: Path) -> None:
         staged = path.with_suffix(".part")
         if form := REPORTS.get(path.name):
-            with closing(find_history(self.state, None)) as history:
+            with closing(find_history(state_of(self.options), None)) as history:
                 text = FORMATS[form](report(history))
             staged.write_bytes(text.encode("utf-8-sig" if form == "csv" else "utf-8"))
         else:

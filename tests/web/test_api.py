@@ -182,6 +182,7 @@ def test_crawls_are_limited_in_time_and_their_files_in_number_and_age(site, tmp_
         first = await kept.start(Options(url=site.origin, timeout=300))
         await asyncio.wait_for(first.running, 60)
         assert kept.find(first.id) is first
+        assert first.ending.type == "error" or first.ending.stop == "time_limit"
         monkeypatch.setattr(crawls, "KEPT_SECONDS", 0)
         second = await kept.start(Options(url=site.origin, timeout=300))
         await asyncio.wait_for(second.running, 60)

@@ -103,13 +103,16 @@ def test_failures_show_their_cause_and_parts_come_as_a_zip(tab, site):
 
     tab.keyboard.press("Home")
     tab.keyboard.type("/")
+    tab.get_by_label("The site's login").fill("me:hunter2")
     site.routes = {"/": Reply(403)}
-    crawl(tab, site.origin)
+    tab.keyboard.press("Enter")
     expect(tab.get_by_role("alert")).to_contain_text("HTTP 403")
+    assert site.requests[-1].headers["Authorization"]
 
     site.routes = {"/": page("/a", "/search"), "/a": page(), "/search": page()}
-    crawl(tab, site.origin)
+    crawl(tab, f"{site.origin}/")
     expect(tab.get_by_text("no links were left")).to_be_visible()
+    assert site.requests[-1].headers["Authorization"] is None
     expect(tab.get_by_role("alert")).to_have_count(0)
     assert set(zipfile.ZipFile(download(tab).path()).namelist()) == {"sitemap.xml", "sitemap-1.xml", "sitemap-2.xml"}
 
@@ -130,3 +133,19 @@ def test_the_page_stays_small_at_50_000_pages(tab):
     more = tab.locator("#xml").text_content()
     assert xml.startswith(more)
     assert 0 < len(shown) < len(more) < len(xml) / 10
+
+
+def test_one_click_crawls_a_site_built_by_javascript_and_leaving_ends_its_browser(tab, server, site):
+    drawn = "<main><p>Drawn by a script.</p><a href=/hangs>more</a></main>"
+    shell = f"<title>App</title><div id=app></div><script>app.innerHTML = '{drawn}'; document.title = 'Drawn'</script>"
+    site.routes = {"/": Reply(body=shell, headers={"Content-Type": "text/html"}), "/hangs": page(delay=120)}
+    crawl(tab, site.origin)
+    expect(tab.get_by_text("This site looks built by JavaScript")).to_be_visible()
+    before = len(server.folders)
+    tab.get_by_role("button", name="Try again in a browser").click()
+    expect(tab.get_by_role("listitem")).to_contain_text("Drawn")
+    assert len(server.descendants) > 2
+
+    tab.on("dialog", lambda dialog: dialog.accept())
+    tab.reload()
+    server.wait_until(lambda: (len(server.descendants), len(server.folders)) == (1, before))

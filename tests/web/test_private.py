@@ -7,9 +7,9 @@ from ipaddress import ip_network
 import pytest
 
 from sitemapbot.fetching.private import may_connect
-from tests.support.pages import page, redirect
+from tests.support.pages import Reply, page, redirect
 from tests.support.server import LoopbackSite
-from tests.web.serving import Server
+from tests.web.serving import Server, needs_chromium
 
 TOKEN = "a-token-for-these-tests"
 REFUSED = "it is a private address"
@@ -84,4 +84,21 @@ def test_a_public_site_cannot_lead_inside(server, site, public):
         closed.bind(("127.0.0.2", site.server_port))
         [failure] = server.crawl(url=f"http://turncoat.test:{public.server_port}/")
     assert REFUSED in failure["message"]
+    assert site.requests == []
+
+
+@needs_chromium
+def test_nor_can_a_rendered_page(server, site, public):
+    """The script requests whatever path it is answered, and `/found` shows that it ran."""
+    inside = f"inside.test:{site.server_port}"
+    data = Reply(body="/found", headers={"Access-Control-Allow-Origin": "*"})
+    script = f"""<script>
+        for (const url of ["/data", "/bounce", "{site.origin}/data", "http://{inside}/data"])
+            fetch(url).then(answer => answer.text()).then(path => fetch(path), () => {{}});
+        new WebSocket("ws://127.0.0.1:{site.server_port}/");
+    </script><script src="{site.origin}/script.js"></script><iframe src="{site.origin}/frame"></iframe>"""
+    site.routes = {"/*": Reply(body="/secret", headers=data.headers)}
+    public.routes = {"/": page(body=script), "/data": data, "/bounce": redirect(f"http://{inside}/data")}
+    server.crawl(url=public.named, render="always", max_pages=1, cut_traps=False)
+    assert {"/bounce", "/found"} <= set(public.paths)
     assert site.requests == []

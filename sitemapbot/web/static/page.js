@@ -1,4 +1,5 @@
-const PAGES_SHOWN = 100;
+const PAGES_SHOWN = 50;
+const DRAW_MS = 200;
 const CHARACTERS_SHOWN = 100_000;
 const ANNOUNCE_MS = 10_000;
 const STOPS = {
@@ -18,6 +19,7 @@ const local = (path) => `.${path}`;
 
 let crawlId = null;
 let sitemap = "";
+let loginWasSent = false;
 
 // Text from a site only ever becomes a text node.
 function element(tag, className, ...children) {
@@ -46,10 +48,10 @@ async function* batches(response) {
   }
 }
 
-// However fast pages come, the list is drawn once a frame and holds only the latest.
+// However fast pages come, the list is drawn a few times a second and holds only the latest.
 const progress = {
   begin() {
-    Object.assign(this, { waiting: [], total: 0, frame: 0, announced: performance.now() });
+    Object.assign(this, { waiting: [], total: 0, timer: 0, announced: performance.now() });
     $("pages").replaceChildren();
     $("stop").textContent = "Stop";
     $("stop").ariaDisabled = "false";
@@ -61,10 +63,10 @@ const progress = {
   add(pages) {
     this.total = pages.at(-1)?.total ?? this.total;
     this.waiting = this.waiting.concat(pages).slice(-PAGES_SHOWN);
-    this.frame ||= requestAnimationFrame(() => this.draw());
+    this.timer ||= setTimeout(() => this.draw(), DRAW_MS);
   },
   draw() {
-    this.frame = 0;
+    this.timer = 0;
     const list = $("pages");
     for (const { title, loc } of this.waiting.splice(0)) {
       list.prepend(element("li", "", element("bdi", "", title || "(no title)"), element("span", "quiet", loc)));
@@ -137,6 +139,7 @@ async function crawl() {
   crawlId = response.headers.get("X-Crawl-Id");
   $("result").hidden = true;
   $("options").open = false;
+  loginWasSent = Boolean(given.auth);
   progress.begin();
   for await (const events of batches(response)) {
     progress.add(events.filter((event) => event.type === "page"));
@@ -164,6 +167,20 @@ form.addEventListener("submit", async (event) => {
   }
 });
 
+// Options that are folded away still apply, so say how many there are.
+function countOptions() {
+  const isSet = (field) => (field.type === "checkbox" ? field.checked !== field.defaultChecked : field.value.trim());
+  const count = [...$("options").querySelectorAll("[name]")].filter(isSet).length;
+  $("changed").textContent = count ? `(${count} set)` : "";
+}
+
+form.addEventListener("input", ({ target }) => {
+  // One site's login must not go along to the next.
+  if (target === $("url") && loginWasSent) form.elements.auth.value = "";
+  if (target === $("url") || target === form.elements.auth) loginWasSent = false;
+  countOptions();
+});
+
 // The browser cannot point at a bad value while its field is folded away.
 $("options").addEventListener("invalid", () => ($("options").open = true), true);
 
@@ -177,6 +194,7 @@ $("stop").addEventListener("click", () => {
 
 $("retry").addEventListener("click", () => {
   form.elements.render.value = "auto";
+  countOptions();
   form.requestSubmit();
 });
 
