@@ -13,6 +13,7 @@ from scrapy.http import TextResponse
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
+from sitemapbot.middlewares.gate import is_closing
 from sitemapbot.rendering.network import Network
 from sitemapbot.rendering.tab import RenderError, Tab
 from sitemapbot.rendering.traffic import Traffic
@@ -92,7 +93,7 @@ class Browser:
         }
         try:
             await asyncio.shield(self._launch)
-            if self._is_closing():
+            if is_closing(self._crawler):
                 return "the crawl was stopped"
             await self._handler.download_request(Request(url, meta=meta))
         except Exception as error:
@@ -113,15 +114,11 @@ class Browser:
                 return tab.shown.result()
             if opening.done():
                 raise RenderError(opening.result())
-            if tab.page and self._is_closing():
+            if tab.page and is_closing(self._crawler):
                 raise RenderError("the crawl was stopped")
             looks, silent = tab.looks, 0.0 if tab.traffic.waiting or tab.looks != looks else silent + _TICK
             if silent > (limit := self._timeout if looks else _SECONDS_TO_OPEN):
                 raise TimeoutError(f"it hung for {limit:g} s")
-
-    def _is_closing(self) -> bool:
-        engine = self._crawler.engine
-        return not engine.running or engine._slot is None or engine._slot.closing is not None
 
     async def _close(self) -> None:
         with suppress(Exception):  # whatever is left ends with this process, whose pipe it reads

@@ -68,7 +68,7 @@ class Tab:
     async def settle(self, page: Page) -> None:
         traffic, before, quiet, idle = self.traffic, None, 0, 0
         self.looks += 1
-        while quiet < _QUIET_LOOKS and idle < _MOST_LOOKS:
+        while quiet < _QUIET_LOOKS and idle < _MOST_LOOKS and not traffic.has_failed:
             await asyncio.sleep(_LOOK_EVERY)
             if traffic.waiting:
                 continue
@@ -140,4 +140,7 @@ class Tab:
         if not self.traffic.network.is_on_site(response.url):
             headers.pop("set-cookie", None)
             headers.setdefault("access-control-allow-origin", "none")  # or Playwright would allow any
-        await route.fulfill(status=response.status, headers=headers, body=response.body)
+        try:
+            await route.fulfill(status=response.status, headers=headers, body=response.body)
+        except PlaywrightError:
+            self.traffic.note(Harm.SHORT, f"the browser refused the answer from {path_of(call.url)}")

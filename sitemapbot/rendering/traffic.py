@@ -31,6 +31,10 @@ class Traffic:
         self._long_polls: set[str] = set()
         self._same: defaultdict[tuple[str, str, int], list[asyncio.Task[Response | None]]] = defaultdict(list)
 
+    @property
+    def has_failed(self) -> bool:
+        return self.mishap is not None and self.mishap.harm is Harm.ANY
+
     def note(self, harm: Harm, what: str, *, timed_out: bool = False) -> None:
         if self.mishap is None or harm > self.mishap.harm:
             self.mishap = Mishap(harm, what, timed_out)

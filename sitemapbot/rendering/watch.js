@@ -2,6 +2,7 @@
 (() => {
   const LONGEST_TIMER_MS = 2500;
   const LONGEST_TIMER_CHAIN = 3; // past this it is a clock or a carousel
+  const PLACEHOLDER = /^\s*(?:(?:loading|please wait).{0,30})?$/is;
 
   let changes = 0;
   const observer = new MutationObserver(() => changes++);
@@ -56,7 +57,7 @@
     value: {
       state() {
         const main = document.querySelector("main") ?? document.body;
-        const isBlank = !main?.innerText.trim() && ![...(main?.querySelectorAll("*") ?? [])].some(shadowOf);
+        const isBlank = PLACEHOLDER.test(main?.innerText ?? "") && ![...document.querySelectorAll("*")].some(shadowOf);
         return [changes, timers.size > 0 || isBlank || document.readyState !== "complete"];
       },
       html(limit) {
