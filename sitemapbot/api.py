@@ -1,6 +1,7 @@
 """The Python API: options in, result out."""
 
 from collections.abc import Mapping
+from pathlib import PurePath
 
 from sitemapbot import launching
 from sitemapbot.errors import OptionsError
@@ -18,7 +19,18 @@ def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, obj
     Raises OptionsError for an unknown option or a bad value; any other ending is in the result.
     """
     given = options.model_dump(exclude_unset=True) if isinstance(options, Options) else options
+    given = {name: str(value) if isinstance(value, PurePath) else value for name, value in given.items()}
     order = launching.Order(Options.parse(given), dict(settings or {}))
     if order.options.output == "-":
         raise OptionsError("From Python, output cannot be standard output. Name a file.")
+    if settings:
+        _check_settings(order)
     return launching.Child(order).wait()
+
+
+def _check_settings(order: launching.Order) -> None:
+    from scrapy.settings import Settings  # only a caller with settings pays for importing Scrapy
+
+    from sitemapbot.fetching.configuration import configure
+
+    configure(Settings(dict(order.settings), "cmdline"), order.options)

@@ -41,12 +41,15 @@ logger = logging.getLogger(__name__)
 class _PastTheEngine:
     """Downloads through the spider's middlewares, but sends no `response_received`, which its limits count."""
 
-    def __init__(self, engine: ExecutionEngine) -> None:
+    def __init__(self, engine: ExecutionEngine, proxy: str | None) -> None:
+        self._proxy = proxy
         self._downloader = engine.downloader
 
     async def download_async(self, request: Request) -> Response:
         request.callback = NO_CALLBACK
         request.meta.update(dont_obey_robotstxt=True, dont_merge_cookies=True, dont_redirect=True)
+        if self._proxy:
+            request.meta["proxy"] = self._proxy
         answer: Request | Response = request
         try:
             while isinstance(answer, Request):
@@ -59,7 +62,8 @@ class _PastTheEngine:
 class _Session:
     """One spider's run, from its first request on."""
 
-    def __init__(self, crawler: Crawler, spider: str, first_url: str) -> None:
+    def __init__(self, crawler: Crawler, spider: str, first_url: str, proxy: str | None) -> None:
+        self._proxy = proxy
         self._crawler = crawler
         self._spider = spider
         self._options = options_for(spider, first_url, crawler.settings)
@@ -108,7 +112,7 @@ class _Session:
 
     async def read_robots(self) -> None:
         origin, start = land(self.recording, self._options.url, self._site)
-        engine = cast(ExecutionEngine, _PastTheEngine(self._crawler.engine))
+        engine = cast(ExecutionEngine, _PastTheEngine(self._crawler.engine, self._proxy))
         robots = await fetch_robots(engine, origin, {}) if self._options.robots else Robots()
         self._landed = Scope(self._site(origin), robots, self._options), start
 
@@ -148,7 +152,7 @@ class Recorder:
     def request_scheduled(self, request: Request, spider: Spider) -> None:
         if self._session is None and self._failure is None and (place := resolve(request.url, request.url)):
             try:
-                self._session = _Session(self._crawler, spider.name, "".join(place))
+                self._session = _Session(self._crawler, spider.name, "".join(place), request.meta.get("proxy"))
             except Exception as error:
                 self._fail(error)
 

@@ -39,7 +39,10 @@ def configure(settings: BaseSettings, options: Options) -> Options:
 
     Given its own results again, it changes nothing.
     """
-    _bring_components(settings)
+    try:
+        _bring_components(settings)
+    except ValueError as error:
+        raise OptionsError(f"A Scrapy setting has a bad value: {error}.") from None
     options = _options_in_force(settings, options)
     settings.setdict(
         {

@@ -35,7 +35,7 @@ SPIDERS = """
         name = "home"
 
         async def start(self):
-            yield Request(self.url)
+            yield Request(self.url, meta={"proxy": self.settings["PROXY"]})
 
         def parse(self, response):
             yield {"url": response.url}
@@ -136,7 +136,9 @@ def test_night_after_night_dates_move_and_the_guard_holds(shop, site, run, today
     site.routes = {"/start": redirect("/"), "/": page(*pages), "/p/*": page()}
     run(start="/start")
     # Another spider of the project shares neither the file nor the history.
-    assert run("home")["outcome"] == "published"
+    site.routes[f"{site.origin}/"] = page()
+    assert run("home", PROXY=site.origin, ROBOTSTXT_OBEY=False)["outcome"] == "published"
+    assert site.paths == [f"{site.origin}/", f"{site.origin}/robots.txt"]  # both as a proxy is asked
     assert (set(dates(shop, site, "home")), len(dates(shop, site))) == ({"/"}, 13)
     assert len(list(shop.state.glob(f"*_{site.server_port}+*.sqlite"))) == 2
 

@@ -23,7 +23,7 @@ def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, ca
     assert "Listed 2 pages" in caplog.text
 
     site.routes["/"] = Reply(404)
-    second = crawl(places)
+    second = crawl(places | {"state": tmp_path / "state"})
     assert (second.outcome, second.exit_code, second.summary) == ("failed", 1, None)
     assert "HTTP 404" in second.error
     assert len(read_sitemap(tmp_path / "sitemap.xml")) == 2
@@ -35,6 +35,8 @@ def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, ca
         ({"max_page": 3}, {}, "Did you mean max_pages"),
         ({"output": "-"}, {}, "Name a file"),
         ({}, {"X": lambda: 0}, "setting"),
+        ({}, {"DOWNLOAD_DELAY": -1}, "DOWNLOAD_DELAY"),
+        ({}, {"RETRY_HTTP_CODES": "often"}, "often"),
     ],
 )
 def test_bad_options_raise_before_any_request(site, places, options, settings, says):

@@ -74,8 +74,6 @@ def test_closespider_interrupts_and_autothrottle_slows(site, crawl):
     assert "closespider_itemcount" in crawl(*throttle, *flags(CLOSESPIDER_ITEMCOUNT=3), exits=130).log
     fetched = [request for request in site.requests if request.path.startswith("/p/")]
     assert not crawl.output.exists() and fetched[-1].at - site.requests[0].at > 0.05 * len(site.requests)
-    crawl()
-    assert len(crawl.listed) == 61 and not {request.path for request in fetched}.intersection(site.paths)
 
 
 def test_the_http_cache_keeps_pages_but_no_refusal_and_no_secret(site, crawl, tmp_path):

@@ -5,16 +5,20 @@ import subprocess
 import sys
 from textwrap import dedent
 
+from scrapy.commands import startproject
+from scrapy.settings import Settings
+
 from tests.support.crawls import ENVIRONMENT, ROOT, Finished
 
 
 class HostProject:
     def __init__(self, folder):
-        self.folder = folder.parent
+        self.folder = folder
         self.state = folder / "state" / "sitemapbot"
         self._environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT), "XDG_STATE_HOME": str(self.state.parent)}
-        assert self.scrapy("startproject", "shop", folder).code == 0
-        self.folder = folder
+        command = startproject.Command()  # in this process, which saves importing Scrapy again
+        command.settings = Settings()
+        command.run(["shop", str(folder)], None)
 
     def add(self, name, code):
         """Appends to a file of the project's package."""
