@@ -146,7 +146,7 @@ def test_workers_on_one_machine(site, crawl, tmp_path):
     assert len(helpers) == 2 and not any(map(is_alive, helpers))
     assert sorted(path.suffix for path in crawl.state.iterdir()) == [".lock", ".sqlite"]
 
-    crawl(workers=2)
+    crawl(workers=2, user_agent="mine")
     assert {request.status for request in site.requests if request.path in ("/p/5", "/p/399")} == {304}
     assert crawl.output.read_bytes() == alone.output.read_bytes()
 
