@@ -1,8 +1,8 @@
 """The bytes of a sitemap and of an index."""
 
 from collections.abc import Iterable, Mapping, Sequence
+from html import escape
 from typing import NamedTuple
-from xml.sax.saxutils import escape
 
 from sitemapbot.rules.extras import Article, Video
 
@@ -22,7 +22,6 @@ URLSET_END = b"</urlset>\n"
 OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
 
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_QUOTES = {"'": "&apos;", '"': "&quot;"}
 
 
 class Url(NamedTuple):
@@ -35,8 +34,12 @@ class Url(NamedTuple):
     versions: Mapping[str, str] = {}
 
 
+def _escaped(text: str) -> str:
+    return escape(text).replace("&#x27;", "&apos;")
+
+
 def _element(name: str, text: object) -> str:
-    return f"<{name}>{escape(str(text), _QUOTES)}</{name}>" if text else ""
+    return f"<{name}>{_escaped(str(text))}</{name}>" if text else ""
 
 
 def urlset_start(prefixes: Iterable[str] = ()) -> bytes:
@@ -45,7 +48,11 @@ def urlset_start(prefixes: Iterable[str] = ()) -> bytes:
 
 
 def url_entry(url: Url) -> bytes:
-    pieces = [_element("loc", url.loc), _element("lastmod", url.lastmod), _element("changefreq", url.changefreq)]
+    pieces = [f"<loc>{_escaped(url.loc)}</loc>"]
+    if url.lastmod:
+        pieces.append(_element("lastmod", url.lastmod))
+    if url.changefreq:
+        pieces.append(_element("changefreq", url.changefreq))
     if url.priority is not None:
         pieces.append(_element("priority", f"{url.priority:.2f}"))
     for image in url.images:
@@ -53,7 +60,7 @@ def url_entry(url: Url) -> bytes:
     for video in url.videos:
         pieces += ["<video:video>", *(_element(f"video:{key}", text) for key, text in video.items()), "</video:video>"]
     for code, href in url.versions.items():
-        pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{escape(href, _QUOTES)}"/>')
+        pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{_escaped(href)}"/>')
     return f"<url>{''.join(pieces)}</url>\n".encode()
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import cached_property
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -19,12 +20,13 @@ _MEDIA = "img, iframe, frame, video, audio, source, embed, object"
 _NAMED_FURNITURE = "#header, #footer, .footer, #sidebar, .sidebar, #nav, #navigation"
 _ROTATING = ".related, .related-posts, .related-products, .recommended, .also-viewed, .recently-viewed"
 _SITE_HEADER_AND_FOOTER = ":is(header, footer):not(article *, section *)"
+_COUNTED_CHARACTERS = 1000
 _TINY = ("0", "1", "2")
 # Not the site's own filter: a change of `drop_params` must not change any page's content.
 _without_noise = NoiseFilter().clean
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(frozen=True)
 class Content:
     text: str
     """Its text nodes, with BLOCK_BREAK between them."""
@@ -34,9 +36,15 @@ class Content:
     has_password_field: bool
     selector_missed: bool
 
+    @cached_property
+    def _length(self) -> int:
+        words = self.text.replace(BLOCK_BREAK, " ").split(maxsplit=_COUNTED_CHARACTERS // 2)
+        return len(" ".join(words))
+
     def is_shorter_than(self, characters: int) -> bool:
-        words = self.text.replace(BLOCK_BREAK, " ").split(maxsplit=characters // 2)
-        return len(words) <= characters // 2 and len(" ".join(words)) < characters
+        """With spaces collapsed."""
+        assert characters <= _COUNTED_CHARACTERS
+        return self._length < characters
 
 
 def _ancestors(node: LexborNode) -> Iterator[LexborNode]:

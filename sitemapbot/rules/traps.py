@@ -13,6 +13,7 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 
+from sitemapbot.rules.compact import DigestSet, IdSet
 from sitemapbot.rules.digests import unpack
 from sitemapbot.rules.page import Page
 from sitemapbot.rules.urls import parameter_names, path_of
@@ -76,29 +77,26 @@ class Traps:
     def __init__(self, take_up: Callable[[int, Lead], bool]) -> None:
         """`take_up` queues a URL that was set aside, and says whether it was still waiting."""
         self._take_up = take_up
-        self._wordings: set[int | None] = {None}
-        self._copies: Counter[int] = Counter()
+        self._wordings, self._substances = DigestSet(), DigestSet()
+        self._repeats: Counter[int] = Counter()
         self._copy_rations: dict[int, Ration] = {}
         self._query_page_blocks: set[int] = set()
-        self._uncredited: set[int] = set()
+        self._uncredited = IdSet()
 
     def visit(self, url_id: int, address: str, page: Page[int], lead: Lead, *, listable: bool) -> Trail:
         came_from = lead.trail
         copy_of = None
-        if page.substance is not None:
-            copy_of = page.substance if page.substance in self._copies else None
-            self._copies[page.substance] += 1
-        new_words = listable and page.wording not in self._wordings
-        if listable:
-            self._wordings.add(page.wording)
+        if page.substance is not None and not self._substances.add(page.substance):
+            copy_of = page.substance
+            self._repeats[copy_of] += 1
+        new_words = listable and page.wording is not None and self._wordings.add(page.wording)
         stale = not listable or self._only_filters(address, page, came_from, new_words)
         stale = stale or (copy_of is not None and not new_words)
         if came_from and (stale or not new_words):
             in_a_row = came_from.stale_in_a_row + 1 if stale else 0
             trail = Trail(address, lead.depth, came_from.branch, lead.ration, in_a_row, copy_of)
             # Pagination may begin with posts that were found another way. Each of them counts once more.
-            if known_fruit := self._uncredited.intersection(page.links):
-                self._uncredited -= known_fruit
+            if self._uncredited.remove_any(page.links):
                 self._bore_fruit(trail)
             elif not stale and lead.ration is not came_from.branch.rations.get(_FAR):
                 self._refill(lead.ration, address)
@@ -145,7 +143,7 @@ class Traps:
         if trail.stale_in_a_row:
             if _is_variant(address, trail.address):
                 return rations.setdefault(path_of(address), Ration(VARIANT_RATION))
-            if trail.copy_of is not None and ("?" in address or self._copies[trail.copy_of] > _HONEST_COPIES):
+            if trail.copy_of is not None and ("?" in address or self._repeats[trail.copy_of] >= _HONEST_COPIES):
                 return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
             if trail.stale_in_a_row > 1:
                 return rations.setdefault(_BEHIND_STALE, Ration(BRANCH_RATION))

@@ -57,7 +57,7 @@ class Files:
             (page.id, page.part if published else None, len(xml.url_entry(self._entries.url(page))))
             for page in self._listed.pages()
         )
-        self._listed.move_to_parts(list(assign_parts(sizes, most, files.room)))
+        self._listed.move_to_parts(assign_parts(sizes, most, files.room))
         newest = self._listed.newest_by_part()
 
         def lastmod_of(number: int, digest: int) -> str | None:

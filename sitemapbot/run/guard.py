@@ -37,8 +37,13 @@ class Guard:
 
     def _fates(self, old_urls: Iterable[str]) -> Iterator[str | None]:
         """For each of the site's old URLs, why it would go, or None. The user's own removals are left out."""
-        addresses = filter(is_on_site, filter(None, map(self._scope.site.address, old_urls)))
-        while batch := list(islice(addresses, 5000)):
+        site, urls = self._scope.site, iter(old_urls)
+        while written := [(url, url.removeprefix(site.public_origin)) for url in islice(urls, 5000)]:
+            # Nearly all are listed again, spelt as we spell them, and need no parsing.
+            staying = self._listed_among([rest for _, rest in written])
+            others = [url for url, rest in written if rest not in staying]
+            yield from [None] * (len(written) - len(others))
+            batch = list(filter(is_on_site, filter(None, map(site.address, others))))
             ids = self._store.urls.find(batch)
             reasons = self._verdicts.reasons_of(list(ids.values()))
             for address in batch:
@@ -48,6 +53,11 @@ class Guard:
                         yield reasons[url_id]
                 elif not (self._scope.withheld(address) or self._is_out_of_reach(url_id)):
                     yield _NOT_LINKED
+
+    def _listed_among(self, addresses: list[str]) -> set[str]:
+        ids = self._store.urls.find(addresses)
+        listed = {url_id for url_id, reason in self._verdicts.reasons_of(list(ids.values())).items() if reason is None}
+        return {address for address, url_id in ids.items() if url_id in listed}
 
     def _is_users_own(self, address: str, reason: Reason | None) -> bool:
         is_document = reason is Reason.NOT_HTML and is_named_like_a_document(address)

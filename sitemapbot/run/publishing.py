@@ -10,6 +10,7 @@ from sitemapbot.output.destination import Destination
 from sitemapbot.reports.failures import cannot_start, nothing_listed
 from sitemapbot.reports.summary import Summary, summarize
 from sitemapbot.reports.warnings import entry_warnings
+from sitemapbot.rules.extras import Wanted
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.scope import Scope
 from sitemapbot.run.announcing import announce
@@ -57,7 +58,10 @@ class Publication:
             self._end(Outcome.FAILED, summary)
             raise SitemapError(cannot_start(self._options.url, Reason.LOGIN, ""))
         template = date_pages(self._store, self._records, summary.listed, limited=summary.limited)
-        options, listed = self._options, Listed(self._store.database, self._run)
+        options = self._options
+        listed = Listed(
+            self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
+        )
         entries = Entries(listed, summary.listed, self._scope, options)
         files = Files(listed, entries, self._destination, origin, options, datetime.now(UTC))
         candidate_folder = self._store.candidate_folder

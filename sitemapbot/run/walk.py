@@ -10,11 +10,11 @@ from dataclasses import dataclass, replace
 from sitemapbot.options import Options
 from sitemapbot.rules import listing
 from sitemapbot.rules.page import Mark, Page
+from sitemapbot.rules.prospects import Prospects
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.scope import Refusal, Scope
 from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.rules.traps import Lead, Traps, repeating_prefix, set_aside
-from sitemapbot.rules.urls import path_of
 from sitemapbot.run.faults import Faults
 from sitemapbot.run.queue import DONE, HELD, QUEUED, UNSEEN, Queue
 from sitemapbot.store.pages import Stored
@@ -52,14 +52,11 @@ class Walk:
         self._unsaved: list[Verdict] = []
         self._traps = Traps(self._take_up) if options.cut_traps else None
         self._forbidden: list[tuple[Stored, Lead]] = []
-        self._named_canonical: set[int] = set()
         self._next_count_at = options.max_pages
         self._seeds = sorted(start.seeds or start.fetched)
         ids = store.urls.intern(start.addresses)
         self.start_ids = [ids[address] for address in start.addresses]
-        # A page that names one of these may stay: they cannot be listed, or are the start page.
-        self._doubtful_canonicals = set(self.start_ids)
-        self._start_content: int | None = None
+        self._prospects = Prospects(self.start_ids)
         for url_id in self.start_ids:
             self.queue.make_room(url_id)
             self.queue.add(url_id, Lead(0))
@@ -141,36 +138,18 @@ class Walk:
             Verdict(stored.id, self.visited, lead.depth, lead.parent, reason, detail, related, fault, lead.from_sitemap)
         )
         self.listable += reason is None
-        self._note_if_doubtful(stored.id, page, own)
+        self._prospects.note(stored.id, page, own)
         trail = lead.trail
         if reason is Reason.REDIRECT:
             self._follow_alias(page.target, replace(lead, parent=stored.id, hops=lead.hops + 1), rationed=False)
         if self._traps and (page.links or page.fingerprint is not None):
-            listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._stands_alone(stored, page)
+            listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._prospects.stands_alone(
+                stored.id, stored.address, page, stored.target_address
+            )
             trail = self._traps.visit(stored.id, stored.address, page, lead, listable=listable)
         if reason is not Reason.REDIRECT and lead.hops < MAX_HOPS:
             self._follow_alias(page.target, Lead(lead.depth, stored.id, trail, hops=lead.hops + 1), rationed=True)
         self._follow_links(page, Lead(lead.depth + 1, stored.id, trail))
-
-    def _note_if_doubtful(self, url_id: int, page: Page[int], own: Refusal | None) -> None:
-        if url_id == self.start_ids[0]:
-            self._start_content = page.fingerprint
-        if page.reason is Reason.REDIRECT:
-            is_doubtful = page.target in self._doubtful_canonicals
-        else:
-            is_doubtful = own is not None or (page.fingerprint is not None and page.fingerprint == self._start_content)
-        if is_doubtful:
-            self._doubtful_canonicals.add(url_id)
-
-    def _stands_alone(self, stored: Stored, page: Page[int]) -> bool:
-        """Whether the page may yet be listed. Its canonical is judged only at the end, and may be at fault."""
-        if page.target is None or page.target == stored.id:
-            return True
-        if path_of(stored.target_address or "") == path_of(stored.address):
-            return False
-        is_first_to_name_it = page.target not in self._named_canonical
-        self._named_canonical.add(page.target)
-        return is_first_to_name_it or page.target in self._doubtful_canonicals
 
     def _follow_alias(self, url_id: int | None, lead: Lead, *, rationed: bool) -> None:
         """A redirect or a canonical leads to the same page under another name, at no cost in depth."""

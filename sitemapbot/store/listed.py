@@ -7,8 +7,8 @@ from typing import Literal, NamedTuple
 from sitemapbot.rules.extras import Extras
 from sitemapbot.store.database import Database
 
-_FROM = """FROM verdicts v JOIN urls u ON u.id = v.url_id JOIN pages p ON p.url_id = v.url_id
-           WHERE v.run = ? AND v.reason IS NULL"""
+_FROM = "FROM verdicts v JOIN urls u ON u.id = v.url_id {} WHERE v.run = ? AND v.reason IS NULL"
+_PAGES = "JOIN pages p ON p.url_id = v.url_id"
 
 
 class ListedPage(NamedTuple):
@@ -31,17 +31,19 @@ class Part(NamedTuple):
 
 
 class Listed:
-    def __init__(self, database: Database, run: int) -> None:
+    def __init__(self, database: Database, run: int, *, with_details: bool) -> None:
+        """Titles and extras are in the largest table, so they are read only `with_details`."""
+        self._details = f"p.title, p.extras {_FROM.format(_PAGES)}" if with_details else f"'', NULL {_FROM.format('')}"
         self._database = database
         self._run = run
 
     def pages(self, order: Literal["u.address", "v.part, u.address"] = "u.address") -> Iterator[ListedPage]:
-        sql = f"SELECT u.id, u.address, v.lastmod, v.part, p.title, p.extras {_FROM} ORDER BY {order}"
+        sql = f"SELECT u.id, u.address, v.lastmod, v.part, {self._details} ORDER BY {order}"
         return map(ListedPage._make, self._database.rows(sql, self._run))
 
     def extras_of(self, address: str) -> Extras | None:
         """None if the address is not listed."""
-        for (extras,) in self._database.few_rows(f"SELECT p.extras {_FROM} AND u.address = ?", self._run, address):
+        for _, extras in self._database.few_rows(f"SELECT {self._details} AND u.address = ?", self._run, address):
             return ListedPage(0, address, None, None, "", extras).extras
         return None
 

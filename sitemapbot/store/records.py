@@ -30,9 +30,12 @@ class Records:
 
     def sample_listed(self, listed: int, size: int) -> list[bytes]:
         """The blocks of at most `size` listed pages, spread evenly along the walk."""
-        rows = self._database.rows(f"SELECT p.content {_LISTED.format('')} ORDER BY v.position", self._run)
-        keys = [key for number, (key,) in enumerate(rows) if number * size % listed < size]
-        return [load_content(self._database, key) for key in keys]
+        sql = "SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position"
+        ids = [
+            row[0] for number, row in enumerate(self._database.rows(sql, self._run)) if number * size % listed < size
+        ]
+        sql = "SELECT c.blocks FROM pages p JOIN contents c ON c.digest = p.content WHERE p.url_id IN ({})"
+        return [blocks for (blocks,) in self._database.rows_in(sql, ids)]
 
     def carry_dates_over(self) -> None:
         """Gives each listed page its published date and part or, on first sight, its declared date."""
