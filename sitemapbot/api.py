@@ -1,7 +1,6 @@
 """The Python API: options in, result out."""
 
 from collections.abc import Mapping
-from pathlib import PurePath
 
 from sitemapbot import launching
 from sitemapbot.errors import OptionsError
@@ -19,7 +18,6 @@ def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, obj
     Raises OptionsError for an unknown option or a bad value; any other ending is in the result.
     """
     given = options.model_dump(exclude_unset=True) if isinstance(options, Options) else options
-    given = {name: str(value) if isinstance(value, PurePath) else value for name, value in given.items()}
     order = launching.Order(Options.parse(given), dict(settings or {}))
     if order.options.output == "-":
         raise OptionsError("From Python, output cannot be standard output. Name a file.")

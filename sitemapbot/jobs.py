@@ -51,11 +51,15 @@ class ResultFile:
             logger.warning("Cannot write the result to %s: %s.", path, error.strerror)
 
 
-def as_sitemap_error(error: Exception) -> SitemapError:
+def unexpected(error: BaseException | None) -> SitemapError:
+    return SitemapError(f"Stopped by an unexpected error, logged above: {error!r}")
+
+
+def as_sitemap_error(error: BaseException) -> SitemapError:
     if isinstance(error, SitemapError):
         return error
     logger.error("An unexpected error", exc_info=error)
-    return SitemapError(f"Stopped by an unexpected error, logged above: {error!r}")
+    return unexpected(error)
 
 
 def ending_of(publish: Callable[[], Summary]) -> Summary | SitemapError:

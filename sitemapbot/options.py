@@ -2,6 +2,7 @@
 
 import difflib
 from collections.abc import Mapping
+from pathlib import PurePath
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import unquote
 
@@ -156,7 +157,7 @@ class Options(BaseModel):
             name for name, field in cls.model_fields.items() if field.default in (None, {}) or name == "from_sitemap"
         }
         given = {
-            name: value
+            name: str(value) if isinstance(value, PurePath) else value
             for name, value in arguments.items()
             if name not in SCRAPYD_ARGUMENTS and not (value == "" and name in optional)
         }

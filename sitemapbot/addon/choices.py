@@ -2,7 +2,6 @@
 
 import logging
 import re
-from pathlib import PurePath
 
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.spiderloader import get_spider_loader
@@ -34,11 +33,7 @@ def options_for(spider: str, first_url: str, settings: BaseSettings) -> Options:
         raise OptionsError(f"{_SETTING} cannot have {', '.join(refused)}: the spider decides what it fetches, and how.")
     # A config file may also serve a crawl of our own.
     named = {"url": first_url, "output": _OUTPUT} | with_config_and_environment(given)
-    kept = {
-        name: str(value) if isinstance(value, PurePath) else value
-        for name, value in named.items()
-        if name not in _THE_SPIDERS_BUSINESS
-    }
+    kept = {name: value for name, value in named.items() if name not in _THE_SPIDERS_BUSINESS}
     options = Options.parse(kept | {"config": ""})
     if _NAME not in options.output and _is_shared(settings):
         logger.warning(

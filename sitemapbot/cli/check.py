@@ -16,7 +16,9 @@ from sitemapbot.errors import ExitCode, OptionsError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.values import HAS_SCHEME, parse_origin
 
-_FOR_REQUESTS = "config concurrency delay timeout user_agent headers auth ca_file insecure robots content drop_params"
+_FOR_REQUESTS = """
+    config render concurrency delay timeout user_agent headers auth ca_file insecure robots content drop_params
+"""
 
 
 @click.command(params=flags_for(_FOR_REQUESTS.split()))

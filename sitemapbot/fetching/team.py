@@ -30,7 +30,7 @@ _STOCK_PER_WORKER = 128
 
 class Team:
     def __init__(self, crawl: Crawl, schedule_more: Callable[[], None]) -> None:
-        self.worker = Worker(crawl.options, crawl.pacing.pacer, crawl.crawler.settings.getfloat("DOWNLOAD_DELAY"))
+        self.worker = Worker(crawl.options, crawl.pacing.pacer)
         self._crawl = crawl
         self._schedule_more = schedule_more
         self._helpers = Helpers(crawl.crawler.settings, crawl.options)

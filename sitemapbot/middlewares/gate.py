@@ -36,9 +36,9 @@ class Gate:
                 raise AbandonedError
             await asyncio.sleep(min(wait, _NOTICE_CLOSING_WITHIN))
 
-    async def enter(self) -> Turn:
+    async def enter(self, *, first: bool = False) -> Turn:
         turn: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
-        self._line.append(turn)
+        self._line.insert(0 if first else len(self._line), turn)
         if len(self._line) == 1:
             self.admit()
         return await turn

@@ -17,9 +17,12 @@ from sitemapbot.rules.dates import parse_loose_date
 from sitemapbot.rules.pacing import MAX_RETRY_AFTER, Pacer, Turn, backoff, retry_after_seconds
 
 REFUSALS = (429, 503)
+UNPACED = "sitemapbot_unpaced"
+"""In a request's meta: it takes no turn, and its answer says nothing of the site."""
+URGENT = "sitemapbot_urgent"
+"""In a request's meta: a page that is open waits for it, so it goes before the pages that are not."""
 
 _REFUSED = "sitemapbot_refused"
-_IS_CHECK = "sitemapbot_is_check"
 _TRIES = 10
 _TRIES_BEFORE_THE_CRAWL = 6
 _PAUSES_BEFORE_CHECKING = 5
@@ -65,13 +68,13 @@ class PacingMiddleware:
         return cls(crawler)
 
     async def process_request(self, request: Request) -> None:
-        if request.meta.get(_IS_CHECK):  # it goes out on the turn of the request that waits for it
+        if request.meta.get(UNPACED):
             return
         if refused := request.meta.get(_REFUSED):
             await self.gate.sleep_until(refused.not_before)
         if retries := request.meta.get("retry_times"):
             await self.gate.sleep_until(monotonic() + backoff(retries + 1))
-        turn = await self.gate.enter()
+        turn = await self.gate.enter(first=URGENT in request.meta)
         while self.start_page and self.pacer.pauses_in_a_row >= _PAUSES_BEFORE_CHECKING:
             try:
                 await self._check_site(self.start_page(), turn)
@@ -124,7 +127,7 @@ class PacingMiddleware:
         """Tells a site that refuses everything from a few pages that always refuse."""
         if self.pacer.pauses_in_a_row >= _PAUSES_BEFORE_GIVING_UP:
             raise SiteRefusesError
-        request.meta.update({_IS_CHECK: True, "dont_retry": True})
+        request.meta.update({UNPACED: True, "dont_retry": True})  # it has the turn of the request that waits for it
         try:
             response = await self._crawler.engine.download_async(request)
         except Exception:

@@ -11,7 +11,7 @@ from scrapy.http import Response
 
 from sitemapbot.middlewares.cookies import CookiesMiddleware
 from sitemapbot.middlewares.html_only import ANY_TYPE
-from sitemapbot.middlewares.pacing import _IS_CHECK as UNPACED
+from sitemapbot.middlewares.pacing import UNPACED, URGENT
 from sitemapbot.rules.reader import REDIRECT_STATUSES, header_href
 from sitemapbot.rules.rendered import why_not_requested
 from sitemapbot.rules.scope import Scope
@@ -104,6 +104,7 @@ class Network:
         meta: dict[str, object] = {"verbatim_url": True, ANY_TYPE: True, "dont_retry": True}
         if on_site:
             headers |= self._site_headers
+            meta[URGENT] = True
             if cookies := "; ".join(filter(None, [cookie, self._site_headers.get("cookie")])):
                 headers["cookie"] = cookies
         else:

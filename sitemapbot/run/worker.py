@@ -41,8 +41,7 @@ def _job_signature(options: Options) -> int:
 
 
 class Worker:
-    def __init__(self, options: Options, pacer: Pacer, least_delay: float = 0) -> None:
-        """`least_delay` is one that the downloader keeps by itself, but only within one process."""
+    def __init__(self, options: Options, pacer: Pacer) -> None:
         self.result: Result | None = None
         """Set when another worker has ended the run."""
         self.run_id: int | None = None
@@ -51,7 +50,6 @@ class Worker:
         self._job = _job_signature(options)
         self._options = options
         self._pacer = pacer
-        self._least_delay = least_delay
         self._state = state_of(options)
         self._key = store_key(self._state, options)
         self._board: Board | None = None
@@ -149,7 +147,7 @@ class Worker:
             pace = pace.joined(Pace(**json.loads(crew.pace)))
         # A dead worker may have sent a request up to the end of its lease.
         ends = [row.lease for row in others if row.slots and row.lease <= crew.now]
-        pace = replace(pace, delay=max(pace.delay, self._least_delay), last_start=max([pace.last_start, *ends]))
+        pace = replace(pace, last_start=max([pace.last_start, *ends]))
         is_busy = began - self._last_busy < _BUSY_FOR
         busy = {row.id for row in living if row.busy} | ({self._id} if is_busy else set())
         share = share_of(self._id, busy, {row.id: row.slots for row in living}, pace, crew.now)

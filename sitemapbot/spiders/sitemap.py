@@ -1,7 +1,6 @@
 """The spider: takes URLs from the frontier, and yields one item for each answer."""
 
 import asyncio
-import logging
 from collections.abc import AsyncIterator
 from typing import Any, ClassVar, Self
 
@@ -17,19 +16,18 @@ from sitemapbot.fetching.crawl import Crawl
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.fetching.team import Team
 from sitemapbot.items import PageItem
-from sitemapbot.jobs import Job
+from sitemapbot.jobs import Job, as_sitemap_error, unexpected
 from sitemapbot.middlewares.gate import AbandonedError, is_closing
 from sitemapbot.middlewares.pacing import SiteRefusesError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
 from sitemapbot.reports.result import Result
 from sitemapbot.rules.page import Page
+from sitemapbot.rules.reasons import FAULTS
 from sitemapbot.run.frontier import Ticket
 from sitemapbot.run.run import Run
 from sitemapbot.store.state import is_shared
 from sitemapbot.store.store import open_store
-
-logger = logging.getLogger(__name__)
 
 _COMMIT_SECONDS = 0.5
 _LOOP_TURNS_TO_SEND = 8
@@ -125,22 +123,20 @@ class SitemapSpider(Args[Options], Spider):
     def _answered(self, ticket: Ticket, page: Page[str]) -> PageItem | None:
         if self.team is None:
             return self._fetcher().item(ticket, page)
-        self.team.worker.record(ticket.address, page)  # the leader makes the item
-        self.schedule_more()
+        # A failure may be due to the closing itself, so another worker tries again.
+        if not (page.reason in FAULTS and is_closing(self.crawler)):
+            self.team.worker.record(ticket.address, page)  # the leader makes the item
+            self.schedule_more()
         return None
 
     def _on_bug(self, failure: Failure) -> None:
-        assert failure.value is not None
-        self.fail(failure.value, is_logged=True)
+        error = failure.value
+        self.fail(error if isinstance(error, SitemapError) else unexpected(error))
 
-    def fail(self, error: BaseException, *, is_logged: bool = False) -> None:
+    def fail(self, error: BaseException) -> None:
         if self.failure:
             return
-        if not isinstance(error, SitemapError):
-            if not is_logged:
-                logger.error("An unexpected error", exc_info=error)
-            error = SitemapError(f"Stopped by an unexpected error, logged above: {error!r}")
-        self.failure = error
+        self.failure = as_sitemap_error(error)
         if not is_closing(self.crawler):
             self._closing = asyncio.create_task(self.crawler.engine.close_spider_async(reason="failed"))
 
