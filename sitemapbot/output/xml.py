@@ -21,6 +21,7 @@ URLSET_END = b"</urlset>\n"
 # Ends every file whose name we chose. It is how a later run tells them from other files with such names.
 OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
 
+_MOST_BESIDE_THE_LOC = 128
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
@@ -62,6 +63,11 @@ def url_entry(url: Url) -> bytes:
     for code, href in url.versions.items():
         pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{_escaped(href)}"/>')
     return f"<url>{''.join(pieces)}</url>\n".encode()
+
+
+def most_plain_bytes(loc: str) -> int:
+    """What an entry with no extension takes at most, without making it."""
+    return len(_escaped(loc)) + _MOST_BESIDE_THE_LOC
 
 
 def news_entry(loc: str, publication: str, article: Article) -> bytes:

@@ -26,6 +26,10 @@ _TINY = ("0", "1", "2")
 _without_noise = NoiseFilter().clean
 
 
+def _collapsed_length(text: str) -> int:
+    return len(" ".join(text.replace(BLOCK_BREAK, " ").split(maxsplit=_COUNTED_CHARACTERS // 2)))
+
+
 @dataclass(frozen=True)
 class Content:
     text: str
@@ -38,8 +42,9 @@ class Content:
 
     @cached_property
     def _length(self) -> int:
-        words = self.text.replace(BLOCK_BREAK, " ").split(maxsplit=_COUNTED_CHARACTERS // 2)
-        return len(" ".join(words))
+        # The beginning of a long text is nearly always enough.
+        beginning = _collapsed_length(self.text[: 2 * _COUNTED_CHARACTERS])
+        return beginning if beginning >= _COUNTED_CHARACTERS else _collapsed_length(self.text)
 
     def is_shorter_than(self, characters: int) -> bool:
         """With spaces collapsed."""

@@ -1,7 +1,7 @@
 """Writes all the files of one run into a batch."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from datetime import datetime
 from itertools import groupby
 
@@ -14,7 +14,7 @@ from sitemapbot.output.xml_files import XmlFiles
 from sitemapbot.rules.dates import w3c
 from sitemapbot.rules.layout import assign_parts
 from sitemapbot.run.entries import Entries
-from sitemapbot.store.listed import Listed, Part
+from sitemapbot.store.listed import Listed, ListedPage, Part
 
 
 class Files:
@@ -49,14 +49,11 @@ class Files:
     def _write_xml(self, batch: Batch, count: int) -> None:
         files = self._xml_files(batch, self._destination.name, self._entries.prefixes, gzip=self._options.gzip)
         most = self._options.urls_per_file
-        if not files.needs_index and count <= most and sum(map(len, self._whole())) <= files.room:
-            files.write_whole(self._whole())
+        if not files.needs_index and count <= most and sum(map(self._size, self._listed.pages())) <= files.room:
+            files.write_whole(self._rendered(self._listed.pages()))
             return
         published = self._listed.published_parts(most)
-        sizes = (
-            (page.id, page.part if published else None, len(xml.url_entry(self._entries.url(page))))
-            for page in self._listed.pages()
-        )
+        sizes = ((page.id, page.part if published else None, self._size(page)) for page in self._listed.pages())
         self._listed.move_to_parts(assign_parts(sizes, most, files.room))
         newest = self._listed.newest_by_part()
 
@@ -67,10 +64,15 @@ class Files:
             return self._entries.date(self.parts[number].lastmod)
 
         by_part = groupby(self._listed.pages("v.part, u.address"), key=lambda page: page.part or 0)
-        files.write_parts(((n, map(xml.url_entry, map(self._entries.url, pages))) for n, pages in by_part), lastmod_of)
+        files.write_parts(((number, self._rendered(pages)) for number, pages in by_part), lastmod_of)
 
-    def _whole(self) -> Iterator[bytes]:
-        return map(xml.url_entry, map(self._entries.url, self._listed.pages()))
+    def _size(self, page: ListedPage) -> int:
+        if self._entries.prefixes:
+            return len(xml.url_entry(self._entries.url(page)))
+        return xml.most_plain_bytes(self._origin + page.address)
+
+    def _rendered(self, pages: Iterable[ListedPage]) -> Iterator[bytes]:
+        return map(xml.url_entry, map(self._entries.url, pages))
 
     def _write_news(self, batch: Batch, name: str, publication: str) -> None:
         files = self._xml_files(batch, name, ["news"], gzip=False)

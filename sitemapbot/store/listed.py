@@ -1,6 +1,7 @@
 """A run's listed pages as the files need them, the parts that they are in, and the faults found in writing."""
 
 import json
+from array import array
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Literal, NamedTuple
 
@@ -48,9 +49,13 @@ class Listed:
         return None
 
     def move_to_parts(self, parts: Iterable[tuple[int, int]]) -> None:
+        part_of = array("I", bytes(4 * (1 + self._database.value("SELECT MAX(id) FROM urls"))))
+        for url_id, part in parts:
+            part_of[url_id] = part
+        # In the table's own order, which is several times as fast on a large site.
         self._database.execute_many(
             "UPDATE verdicts SET part = ? WHERE run = ? AND url_id = ?",
-            ((part, self._run, url_id) for url_id, part in parts),
+            ((part, self._run, url_id) for url_id, part in enumerate(part_of) if part),
         )
 
     def newest_by_part(self) -> dict[int, str | None]:

@@ -20,21 +20,32 @@ def prune(database: Database, run: int, last_whole_run: int | None) -> None:
         "DELETE FROM runs WHERE id = ?",
         ((old,) for old in earlier if old <= run - REMEMBER_SUMMARIES_OF_RUNS),
     )
-    # With NOT IN, PostgreSQL would take quadratic time on a large site.
-    for table in ("pages", "faults"):
-        unseen = f"SELECT url_id FROM {table} EXCEPT SELECT url_id FROM verdicts"
-        database.execute(
-            f"DELETE FROM {table} WHERE run <= ? AND url_id IN ({unseen})",
-            run - REMEMBER_PAGES_FOR_RUNS,
-        )
-    database.execute("DELETE FROM records WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = records.url_id)")
-    database.execute(
-        """DELETE FROM contents WHERE digest IN (
-               SELECT digest FROM contents EXCEPT SELECT content FROM pages EXCEPT SELECT content FROM records
-               EXCEPT SELECT template FROM records EXCEPT SELECT template FROM runs WHERE id = ?)""",
-        whole,
-    )
+    _forget_unseen_pages(database, run - REMEMBER_PAGES_FOR_RUNS, kept)
+    _forget_unused_contents(database, whole)
     _forget_unused_urls(database)
+
+
+def _forget_unseen_pages(database: Database, since: int, kept_runs: set[int]) -> None:
+    if since < 1:
+        return
+    seen = f"SELECT 1 FROM verdicts v WHERE v.run IN ({', '.join('?' * len(kept_runs))})"
+    for table in ("pages", "faults"):
+        sql = f"DELETE FROM {table} WHERE run <= ? AND NOT EXISTS ({seen} AND v.url_id = {table}.url_id)"
+        database.execute(sql, since, *kept_runs)
+    database.execute("DELETE FROM records WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = records.url_id)")
+
+
+def _forget_unused_contents(database: Database, whole_run: int) -> None:
+    """It reads three large tables, so it waits until there is something to gain."""
+    pages, contents = (database.value(f"SELECT COUNT(*) FROM {table}") for table in ("pages", "contents"))
+    if contents > pages + pages // 20:
+        # With NOT IN, PostgreSQL would take quadratic time.
+        database.execute(
+            """DELETE FROM contents WHERE digest IN (
+                   SELECT digest FROM contents EXCEPT SELECT content FROM pages EXCEPT SELECT content FROM records
+                   EXCEPT SELECT template FROM records EXCEPT SELECT template FROM runs WHERE id = ?)""",
+            whole_run,
+        )
 
 
 def _forget_unused_urls(database: Database) -> None:

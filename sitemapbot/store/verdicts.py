@@ -1,6 +1,7 @@
 """For one run, every URL that it saw: listed, or why not."""
 
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from functools import cached_property
 from typing import NamedTuple
 
 from sitemapbot.rules.digests import unpack
@@ -109,7 +110,14 @@ class Verdicts:
     def kept_despite_faults(self) -> dict[str | None, Example]:
         return dict(self._examples("v.fault", "v.reason IS NULL AND v.fault IS NOT NULL"))
 
+    @cached_property
+    def _marks_in_use(self) -> list[int]:
+        return [marks for (marks,) in self._database.rows("SELECT DISTINCT marks FROM pages")]
+
     def listed_with_mark(self, mark: int) -> Example | None:
+        """For when the walk is over."""
+        if not any(marks & mark for marks in self._marks_in_use):
+            return None
         marked = f"EXISTS (SELECT 1 FROM pages p WHERE p.url_id = v.url_id AND p.marks & {mark:d} <> 0)"
         return dict(self._examples("v.reason", f"v.reason IS NULL AND {marked}")).get(None)
 

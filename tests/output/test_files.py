@@ -178,3 +178,9 @@ def test_a_template_of_ones_own(offline, tmp_path):
     template.write_text("{{ secitons }}")
     with pytest.raises(OptionsError, match="'secitons' is undefined"):
         offline.crawl(formats="html", html_template=str(template))
+
+
+def test_the_room_kept_for_a_plain_entry_holds_the_longest():
+    loc = "https://example.com/?a&b='c'"
+    longest = xml.url_entry(xml.Url(loc, "2025-03-14T09:30:00+00:00", "monthly", 0.85))
+    assert len(longest) <= xml.most_plain_bytes(loc) < len(longest) + 16
