@@ -6,12 +6,5 @@ import sys
 from environment import ROOT, prepare
 
 if __name__ == "__main__":
-    command = [
-        str(prepare("test,remote,render,web,postgres")),
-        "-m",
-        "pytest",
-        "-q",
-        "--numprocesses=auto",
-        *sys.argv[1:],
-    ]
-    sys.exit(subprocess.run(command, cwd=ROOT).returncode)
+    python = str(prepare("test,remote,render,web,postgres"))
+    sys.exit(subprocess.run([python, "-m", "pytest", "-q", "--numprocesses=auto", *sys.argv[1:]], cwd=ROOT).returncode)

@@ -11,34 +11,25 @@ from sitemapbot.addon.recorder import Recorder
 from sitemapbot.rules.reader import REDIRECT_STATUSES
 
 
-def _recorder_of(crawler: Crawler) -> Recorder:
-    recorder = crawler.get_extension(Recorder)
-    assert recorder is not None
-    return recorder
-
-
-class RedirectHopMiddleware:
+class _Component:
     def __init__(self, recorder: Recorder) -> None:
         self._recorder = recorder
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(_recorder_of(crawler))
+        recorder = crawler.get_extension(Recorder)
+        assert recorder is not None
+        return cls(recorder)
 
+
+class RedirectHopMiddleware(_Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if response.status in REDIRECT_STATUSES:
             await self._recorder.record(request, response)
         return response
 
 
-class AnswerMiddleware:
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(_recorder_of(crawler))
-
+class AnswerMiddleware(_Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if response.status not in REDIRECT_STATUSES:
             await self._recorder.record(request, response)
@@ -49,15 +40,8 @@ class AnswerMiddleware:
             await self._recorder.record(request, exception)
 
 
-class RobotsPipeline:
+class RobotsPipeline(_Component):
     """Pipelines close once the spider has made its last request, while its middlewares are still open."""
-
-    def __init__(self, recorder: Recorder) -> None:
-        self._recorder = recorder
-
-    @classmethod
-    def from_crawler(cls, crawler: Crawler) -> Self:
-        return cls(_recorder_of(crawler))
 
     async def close_spider(self) -> None:
         await self._recorder.read_robots()

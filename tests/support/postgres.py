@@ -24,7 +24,8 @@ class Cluster:
         if self._user:
             shutil.chown(self.folder, self._user)
         # A collation that does not sort by bytes, as most real databases have.
-        locale = ["--locale=C", "--locale-provider=icu", "--icu-locale=en"]
+        has_icu = b"--icu-locale" in subprocess.check_output([programs / "initdb", "--help"])
+        locale = ["--locale=C", *(["--locale-provider=icu", "--icu-locale=en"] if has_icu else [])]
         self._run("initdb", "--no-sync", "--auth=trust", "--username=owner", "--encoding=UTF8", *locale)
         self.url = f"postgresql://owner:hunter2@/postgres?host={quote(str(self.folder))}"
         self.start()
