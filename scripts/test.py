@@ -1,5 +1,6 @@
 """Installs what the tests need, and runs them. Arguments go to pytest."""
 
+import os
 import subprocess
 import sys
 
@@ -7,4 +8,6 @@ from environment import ROOT, prepare
 
 if __name__ == "__main__":
     python = str(prepare("test,remote,render,web,postgres"))
-    sys.exit(subprocess.run([python, "-m", "pytest", "-q", "--numprocesses=auto", *sys.argv[1:]], cwd=ROOT).returncode)
+    processes = min(8, 2 * (os.cpu_count() or 1))  # many tests wait for a slow site
+    command = [python, "-m", "pytest", "-q", f"--numprocesses={processes}", "--dist=worksteal", *sys.argv[1:]]
+    sys.exit(subprocess.run(command, cwd=ROOT).returncode)
