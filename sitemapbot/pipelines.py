@@ -7,9 +7,9 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from sitemapbot.errors import ExitCode, InterruptedRunError, SitemapError
+from sitemapbot.errors import ExitCode, InterruptedRunError
+from sitemapbot.fetching.crawl import lost_answers
 from sitemapbot.items import PageItem
-from sitemapbot.reports.result import Result
 from sitemapbot.reports.summary import Summary
 from sitemapbot.spiders.sitemap import SitemapSpider
 
@@ -42,20 +42,14 @@ class SitemapPipeline:
         spider.job.conclude(spider.crawler, partial(self._publish_and_release, reason))
 
     def _publish_and_release(self, reason: str) -> Summary:
-        result = None
         try:
-            summary = self._publish(reason)
-            result = Result.of(summary)
-        except SitemapError as error:
-            result = Result.of(error)
-            raise
+            return self._publish(reason)
         finally:
-            self._spider.release(result)
-        return summary
+            self._spider.release()
 
     def _publish(self, reason: str) -> Summary:
         run, failure, team = self._spider.run, self._spider.failure, self._spider.team
-        if team and (summary := team.others_ending()):
+        if team and (summary := team.published()):
             return summary
         if failure:
             if run and failure.exit_code is ExitCode.HELD_BACK:
@@ -68,8 +62,5 @@ class SitemapPipeline:
                 f"Interrupted ({reason}). Nothing was published; run the same command to go on from here."
             )
         if run.frontier.outstanding and not run.was_cut_short:
-            raise SitemapError(
-                f"{run.frontier.outstanding:,} answers never reached the sitemap's pipeline, so nothing was published. "
-                "Check for a middleware or an earlier pipeline that drops requests or items."
-            )
+            raise lost_answers(run.frontier.outstanding)
         return run.publish(self._spider.settings["SITEMAPBOT_INDEXNOW_ENDPOINT"])

@@ -3,6 +3,7 @@
 import errno
 import os
 import re
+import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -60,6 +61,13 @@ class Destination:
 
     def __str__(self) -> str:
         return self._folder().describe(self.main_name)
+
+    @property
+    def place(self) -> str:
+        """Tells this output from one of the same name that another machine or process has."""
+        if self._is_remote:
+            return str(self)
+        return f"{self} on {socket.gethostname()}" if self._path else f"{self} of process {os.getpid()}"
 
     def check(self) -> None:
         """Refuses, before the crawl, what would fail after it."""

@@ -20,6 +20,7 @@ class Dealer:
         with worker.board() as board:
             board.lock_crew()
             board.begin_run(run.id, resumed=run.resumed)
+        worker.run_id = run.id
 
     def collect(self) -> list[tuple[Ticket, Page[str]]]:
         """An answer that an earlier leader asked for stays on the board until this one asks too."""

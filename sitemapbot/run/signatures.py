@@ -2,11 +2,12 @@
 
 import json
 
+from sitemapbot import __version__
 from sitemapbot.options import Options
 from sitemapbot.rules.digests import digest
 from sitemapbot.rules.extras import Wanted
 from sitemapbot.rules.reader import READER_VERSION
-from sitemapbot.rules.site import Site
+from sitemapbot.rules.site import Site, origin_of
 from sitemapbot.store.pages import Readers
 
 _WHAT_IS_CRAWLED = {
@@ -20,6 +21,12 @@ _WHAT_IS_CRAWLED = {
     "robots",
     "follow_nofollow",
     "cut_traps",
+}
+
+
+_EACH_WORKERS_OWN = {
+    *("output", "state", "config", "workers", "fresh", "delay", "timeout"),
+    *("ca_file", "html_template", "auth", "headers", "indexnow"),  # paths and secrets
 }
 
 
@@ -42,3 +49,10 @@ def readers_for(site: Site, options: Options) -> Readers:
 
 def crawl_signature(readers: Readers, options: Options) -> int:
     return _signature(readers.facts, options.model_dump(include=_WHAT_IS_CRAWLED))
+
+
+def job_signature(options: Options) -> int:
+    """Any worker may be the one that publishes, so they must agree on how."""
+    readers = readers_for(Site(origin_of(options.url)), options)
+    shared = options.model_dump(exclude=_EACH_WORKERS_OWN)
+    return _signature(__version__, readers.facts, shared, bool(options.indexnow), bool(options.html_template))

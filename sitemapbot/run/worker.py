@@ -8,20 +8,18 @@ from contextlib import contextmanager, suppress
 from dataclasses import asdict, replace
 from time import monotonic
 
-from sitemapbot import __version__
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import ExitCode, HeldBackError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.reports.result import Result
-from sitemapbot.rules.digests import digest
 from sitemapbot.rules.pacing import Pace, Pacer
 from sitemapbot.rules.page import Page
 from sitemapbot.rules.sharing import share_of
-from sitemapbot.rules.site import Site, origin_of
 from sitemapbot.run.frontier import Ticket
-from sitemapbot.run.messages import decode_ticket, encode_page
-from sitemapbot.run.signatures import crawl_signature, readers_for
+from sitemapbot.run.messages import Ending, decode_ending, decode_ticket, encode_ending, encode_page
+from sitemapbot.run.signatures import job_signature
 from sitemapbot.store.board import Board, CrewRow, WorkerRow
 from sitemapbot.store.database import StoreBusyError, StoreLostError
+from sitemapbot.store.runs import Outcome
 from sitemapbot.store.state import state_of, store_key
 from sitemapbot.store.store import Store, open_store
 
@@ -35,19 +33,26 @@ _BUSY_FOR = 0.5
 _RECONNECTS_EVERY = 0.5
 
 
-def _job_signature(options: Options) -> int:
-    crawled = crawl_signature(readers_for(Site(origin_of(options.url)), options), options)
-    return digest(f"{__version__} {crawled} {options.concurrency}".encode())
+def _ending_in(store: Store, run: int | None) -> Ending | None:
+    """For a run whose leader has ended it, and then died before it could tell the others."""
+    stored = store.runs.ending(run) if run else None
+    if stored is None:
+        return None
+    outcome, summary = stored
+    if outcome is Outcome.PUBLISHED:
+        return Ending(Result.from_json({"exit_code": ExitCode.PUBLISHED.value, **summary}))
+    kind = HeldBackError if outcome is Outcome.HELD_BACK else SitemapError
+    return Ending(Result.of(kind(f"The run has ended as {outcome}, and nothing was published. The report says why.")))
 
 
 class Worker:
     def __init__(self, options: Options, pacer: Pacer) -> None:
-        self.result: Result | None = None
+        self.ending: Ending | None = None
         """Set when another worker has ended the run."""
         self.run_id: int | None = None
         self.crew_size = 1
         self._id = uuid.uuid4().hex
-        self._job = _job_signature(options)
+        self._job = job_signature(options)
         self._options = options
         self._pacer = pacer
         self._state = state_of(options)
@@ -57,6 +62,8 @@ class Worker:
         self._undelivered: dict[str, str] = {}
         self._last_busy = self._last_reached = monotonic()
         self._next_try = 0.0
+        self._has_left = False
+        self._leases_at_first: dict[str, float] | None = None
         pacer.share = 0
 
     @contextmanager
@@ -83,12 +90,24 @@ class Worker:
             self._board.database.close()
         self._board, self._next_try = None, monotonic() + _RECONNECTS_EVERY
 
+    def can_tell_who_lives(self) -> bool:
+        """Call it until it is true. The lease of a worker that has just been killed looks like any other."""
+        with self.board() as board:
+            leases = self._living_others(board, board.lock_crew())
+        if self._leases_at_first is None:
+            self._leases_at_first = leases
+        return not leases or any(lease != self._leases_at_first.get(other) for other, lease in leases.items())
+
+    def _living_others(self, board: Board, crew: CrewRow) -> dict[str, float]:
+        rows = board.workers()
+        return {row.id: row.lease for row in rows if row.id != self._id and row.lease > crew.now and not row.result}
+
     def join(self, *, may_lead: bool, store: Store | None = None) -> Store | None:
         """The store, if no run was going on and this worker is to lead a new one."""
         try:
             with self.board() as board:
                 crew = board.lock_crew()
-                if may_lead and (store := store or self._open_store()):
+                if may_lead and not self._living_others(board, crew) and (store := store or self._open_store()):
                     board.found(self._job, crew.now)
                     crew = CrewRow(self._job, None, None, crew.now)
                 self._renew(board, crew)
@@ -106,12 +125,23 @@ class Worker:
         try:
             with self.board() as board:
                 self._renew(board, board.lock_crew())  # it may have let go because the run has ended
+            if self.ending is None and (ending := _ending_in(store, self.run_id)):
+                self.end_run(ending)
+                self.ending = ending
         except SitemapError:
             store.close()
             raise
-        if self.result:
+        if self.ending:
             store.close()
-        return None if self.result else store
+        return None if self.ending else store
+
+    def end_run(self, ending: Ending) -> None:
+        """Call it with the store's lock held, or another worker would take over."""
+        with self.board() as board:
+            board.lock_crew()
+            board.end_run(encode_ending(ending))
+            board.remove(self._id)
+        self._has_left = True
 
     def _open_store(self) -> Store | None:
         try:
@@ -121,19 +151,25 @@ class Worker:
 
     def beat(self, *, busy: bool) -> None:
         """Renews the lease, and agrees on the pace. It outlasts a restart of the database."""
+        if self._has_left:
+            return
         if busy or self._held:
             self._last_busy = monotonic()
         try:
             with self.board() as board:
                 self._renew(board, board.lock_crew())
         except StoreLostError as error:
-            if monotonic() - self._last_reached > WAITS_FOR_THE_DATABASE:
-                raise SitemapError(f"{error} Nothing is lost: the same command resumes.") from error
+            self.wait_for_database(error)
+
+    def wait_for_database(self, error: StoreLostError) -> None:
+        """Raises once it has been gone for too long."""
+        if monotonic() - self._last_reached > WAITS_FOR_THE_DATABASE:
+            raise SitemapError(f"{str(error).rstrip('.')}. Nothing is lost: the same command resumes.") from error
 
     def _renew(self, board: Board, crew: CrewRow) -> None:
         pacer, began, rows = self._pacer, monotonic(), board.workers()
         if result := next((row.result for row in rows if row.id == self._id), None):
-            self.result = Result.from_json(json.loads(result))
+            self.ending = decode_ending(result)
             return
         if crew.job != self._job:
             raise SitemapError(
@@ -172,7 +208,7 @@ class Worker:
             with self.board() as board:
                 board.database.begin_writing()
                 board.deliver(self._id, self._undelivered)
-                claimed = board.claim(self._id, count) if count > 0 else []
+                claimed = board.claim(self._id, count) if count > 0 and self.run_id else []
         except StoreLostError:
             return []
         self._undelivered.clear()
@@ -184,16 +220,14 @@ class Worker:
         if self._undelivered:
             self.take(0)
 
-    def leave(self, result: Result | None) -> None:
-        """With a result, the run is over for all. Without, the others take its URLs at once."""
+    def leave(self) -> None:
+        """The others take its URLs at once."""
         self._next_try = 0
         with suppress(SitemapError):  # then its lease runs out instead
             self.deliver()
             with self.board() as board:
                 crew = board.lock_crew()
-                if result:
-                    board.end_run(json.dumps(result.as_json()))
-                elif self._pacer.share and crew.job == self._job:
+                if self._pacer.share and crew.job == self._job and not self._has_left:
                     self._renew(board, crew)  # the next worker must know when the last request went out
                 board.remove(self._id)
         self._disconnect()

@@ -21,7 +21,6 @@ from sitemapbot.middlewares.gate import AbandonedError, is_closing
 from sitemapbot.middlewares.pacing import SiteRefusesError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
-from sitemapbot.reports.result import Result
 from sitemapbot.rules.page import Page
 from sitemapbot.rules.reasons import FAULTS
 from sitemapbot.run.frontier import Ticket
@@ -79,8 +78,8 @@ class SitemapSpider(Args[Options], Spider):
             run = await crawl.lead(open_store(options), destination)
             crawl.every(_COMMIT_SECONDS, run.commit)
         else:
-            self.team = Team(crawl, self.schedule_more)
-            await self.team.work(destination)
+            self.team = Team(crawl, destination, self.schedule_more)
+            await self.team.work()
 
     def schedule_more(self) -> None:
         """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
@@ -140,8 +139,7 @@ class SitemapSpider(Args[Options], Spider):
         if not is_closing(self.crawler):
             self._closing = asyncio.create_task(self.crawler.engine.close_spider_async(reason="failed"))
 
-    def release(self, result: Result | None) -> None:
-        """The others are told before the lock is free, or one of them would begin a new run."""
+    def release(self) -> None:
         if self.team:
-            self.team.leave(result if self.run and self.run.has_ended else None)
+            self.team.leave()
         self._crawl.release()

@@ -58,6 +58,7 @@ class Board:
 
     def found(self, job: int, now: float) -> None:
         self.database.execute("UPDATE crew SET job = ?, run = NULL, pace = NULL", job)
+        self.database.execute("DELETE FROM crew_tasks WHERE answer IS NULL")  # today's rules may forbid them
         self.database.execute("DELETE FROM crew_workers WHERE lease < ?", now - _FORGET_WORKERS_AFTER)
 
     def begin_run(self, run: int, *, resumed: bool) -> None:

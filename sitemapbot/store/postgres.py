@@ -119,6 +119,9 @@ class PostgresSchema(Database):
             self.execute(re.sub(r"\bTEXT\b", 'TEXT COLLATE "C"', statement).removesuffix("WITHOUT ROWID"))
 
     def tables(self) -> set[str]:
+        may_use = "SELECT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = ?"
+        if self.value(may_use, self._schema) is False:
+            raise SitemapError(f"This role may not use the store {self.name}. Connect as its owner, or GRANT it.")
         return {name for (name,) in self.few_rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", self._schema)}
 
     def verify(self) -> None:
@@ -149,6 +152,8 @@ class PostgresServer:
     def connect_board(self, key: str) -> Database:
         board = self.connect(key)
         board.prefer_indexes()
+        # Or a worker that freezes in the middle of one would hold up all the others.
+        board.execute("SET idle_in_transaction_session_timeout = '10s'")
         board.commit()
         return board
 

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from enum import StrEnum
+from typing import Any
 
 from sitemapbot.options import Options
 from sitemapbot.rules.dates import w3c
@@ -74,6 +75,11 @@ class Runs:
             "read_sitemaps": bool(options.from_sitemap),
         }
         self._database.execute("UPDATE runs SET rules = ? WHERE id = ?", json.dumps(rules), run)
+
+    def ending(self, run: int) -> tuple[Outcome, dict[str, Any]] | None:
+        """Its outcome and summary, once it has them."""
+        rows = self._database.few_rows("SELECT outcome, summary FROM runs WHERE id = ? AND outcome IS NOT NULL", run)
+        return next(((Outcome(outcome), json.loads(summary)) for outcome, summary in rows), None)
 
     def last_published(self) -> int | None:
         run: int | None = self._database.value("SELECT MAX(id) FROM runs WHERE outcome = ?", Outcome.PUBLISHED)

@@ -1,13 +1,16 @@
 """Several processes on one crawl."""
 
 import json
+import signal
 from collections import Counter
 from pathlib import Path
 
 import pytest
+from scrapy import signals
+from scrapy.exceptions import IgnoreRequest
 
 from tests.support.crawls import Crawler, finish, wait_until
-from tests.support.pages import NOINDEX, Reply, canonical, page, redirect, robots
+from tests.support.pages import NOINDEX, Reply, canonical, in_turn, page, redirect, robots
 
 
 def tree(pages, delay=0.0):
@@ -41,10 +44,12 @@ def start_workers(crawl, postgres):
     """Each tells the site its number, in a header whose value is no part of the job."""
     started = []
 
-    def start(count, **options):
+    def start(count, *flags, **options):
         for _ in range(count):
             headers = json.dumps({"Worker": str(len(started))})
-            started.append(crawl.start(**{"state": postgres.url, "headers": headers} | options, keep_requests=True))
+            started.append(
+                crawl.start(*flags, **{"state": postgres.url, "headers": headers} | options, keep_requests=True)
+            )
         return started[-count:]
 
     yield start
@@ -85,6 +90,7 @@ def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
     stranger = finish(*start_workers(1, concurrency=6, max_depth=1))
     assert stranger.code == 1 and "other options" in stranger.log
     wait_until(lambda: len(by_worker(site)) == 3 and len(site.requests) > 400, leader)
+    site.routes["/"] = in_turn(*[Reply(502)] * 3, site.routes["/"])  # the first try to take over fails
     leader.kill()
     wait_until(lambda: len(site.requests) > 900, others[0])
     postgres.crash()
@@ -93,6 +99,7 @@ def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
 
     assert [end.code for end in ends] == [0, 0], ends
     assert sorted("Another worker has ended the run" in end.log for end in ends) == [False, True]
+    assert any("Cannot take over yet" in end.log for end in ends)
     assert all("Waiting up to" in end.log and "hunter2" not in end.log for end in ends)
     assert crawl.output.read_bytes() == alone.output.read_bytes()
     assert max(request.in_flight for request in site.requests) <= 6
@@ -129,6 +136,55 @@ def test_a_refusal_of_one_worker_pauses_the_other(site, crawl, start_workers):
     assert fetched_again(site) == 1
 
 
+def test_a_new_run_does_not_fetch_what_an_interrupted_one_left_on_the_board(site, crawl, postgres):
+    site.routes = tree(400, delay=0.1)
+    process = crawl.start(state=postgres.url)
+    wait_until(lambda: len(site.requests) > 15, process)
+    process.send_signal(signal.SIGINT)
+    assert finish(process).code == 130
+
+    def until_the_helper_has_landed(request):
+        return Reply(503, headers={"Retry-After": "1"}) if site.paths.count("/") < 2 else Reply(404, delay=1)
+
+    site.routes["/sitemap.xml"] = until_the_helper_has_landed
+    crawl(state=postgres.url, exclude="/p/", workers=2, from_sitemap=True)
+    assert crawl.listed == {"/"} and not by_worker(site)
+
+
+def test_a_leader_that_dies_after_publishing_is_not_followed_by_a_second_run(site, serve, postgres, start_workers):
+    key, indexnow = "0123456789abcdef", serve()
+    indexnow.routes = {"/": Reply(delay=60)}
+    flags = ["-s", f"SITEMAPBOT_INDEXNOW_ENDPOINT={indexnow.origin}/"]
+    site.routes = {"/": page(), f"/{key}.txt": robots(key)}
+    assert finish(*start_workers(1)).code == 0
+    site.routes |= slow_until(lambda: len(by_worker(site)) == 2, tree(90))
+    (leader,) = start_workers(1, *flags, indexnow=key)
+    wait_until(lambda: by_worker(site), leader)
+    (other,) = start_workers(1, *flags, indexnow=key)
+    wait_until(lambda: indexnow.requests, leader)
+    leader.kill()
+    end = finish(other)
+    assert end.code == 0 and "Another worker has ended the run" in end.log and "Listed 90 pages" in end.log
+    assert fetched_again(site) == 0 and len(indexnow.requests) == 1
+
+
+class DropsOneRequest:
+    @classmethod
+    def from_crawler(cls, crawler):
+        def drop(request):
+            if request.url.endswith("/p/3"):
+                raise IgnoreRequest
+
+        crawler.signals.connect(drop, signals.request_scheduled, weak=False)
+        return cls()
+
+
+def test_a_request_that_an_extension_drops_ends_a_shared_crawl_too(site, crawl, postgres):
+    site.routes = tree(6)
+    extensions = json.dumps({"tests.stories.test_workers.DropsOneRequest": 0})
+    assert "1 answers never reached" in crawl("-s", f"EXTENSIONS={extensions}", state=postgres.url, exits=1).log
+
+
 def test_workers_on_one_machine(site, crawl, tmp_path):
     site.routes = tree(400)
     alone = Crawler(site, tmp_path / "alone")
@@ -158,7 +214,7 @@ def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
     (helper,) = children_of(process)
     process.kill()
     finish(process)  # its standard error ends only when the helper has ended too
-    assert not is_alive(helper) and not crawl.output.exists()
+    assert not crawl.output.exists()
     site.routes = tree(300)
     assert "Resuming" in crawl(workers=2).log
-    assert len(crawl.listed) == 288 and "/p/1" not in site.paths
+    assert len(crawl.listed) == 288 and "/p/1" not in site.paths and not is_alive(helper)
