@@ -62,7 +62,7 @@ def _cut_short(crawler: Crawler, job: Job) -> Result:
     if job.result is None and isinstance(spider, SitemapSpider) and spider.run:
         spider.run.cut_short()
         SitemapPipeline(spider).spider_closed("finished")
-    return job.result or Result.of(InterruptedRunError("Stopped before the first page was read."))
+    return job.result or Result.of(InterruptedRunError("Stopped before the crawl had begun to follow links."))
 
 
 def main() -> None:

@@ -64,6 +64,15 @@ class Frontier:
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
             tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
 
+    def cut_short(self) -> None:
+        """Ends the walk with the answers so far, even those that wait behind a slow page."""
+        self.save()
+        self._visit_answered()
+        while (unanswered := self._walk.queue.head()) is not None:
+            self._walk.skip(unanswered)
+            self._visit_answered()
+        self._walk.stop()
+
     def _ticket(self, url_id: int, address: str, last_run: int | None, known: Known | None) -> Ticket | None:
         if last_run == self._run.id:  # fetched before this run was interrupted
             self._answered.add(url_id)

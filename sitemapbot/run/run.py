@@ -41,9 +41,8 @@ class Run:
         self._store.database.commit()
 
     def cut_short(self) -> None:
-        """Ends the walk where it stands, as `max_pages` would."""
-        self.frontier.take(0)
-        self._walk.stop()
+        """What has not been fetched is left out, as under `max_pages`."""
+        self.frontier.cut_short()
         self.was_cut_short = True
 
     @property

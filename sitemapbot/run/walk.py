@@ -108,7 +108,10 @@ class Walk:
         self._judge_forbidden()
         self._add_seeds()
         while (url_id := self.queue.head()) is not None:
-            self._rule_out(url_id, self.queue.take(url_id), (Reason.MAX_PAGES, ""), DONE)
+            self.skip(url_id)
+
+    def skip(self, url_id: int) -> None:
+        self._rule_out(url_id, self.queue.take(url_id), (Reason.MAX_PAGES, ""), DONE)
 
     def _add_seeds(self) -> None:
         """They come last, so that whatever they add is what no link from the start page leads to."""

@@ -155,6 +155,16 @@ def test_a_client_that_leaves_takes_its_crawl_along(server, site):
     assert server.ask(f"/api/crawls/{response.headers['X-Crawl-Id']}/stop", b"").status == 404
 
 
+def test_stop_keeps_the_pages_that_came_in_after_one_that_hangs(server, site):
+    site.routes = {"/": page("/hangs", *numbered(20)), "/hangs": HANGS, "/p/*": page("/deeper")}
+    response = server.ask("/api/crawl", {"url": site.origin, "timeout": 300})
+    while json.loads(response.readline())["total"] < 21:
+        pass
+    assert server.ask(f"/api/crawls/{response.headers['X-Crawl-Id']}/stop", b"").status == 202
+    end = json.loads(response.readline())
+    assert (end["pages"], end["stop"], [out["count"] for out in end["left_out"]]) == (21, "stopped", [2])
+
+
 def test_a_process_that_dies_is_an_error(server, site):
     [spare] = server.descendants
     response = begin_a_crawl_that_hangs(server, site)
