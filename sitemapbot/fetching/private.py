@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
 from typing import TYPE_CHECKING, Any, Self
 
+from sitemapbot.reports.failures import PRIVATE_ADDRESS
+
 if TYPE_CHECKING:
     from scrapy.crawler import Crawler
 
@@ -55,5 +57,5 @@ class PrivateAddressGuard:
 
     def _connect_if_allowed(self, host: str, *arguments: Any, **keywords: Any) -> Any:
         if not may_connect(host, self._allowed):
-            raise PrivateAddressError("it is a private address, which this server is not allowed to crawl")
+            raise PrivateAddressError(PRIVATE_ADDRESS)
         return self._connect(host, *arguments, **keywords)

@@ -8,6 +8,8 @@ from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.site import Site, origin_of
 from sitemapbot.store.verdicts import Example
 
+PRIVATE_ADDRESS = "it is a private address, which this server is not allowed to crawl"
+
 # Of these, the commonest is the cause. Links that lead nowhere are beside the point.
 _OF_PAGES = (
     Reason.NOINDEX,
@@ -19,7 +21,8 @@ _OF_PAGES = (
 
 
 def cannot_start(url: str, reason: Reason, detail: str) -> str:
-    return f"Cannot crawl {url}: {rule_of(reason, detail)}. {EXPLANATIONS[reason].way_out}"
+    way_out = "Ask its operator to allow that network." if detail == PRIVATE_ADDRESS else EXPLANATIONS[reason].way_out
+    return f"Cannot crawl {url}: {rule_of(reason, detail)}. {way_out}"
 
 
 def nothing_listed(by_reason: Mapping[Reason | None, Example], site: Site) -> str:

@@ -13,6 +13,7 @@ from sitemapbot.rules.reasons import FAULTS, Reason
 from sitemapbot.rules.site import Site
 
 _AN_ANSWER = 4  # the least rank of anything but a redirect to the same address
+_NO_FAULT = 2
 
 
 class Take(NamedTuple):
@@ -32,7 +33,7 @@ class Take(NamedTuple):
 
     @property
     def rank(self) -> int:
-        return _AN_ANSWER * (not self.leads_back) + 2 * (self.page.reason not in FAULTS) + self.is_exact
+        return _AN_ANSWER * (not self.leads_back) + _NO_FAULT * (self.page.reason not in FAULTS) + self.is_exact
 
 
 class Recording:
@@ -79,6 +80,9 @@ class Recording:
 
     def addresses(self, origins: list[str]) -> set[str]:
         return {address for origin in origins for address in self._best[origin]}
+
+    def failed(self, origin: str) -> list[str]:
+        return sorted(address for address, (rank, _) in self._best[origin].items() if not rank & _NO_FAULT)
 
     def close(self) -> None:
         with suppress(OSError):  # a full disk has been reported already

@@ -7,7 +7,7 @@ from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
 from sitemapbot.rules.page import NOT_MODIFIED, Page
-from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.reasons import FAULTS, Reason
 from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.site import Site, is_on_site, may_become, origin_of
 from sitemapbot.run.frontier import Ticket
@@ -42,6 +42,23 @@ def land(recording: Recording, start_url: str, site_at: Callable[[str], Site]) -
     return site.origin, list(dict.fromkeys(addresses))
 
 
+def _missed_behind(
+    failed: list[str], recorded: Callable[[str], Page[str] | None], store: Store
+) -> dict[str, Page[str]]:
+    """Pages that the spider could not reach because one that leads to them failed. They share its fault."""
+    missed: dict[str, Page[str]] = {}
+    for address, url_id in sorted(store.urls.find(failed).items()):
+        fault = recorded(address)
+        edge = [url_id] if fault and fault.reason in FAULTS - {Reason.FORBIDDEN} else []
+        while edge and fault:
+            linked = store.pages.load(list(store.pages.links_of(edge))).values()
+            known = [stored for stored in linked if stored.page and stored.page.status]
+            new = [stored for stored in known if stored.address not in missed and not recorded(stored.address)]
+            missed |= {stored.address: Page(0, fault.reason, f"at {address}, which leads to it") for stored in new}
+            edge = [stored.id for stored in new]
+    return missed
+
+
 def replay(
     recording: Recording, scope: Scope, start: list[str], store: Store, destination: Destination, options: Options
 ) -> Run:
@@ -58,8 +75,10 @@ def replay(
         best = max(telling, key=lambda take: (take.rank // 2, take.origin == site.origin, take.rank), default=None)
         return best.page if best else None
 
+    missed = _missed_behind(recording.failed(site.origin), recorded, store)
+
     def answer(ticket: Ticket) -> Page[str]:
-        if page := recorded(ticket.address):
+        if page := recorded(ticket.address) or missed.get(ticket.address):
             if page.status == NOT_MODIFIED and ticket.known is None:
                 return Page(NOT_MODIFIED, Reason.STATUS, "HTTP 304, and no earlier answer was recorded")
             return page

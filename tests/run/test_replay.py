@@ -92,3 +92,11 @@ def test_a_recording_goes_on_after_a_kill_in_mid_write(tmp_path):
     with closing(Recording(path)) as recording:
         assert recording.addresses([SITE]) == {"/a", "/c"}
         assert recording.take_at(SITE, "/c") == take(f"{SITE}/c")
+
+
+def test_pages_behind_one_that_fails_keep_their_place_but_not_behind_one_that_is_gone(publish):
+    rest = [take(f"{SITE}/", links=["/hub"]), *(take(SITE + path) for path in numbered(9))]
+    behind = [take(f"{SITE}/a", links=["/b"]), take(f"{SITE}/b", links=["/a"])]
+    before = publish(SITE, *rest, take(f"{SITE}/hub", links=["/a", "/never"]), *behind)
+    assert publish(SITE, *rest, take(f"{SITE}/hub", FAILED)) == before
+    assert publish(SITE, *rest, take(f"{SITE}/hub", GONE)) == before - {"/hub", "/a", "/b"}
