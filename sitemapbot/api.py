@@ -29,6 +29,6 @@ def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, obj
 def _check_settings(order: launching.Order) -> None:
     from scrapy.settings import Settings  # only a caller with settings pays for importing Scrapy
 
-    from sitemapbot.fetching.configuration import configure
+    from sitemapbot.crawling.configuration import configure
 
     configure(Settings(dict(order.settings), "cmdline"), order.options)

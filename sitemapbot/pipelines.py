@@ -7,8 +7,8 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
+from sitemapbot.crawling.crawl import lost_answers
 from sitemapbot.errors import ExitCode, InterruptedRunError
-from sitemapbot.fetching.crawl import lost_answers
 from sitemapbot.items import PageItem
 from sitemapbot.reports.summary import Summary
 from sitemapbot.spiders.sitemap import SitemapSpider

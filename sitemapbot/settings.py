@@ -1,4 +1,4 @@
-"""Scrapy settings. `fetching/configuration.py` brings them into other projects, and adds those of a run's options."""
+"""Scrapy settings. `crawling/configuration.py` brings them into other projects, and adds those of a run's options."""
 
 import os
 import sys
@@ -66,8 +66,8 @@ EXTENSIONS_BASE = {
 }
 
 ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
-STATS_CLASS = "sitemapbot.fetching.lean.LeanStatsCollector"
-LOG_FORMATTER = "sitemapbot.fetching.lean.LeanLogFormatter"
+STATS_CLASS = "sitemapbot.crawling.lean.LeanStatsCollector"
+LOG_FORMATTER = "sitemapbot.crawling.lean.LeanLogFormatter"
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 SITEMAPBOT_INDEXNOW_ENDPOINT = os.environ.get("SITEMAPBOT_INDEXNOW_ENDPOINT", indexnow.ENDPOINT)

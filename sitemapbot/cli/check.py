@@ -74,7 +74,7 @@ def _audit(
         audit.finish()
         return audit.findings, None
     from sitemapbot.cli import fetch
-    from sitemapbot.fetching.checking import CheckJob
+    from sitemapbot.crawling.checking import CheckJob
 
     secrets_for = new_origin or _site_of_config(flags) or (options.url if from_url else None)
     failure = fetch.check(CheckJob(audit, options, from_url, live, new_origin, secrets_for), quiet=quiet)

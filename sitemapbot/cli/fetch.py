@@ -6,9 +6,9 @@ from contextlib import closing, contextmanager
 from scrapy.crawler import AsyncCrawlerProcess
 
 from sitemapbot.cli.console import ConsoleHandler
+from sitemapbot.crawling.checking import CheckJob, CheckSpider
+from sitemapbot.crawling.crawl import PROGRESS_SETTING
 from sitemapbot.errors import SitemapError
-from sitemapbot.fetching.checking import CheckJob, CheckSpider
-from sitemapbot.fetching.crawl import PROGRESS_SETTING
 from sitemapbot.jobs import Job
 from sitemapbot.options import Options
 from sitemapbot.process import own_process, run_crawl

@@ -7,8 +7,8 @@ from scrapy.commands import crawl
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
 
 from sitemapbot import settings as ours
+from sitemapbot.crawling.configuration import configure
 from sitemapbot.errors import OptionsError
-from sitemapbot.fetching.configuration import configure
 from sitemapbot.jobs import Job, ResultFile
 from sitemapbot.process import quieten_libraries, run_crawl
 from sitemapbot.spiders.sitemap import SitemapSpider

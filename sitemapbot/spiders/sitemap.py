@@ -10,11 +10,11 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 from twisted.python.failure import Failure
 
+from sitemapbot.crawling.configuration import configure
+from sitemapbot.crawling.crawl import Crawl
+from sitemapbot.crawling.team import Team
 from sitemapbot.errors import HeldBackError, SitemapError
-from sitemapbot.fetching.configuration import configure
-from sitemapbot.fetching.crawl import Crawl
 from sitemapbot.fetching.fetcher import Fetcher
-from sitemapbot.fetching.team import Team
 from sitemapbot.items import PageItem
 from sitemapbot.jobs import Job, as_sitemap_error, unexpected
 from sitemapbot.middlewares.gate import AbandonedError, is_closing

@@ -14,7 +14,7 @@ from sitemapbot.reports.result import Result
 from sitemapbot.web.downloads import Downloads
 from sitemapbot.web.events import Cut, EndEvent, ErrorEvent, Event, PageEvent, end_event, error_event
 from sitemapbot.web.policy import Policy
-from sitemapbot.web.worker import Worker
+from sitemapbot.web.process import CrawlProcess
 
 logger = logging.getLogger(__name__)
 
@@ -22,22 +22,22 @@ _BATCH_BYTES = 2**16
 
 
 class Crawl:
-    def __init__(self, worker: Worker, options: Options, policy: Policy) -> None:
+    def __init__(self, process: CrawlProcess, options: Options, policy: Policy) -> None:
         self.id = secrets.token_urlsafe(16)
-        self.downloads = Downloads(worker.folder, options)
+        self.downloads = Downloads(process.folder, options)
         self.ending: EndEvent | ErrorEvent | None = None
-        self._worker, self._url, self._max_pages = worker, options.url, options.max_pages or policy.max_pages
+        self._process, self._url, self._max_pages = process, options.url, options.max_pages or policy.max_pages
         self._cut: Cut | None = None
-        self._spool = tempfile.TemporaryFile(dir=worker.folder)  # noqa: SIM115 - it lives as long as the crawl
+        self._spool = tempfile.TemporaryFile(dir=process.folder)  # noqa: SIM115 - it lives as long as the crawl
         self._news = asyncio.Event()
         settings = {} if policy.allowed_networks is None else guard_settings(policy.allowed_networks)
-        worker.send(Order(self.downloads.options, settings, with_pages=True).encode())
+        process.send(Order(self.downloads.options, settings, with_pages=True).encode())
         self.running = asyncio.create_task(self._run(policy.max_seconds))
 
     def cut_short(self, why: Cut) -> None:
         if self._cut is None and self.ending is None:
             self._cut = why
-            self._worker.send(CUT_SHORT)
+            self._process.send(CUT_SHORT)
 
     async def _run(self, max_seconds: float) -> None:
         deadline = asyncio.get_running_loop().call_later(max_seconds, self.cut_short, "time_limit")
@@ -52,9 +52,9 @@ class Crawl:
 
     async def _follow(self) -> EndEvent | ErrorEvent | None:
         total = 0
-        async for event in self._worker.events():
+        async for event in self._process.events():
             if event["event"] == "result":
-                await self._worker.end()
+                await self._process.end()
                 return self._ending_for(Result.from_json(event))
             if event["event"] == "log" and event["level"] >= logging.ERROR:
                 logger.error("%s", event["message"])
@@ -68,7 +68,7 @@ class Crawl:
 
     def _ending_for(self, result: Result) -> EndEvent | ErrorEvent:
         if result.summary is None:
-            return error_event(str(result.error), self._worker.folder)
+            return error_event(str(result.error), self._process.folder)
         logger.info("Crawled %s: %d listed.", self._url, result.summary.listed)
         return end_event(result.summary, f"/api/crawls/{self.id}", self._cut)
 
@@ -100,4 +100,4 @@ class Crawl:
         try:
             self._spool.close()
         finally:
-            await self._worker.remove()
+            await self._process.remove()

@@ -6,7 +6,7 @@ from pathlib import Path
 from sitemapbot.options import Options
 from sitemapbot.web.crawl import Crawl
 from sitemapbot.web.policy import KEPT_CRAWLS, KEPT_SECONDS, Policy, RefusalError
-from sitemapbot.web.worker import Worker
+from sitemapbot.web.process import CrawlProcess
 
 _EXPIRED = "The crawl's files have been removed."
 _CLOSING = "The server is shutting down."
@@ -19,10 +19,10 @@ class Crawls:
         self._expiries: dict[str, asyncio.TimerHandle] = {}
         self._removals: set[asyncio.Task[None]] = set()
         self._starting = asyncio.Lock()
-        self._spare: Worker | None = None
+        self._spare: CrawlProcess | None = None
 
     async def open(self) -> None:
-        self._spare = await Worker.start(self._root)
+        self._spare = await CrawlProcess.start(self._root)
 
     async def start(self, options: Options) -> Crawl:
         async with self._starting:
@@ -33,9 +33,9 @@ class Crawls:
                 raise RefusalError(429, f"This server is busy: its limit of crawls at once is {most}. Try again soon.")
             if not self._spare.is_alive:
                 await self._spare.remove()
-                self._spare = await Worker.start(self._root)
-            worker, self._spare = self._spare, await Worker.start(self._root)
-            crawl = Crawl(worker, options, self._policy)
+                self._spare = await CrawlProcess.start(self._root)
+            process, self._spare = self._spare, await CrawlProcess.start(self._root)
+            crawl = Crawl(process, options, self._policy)
             self._crawls[crawl.id] = crawl
             crawl.running.add_done_callback(lambda _: self._keep(crawl))
             return crawl

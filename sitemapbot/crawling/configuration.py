@@ -94,7 +94,7 @@ def _bring_components(settings: BaseSettings) -> None:
         middlewares[f"{_STOCK}.httpauth.HttpAuthMiddleware"] = 300
     stock_cache = f"{_STOCK}.httpcache.HttpCacheMiddleware"
     if settings.getbool("HTTPCACHE_ENABLED") and (place := settings.getwithbase("DOWNLOADER_MIDDLEWARES")[stock_cache]):
-        middlewares |= {stock_cache: None, "sitemapbot.fetching.cache.CacheMiddleware": place}
+        middlewares |= {stock_cache: None, "sitemapbot.middlewares.cache.CacheMiddleware": place}
     # First, because a project's pipelines may drop, replace or choke on an item that is not theirs.
     first = min([0, *filter(None, settings.getdict("ITEM_PIPELINES").values())]) - 1
     components["ITEM_PIPELINES"] = dict.fromkeys(ours.ITEM_PIPELINES, first)

@@ -10,9 +10,9 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
+from sitemapbot.crawling.crawl import Crawl, lost_answers
+from sitemapbot.crawling.local_workers import LocalWorkers
 from sitemapbot.errors import ExitCode, HeldBackError, SitemapError
-from sitemapbot.fetching.crawl import Crawl, lost_answers
-from sitemapbot.fetching.helpers import Helpers
 from sitemapbot.middlewares.gate import is_closing
 from sitemapbot.output.destination import Destination
 from sitemapbot.reports.result import Result
@@ -41,7 +41,7 @@ class Team:
         self._crawl = crawl
         self._destination = destination
         self._schedule_more = schedule_more
-        self._helpers = Helpers(crawl.crawler.settings, crawl.options)
+        self._local_workers = LocalWorkers(crawl.crawler.settings, crawl.options)
         self._summary: Summary | None = None
         self._owns_board = False
         self._idle_ticks = self._failed_landings = self._collected = 0
@@ -53,7 +53,7 @@ class Team:
         store = await self._join()
         crawl.every(_TICK_SECONDS, self._tick)
         if destination:
-            self._helpers.start()
+            self._local_workers.start()
             if store is None:
                 logger.info("Joining the crawl of %s", crawl.options.url)
         while not (worker.ending or is_closing(crawl.crawler)):
@@ -184,6 +184,6 @@ class Team:
 
     def leave(self) -> None:
         self.worker.leave()
-        self._helpers.stop()
+        self._local_workers.stop()
         if self._owns_board:
             self._discard_board()

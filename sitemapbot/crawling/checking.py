@@ -12,8 +12,8 @@ from scrapy.crawler import Crawler
 
 from sitemapbot.audit.audit import Audit
 from sitemapbot.audit.live import LiveCheck
+from sitemapbot.crawling.configuration import configure
 from sitemapbot.errors import InterruptedRunError, SitemapError
-from sitemapbot.fetching.configuration import configure
 from sitemapbot.fetching.fetcher import Fetcher, site_headers
 from sitemapbot.fetching.files import fetch_sitemap
 from sitemapbot.fetching.landing import Landing

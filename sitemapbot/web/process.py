@@ -22,7 +22,7 @@ async def _relay(errors: asyncio.StreamReader) -> None:
         sys.stderr.write(text.decode(errors="replace"))
 
 
-class Worker:
+class CrawlProcess:
     def __init__(self, folder: Path, process: Process) -> None:
         assert process.stdin and process.stdout and process.stderr
         self.folder = folder

@@ -22,7 +22,7 @@ _NOT_PASSED_ON = (
 )
 
 
-class Helpers:
+class LocalWorkers:
     def __init__(self, settings: BaseSettings, options: Options) -> None:
         self._settings = settings
         self._options = options

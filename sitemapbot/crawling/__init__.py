@@ -1,0 +1,1 @@
+"""Drives one crawl inside Scrapy: alone, or with other processes."""
