@@ -58,3 +58,19 @@ def test_two_sites_at_once_with_one_cancelled_and_resumed_and_jobs_that_end_badl
     subprocess.run(["git", "init", "--quiet"], cwd=scrapyd.clone, check=True)
     shown = subprocess.check_output(["git", "status", "--porcelain"], cwd=scrapyd.clone, text=True).split()[1::2]
     assert set(shown) == {"sitemapbot/", *PROJECT_FILES}
+
+
+def test_the_same_job_on_two_daemons_is_one_run_that_outlives_a_cancel(scrapyd, site, postgres, tmp_path):
+    site.routes = {"/": page(*numbered(200)), "/p/*": page(delay=0.5)}
+    with Scrapyd(tmp_path / "second") as second:
+        second.deploy()
+        job = {"url": site.origin, "state": postgres.url, "output": tmp_path / "sitemap.xml", "concurrency": 2}
+        leader = scrapyd.schedule(**job)
+        scrapyd.wait(lambda: "/p/1" in site.paths)
+        follower = second.schedule(**job)
+        second.wait(lambda: site.paths.count("/") == 2)
+        scrapyd.cancel(leader)
+        assert scrapyd.result(leader)["outcome"] == "interrupted"
+        site.routes["/p/*"] = page()
+        assert second.result(follower)["listed"] == len(read_sitemap(job["output"])) == 201
+    assert sorted(path for path in site.paths if path.startswith("/p/")) == sorted(numbered(200))
