@@ -1,8 +1,10 @@
 """Makes the requests for one site, and reads its responses."""
 
+import asyncio
 import base64
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
@@ -20,6 +22,7 @@ from sitemapbot.rules.reader import REDIRECT_STATUSES, Answer, Reader, header_hr
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.rendered import looks_empty
 from sitemapbot.rules.scope import Scope
+from sitemapbot.rules.soft404 import made_up_address
 from sitemapbot.rules.urls import resolve
 from sitemapbot.run.frontier import Ticket
 
@@ -55,6 +58,7 @@ class Fetcher:
         self._reader = Reader(scope.site, options.content, Wanted.by(options))
         self._wants_documents = options.documents
         self._render = options.render
+        self._start_url = options.url
         self._rendered = RenderedReader(engine, scope, headers, self._reader)
 
     def request(self, ticket: Ticket) -> Request:
@@ -108,15 +112,35 @@ class Fetcher:
 
     async def _read(self, response: Response, answer: Answer) -> Page[str]:
         plain = self._reader.read(answer)
-        if isinstance(response, HtmlResponse) and self._needs_scripts(plain, response.status):
+        if isinstance(response, HtmlResponse) and await self._needs_scripts(plain, response.status):
             return await self._rendered.read(response, answer, plain)
         return plain
 
-    def _needs_scripts(self, plain: Page[str], status: int) -> bool:
+    async def _needs_scripts(self, plain: Page[str], status: int) -> bool:
         if self._render == "never" or plain.status != 200 or plain.reason not in (None, Reason.NOINDEX, Reason.LOGIN):
             return False
         is_short_error_page = status != 200 and plain.marks & Mark.SAYS_NOT_FOUND
+        may_be_catch_all = self._render == "auto" and plain.marks & Mark.HAS_SCRIPTS and not looks_empty(plain)
+        if may_be_catch_all and plain.fingerprint == await asyncio.shield(self._catch_all):
+            plain.marks |= Mark.SCRIPT_SHELL
         return self._render == "always" or (looks_empty(plain) and not is_short_error_page)
+
+    @cached_property
+    def _catch_all(self) -> asyncio.Task[int | None]:
+        """The fingerprint of the one page that an app's server sends for any path. Each worker asks for itself."""
+
+        async def ask() -> int | None:
+            address = made_up_address(self.scope, self._site.address(self._start_url) or "/")
+            if address is None:
+                return None
+            try:
+                response = await self.engine.download_async(self.request(Ticket(address)))
+            except Exception:
+                return None
+            page = self._reader.read(self._answer(response, address))
+            return None if page.marks & Mark.SAYS_NOT_FOUND else page.fingerprint
+
+        return asyncio.create_task(ask())
 
     def read_failure(self, error: BaseException, ticket: Ticket) -> Page[str]:
         if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, ticket.address):

@@ -1,11 +1,15 @@
 """Asks for a page that cannot exist, to learn what the site shows in its place."""
 
+import logging
+
 from sitemapbot.fetching.fetcher import Fetcher
 from sitemapbot.rules.page import Mark, Page
-from sitemapbot.rules.reasons import Reason
+from sitemapbot.rules.reasons import FAULTS, Reason
 from sitemapbot.rules.soft404 import SAYS_NOT_FOUND, MissingPage, made_up_address
 from sitemapbot.rules.urls import folder_of
 from sitemapbot.run.frontier import Ticket
+
+logger = logging.getLogger(__name__)
 
 _MAX_REDIRECTS = 3
 
@@ -30,9 +34,12 @@ async def _follow(fetcher: Fetcher, address: str, start: str) -> tuple[str, Page
     for _ in range(1 + _MAX_REDIRECTS):
         response, page = await fetcher.fetch(Ticket(address))
         if page.reason is not Reason.REDIRECT:
-            if response is None or response.status not in (200, 404, 410):
-                return None
-            return address, page if response.status == 200 else await fetcher.read_as_page(response, address)
+            if response is not None and response.status in (404, 410):
+                page = await fetcher.read_as_page(response, address)
+            if page.reason in FAULTS - {Reason.FORBIDDEN}:  # object stores answer 403 for what they do not have
+                url, why = fetcher.scope.site.url(address), page.detail or page.reason
+                logger.warning("Soft 404s may be listed: the made-up URL that finds them, %s, failed (%s).", url, why)
+            return (address, page) if response is not None and page.status == 200 else None
         if page.target is None or page.target == start or fetcher.scope.refusal(page.target):
             return None
         address = page.target

@@ -12,7 +12,7 @@ from sitemapbot.rendering.network import Call, Network
 from sitemapbot.rules.page import Page
 from sitemapbot.rules.reader import REDIRECT_STATUSES, Answer, Reader
 from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.rendered import Shown, is_spoilt
+from sitemapbot.rules.rendered import Shown, blank_fingerprint, is_spoilt, keeps_its_content
 from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.text import one_line
 from sitemapbot.rules.urls import path_of
@@ -53,8 +53,13 @@ class RenderedReader:
         page = self._reader.read(replace(answer, html=shown.html, headers=headers, rendered=True))
         if shown.mishap and is_spoilt(page, plain, shown.mishap.harm):
             return Page(200, Reason.RENDERING, one_line(shown.mishap.what, 300))
-        if path_of(address) != path_of(answer.address) and not await self._is_disowned(address):
-            return Page(200, Reason.REDIRECT, "a script's router", address)
+        if path_of(address) != path_of(answer.address):
+            if keeps_its_content(page, plain):
+                page.title, page.target = plain.title, plain.target  # these may have followed the address
+            elif not await self._is_disowned(address):
+                return Page(200, Reason.REDIRECT, "a script's router", address)
+        if page.fingerprint is None:
+            page.fingerprint = blank_fingerprint(page.title, shown.html)
         if page.declared is None and page.blocks == plain.blocks:
             page.declared, page.declared_by = plain.declared, plain.declared_by
         return page

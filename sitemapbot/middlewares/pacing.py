@@ -25,6 +25,7 @@ URGENT = "sitemapbot_urgent"
 _REFUSED = "sitemapbot_refused"
 _TRIES = 10
 _TRIES_BEFORE_THE_CRAWL = 6
+_TRIES_FOR_AN_OPEN_PAGE = 2  # the page is tried again as a whole
 _PAUSES_BEFORE_CHECKING = 5
 _PAUSES_BEFORE_GIVING_UP = 10
 _OWN_WAIT = 0.5
@@ -106,6 +107,8 @@ class PacingMiddleware:
         retry_after = _retry_after(response)
         earlier: _Refused = request.meta.get(_REFUSED, _Refused())
         tries = _TRIES if self.start_page else _TRIES_BEFORE_THE_CRAWL
+        if URGENT in request.meta:
+            tries = _TRIES_FOR_AN_OPEN_PAGE
         times = earlier.times + 1
         if retry_after and retry_after > MAX_RETRY_AFTER:  # asking sooner than told is worth one try at most
             times += tries // 2 if self.start_page else tries

@@ -2,6 +2,8 @@
 
 import asyncio
 import base64
+import json
+import re
 from contextlib import suppress
 from importlib.resources import files
 
@@ -27,6 +29,8 @@ _FETCHED = ("script", "stylesheet", "xhr", "fetch", "other")
 # An image that failed would make many a page swap in a placeholder.
 _PIXEL = base64.b64decode("R0lGODlhAQABAIAAAAAAAAAAACH5BAEAAAAALAAAAAABAAEAAAICRAEAOw==")
 _OF_THE_TRANSFER = (b"Content-Encoding", b"Content-Length", b"Transfer-Encoding")
+_NOT_LOADED = ASSET_EXTENSIONS - {"svg", "gz", "zst"}
+_IMPORTS_BY_PATH = re.compile(rb"""\b(?:from|import)\s*["']\.{0,2}/""")
 
 
 class RenderError(Exception):
@@ -35,7 +39,16 @@ class RenderError(Exception):
 
 def _is_wanted(call: Call, kind: str) -> bool:
     is_prefetch = any("prefetch" in (value if "purpose" in name else name) for name, value in call.headers.items())
-    return kind in _FETCHED and not is_prefetch and extension_of(call.url.partition(":")[2]) not in ASSET_EXTENSIONS
+    return kind in _FETCHED and not is_prefetch
+
+
+def _body(call: Call, kind: str, response: Response) -> bytes:
+    """The browser sees no redirect, so a module that has moved would look for its imports in the old place."""
+    has_moved = kind == "script" and response.url != call.url
+    if not (has_moved and "origin" in call.headers and _IMPORTS_BY_PATH.search(response.body)):
+        return response.body
+    url = json.dumps(response.url)
+    return f"export * from {url}; import * as all from {url}; export default all.default;".encode()
 
 
 def _joined(values: list[bytes], name: bytes) -> str:
@@ -126,6 +139,9 @@ class Tab:
     async def _answer(self, route: Route, request: Request) -> None:
         call = Call(request.url, request.method, await request.all_headers(), request.post_data_buffer)
         is_wanted = _is_wanted(call, request.resource_type) and not self.shown.done()
+        if is_wanted and extension_of(call.url.partition(":")[2]) in _NOT_LOADED:
+            self.traffic.note(Harm.BLANK, f"{path_of(call.url)} is a media or archive file, which is not loaded")
+            is_wanted = False
         response = await self.traffic.fetch(call, request.resource_type) if is_wanted else None
         if response is None:
             await route.abort()
@@ -140,7 +156,8 @@ class Tab:
         if not self.traffic.network.is_on_site(response.url):
             headers.pop("set-cookie", None)
             headers.setdefault("access-control-allow-origin", "none")  # or Playwright would allow any
+        body = _body(call, request.resource_type, response)
         try:
-            await route.fulfill(status=response.status, headers=headers, body=response.body)
+            await route.fulfill(status=response.status, headers=headers, body=body)
         except PlaywrightError:
             self.traffic.note(Harm.SHORT, f"the browser refused the answer from {path_of(call.url)}")

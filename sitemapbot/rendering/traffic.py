@@ -1,15 +1,15 @@
 """One page's requests: which are made, which it waits for, and which went wrong."""
 
 import asyncio
-import re
 from collections import Counter, defaultdict
+from time import time
 
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
 from sitemapbot.rendering.network import Call, Network, RefusedError
 from sitemapbot.rules.reasons import FAULTS, Reason, reason_for_status
-from sitemapbot.rules.rendered import Harm, Mishap, harm_of_failure
+from sitemapbot.rules.rendered import DISALLOWED, Harm, Mishap, harm_of_denial, harm_of_failure, without_cache_busters
 from sitemapbot.rules.urls import path_of
 
 _MAX_REQUESTS = 1000
@@ -17,7 +17,6 @@ _MAX_CALLS_TO_A_PATH = 100
 _MAX_SAME_CALLS = 2
 _LONG_POLL_SECONDS = 10.0
 _REPLAY_SECONDS = 0.05
-_CACHE_BUSTER = re.compile(r"\b(?:1\d{9}|1\d{12}|0\.\d{8,})\b")
 
 
 class Traffic:
@@ -41,7 +40,7 @@ class Traffic:
 
     async def fetch(self, call: Call, kind: str) -> Response | None:
         """`kind` is the browser's resource type. A page that polls gets the last answer again, and so can settle."""
-        same = self._same[call.method, _CACHE_BUSTER.sub("", call.url), hash(call.body)]
+        same = self._same[call.method, without_cache_busters(call.url, time()), hash(call.body)]
         if len(same) < _MAX_SAME_CALLS:
             same.append(asyncio.create_task(self._fetch(call, kind)))
         else:
@@ -56,11 +55,13 @@ class Traffic:
             self.note(Harm.BLANK, f"{path} is one request too many")
             return None
         is_file = kind in ("script", "stylesheet")
+        on_site, is_get = self.network.is_on_site(call.url), call.method == "GET"
+        denial = Harm.BLANK if is_file else harm_of_denial(path, on_site=on_site, is_get=is_get)
         self.waiting += 1
         try:
             response = await (self.network.fetch_file(call) if is_file else self.network.fetch(call))
         except RefusedError as error:
-            self.note(Harm.BLANK, f"{path} {error}")
+            self.note(denial if str(error) == DISALLOWED else Harm.BLANK, f"{path} {error}")
             return None
         except DownloadTimeoutError:
             self._long_polls.add(path)
@@ -75,10 +76,12 @@ class Traffic:
         if self._to_path[path] > 1 and response.meta.get("download_latency", 0) > _LONG_POLL_SECONDS:
             self._long_polls.add(path)
         status = response.status
-        if (reason := reason_for_status(status)) in FAULTS:
+        if status in (401, 403):
+            self.note(denial, f"{path} answered HTTP {status}")
+        elif (reason := reason_for_status(status)) in FAULTS:
             self._note_failure(call, kind, reason, f"{path} answered HTTP {status}")
-        elif is_file and status >= 400:
-            self.note(Harm.BLANK, f"{path} answered HTTP {status}")
+        elif status >= 400 and (is_file or reason is not Reason.NOT_FOUND):
+            self.note(min(denial, Harm.BLANK), f"{path} answered HTTP {status}")
         elif kind == "script" and b"html" in (response.headers.get(b"Content-Type") or b""):
             self.note(Harm.BLANK, f"{path} is HTML, not a script")
         return response

@@ -27,8 +27,18 @@ def warnings_for(
     shell = verdicts.listed_with_mark(Mark.SCRIPT_SHELL)
     if shell and 2 * shell.urls > listed:
         yield (
-            f"This site looks built by JavaScript: {site.url(shell.address)} has scripts, but almost no text "
-            "and no links. Its scripts were not run, so pages are probably missing. Crawl it with render=auto."
+            f"This site looks built by JavaScript: {site.url(shell.address)} has scripts, but almost no text. "
+            "Its scripts were not run, so pages are probably missing. Crawl it with render=auto."
+        )
+    elif (
+        options.render == "never"
+        and listed == 1
+        and (same := by_reason.get(Reason.SOFT_404))
+        and verdicts.listed_with_mark(Mark.HAS_SCRIPTS)
+    ):
+        yield (
+            f"Only one page is listed, and {site.url(same.address)} looks the same as a page that does not exist. "
+            "If scripts draw the site's pages, crawl it with render=auto."
         )
     if (hashed := verdicts.listed_with_mark(Mark.HASH_ROUTES)) and 2 * hashed.urls > listed:
         yield (

@@ -25,6 +25,9 @@ class Mark(IntFlag):
     EMPTY = 64
     SAYS_UNFINISHED = 128
     HASH_ROUTES = 256
+    HAS_SCRIPTS = 512
+    PLACEHOLDER = 1024
+    MAY_NAVIGATE = 2048
 
 
 @dataclass(slots=True)

@@ -12,7 +12,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.rules.challenges import is_challenge
-from sitemapbot.rules.content import Content, main_content
+from sitemapbot.rules.content import BLOCK_BREAK, Content, main_content
 from sitemapbot.rules.dates import Clock, declared_date
 from sitemapbot.rules.digests import digest_content, pack
 from sitemapbot.rules.directives import OUR_AGENTS, Directives, header_links, refresh_target
@@ -41,9 +41,16 @@ _NO_EXTRAS = Wanted()
 _NOT_FOUND_CHARACTERS = 1000
 # In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
+# Whole messages, since a single word may be the page's subject.
 _SAYS_UNFINISHED = re.compile(
-    r"\b(?:loading|please wait|error|failed|went wrong|try again|(?:not|n.t|unable to) load|enable javascript)\b", re.I
+    r"""^\W{0,3}(?:loading|error|failed)\W*$ | ^error(?::|\ \d|\ loading|\ fetching) | ^loading\ (?:the|your)\ \w+\W*$
+      | \b(?: loading\b.{0,40}(?:\.\.\.|\u2026) | is\ loading\W*$ | please\ wait | went\ wrong | try\ again
+            | error\ (?:has\ )?occurred | (?:unexpected|network|server)\ error | request\ failed | enable\ javascript
+            | (?:failed\ to|unable\ to|could\ ?n.t|can.?n?.t)\ (?:be\ )?(?:load|fetch) )""",
+    re.I | re.X,
 )
+_EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
+_SETS_LOCATION = re.compile(r"location(?:(?:\.href)?\s*=\s*[^=\s]|\.(?:replace|assign)\()")
 _HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
@@ -223,8 +230,10 @@ class _Reading:
         title, is_brief = page.title, content.is_shorter_than(_NOT_FOUND_CHARACTERS)
         if self._answer.rendered and not self._leads_on() and _HASH_ROUTE.search(self._answer.html):
             page.marks |= Mark.HASH_ROUTES
-        if has_scripts and is_brief:
-            self._mark_emptiness(content)
+        if has_scripts:
+            page.marks |= Mark.HAS_SCRIPTS
+            if is_brief:
+                self._mark_emptiness(content)
         if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
             page.marks |= Mark.SAYS_NOT_FOUND
             content, title = replace(content, text=without_echo(content.text, address)), without_echo(title, address)
@@ -237,12 +246,22 @@ class _Reading:
         return any(link and link != self._answer.address and is_on_site(link) for link in links)
 
     def _mark_emptiness(self, content: Content) -> None:
-        page = self._page
-        if _SAYS_UNFINISHED.search(content.text):
+        page, html = self._page, self._answer.html
+        blocks = list(filter(None, map(str.strip, content.text.split(BLOCK_BREAK))))
+        says_unfinished = any(len(block) < _SHELL_CHARACTERS and _SAYS_UNFINISHED.search(block) for block in blocks)
+        if says_unfinished:
             page.marks |= Mark.SAYS_UNFINISHED
-        if content.is_shorter_than(_SHELL_CHARACTERS):
-            page.marks |= Mark.SHORT
-            if not self._answer.rendered and not self._leads_on():
-                page.marks |= Mark.SCRIPT_SHELL
-        if content.is_shorter_than(_EMPTY_CHARACTERS) and len(content.media) + len(content.links) <= 1:
+        if not content.is_shorter_than(_SHELL_CHARACTERS):
+            return
+        page.marks |= Mark.SHORT
+        is_empty = content.is_shorter_than(_EMPTY_CHARACTERS) and len(content.media) + len(content.links) <= 1
+        if is_empty:
             page.marks |= Mark.EMPTY
+        is_unfilled = not (blocks or content.media or content.links) or _EMPTY_ROOT.search(html)
+        if is_unfilled or (is_empty and not (blocks and content.media)):  # a heading and a photo make a page
+            page.marks |= Mark.PLACEHOLDER
+        if not self._answer.rendered:
+            if is_unfilled or says_unfinished or not self._leads_on():
+                page.marks |= Mark.SCRIPT_SHELL
+            if _SETS_LOCATION.search(html):
+                page.marks |= Mark.MAY_NAVIGATE

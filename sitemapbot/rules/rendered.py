@@ -1,19 +1,33 @@
 """When a page is rendered, and whether what its scripts made of it can be believed."""
 
+import re
 from dataclasses import dataclass
 from enum import IntEnum
 from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
+from sitemapbot.rules.digests import digest, unpack
 from sitemapbot.rules.page import Mark, Page
 from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.scope import LOGOUT, Scope
+
+DISALLOWED = "is disallowed by robots.txt"
+
+_ABOUT_THE_VISITOR = re.compile(
+    r"(?<![a-z])(?:me|whoami|viewer|(?:current[-_]?)?user(?:info)?|session|auth|login|token|refresh|account|profile"
+    r"|cart|notifications)(?:\.\w+|/(?:current|status|check|info))?/?$",
+    re.I,
+)
+_CACHE_BUSTER = re.compile(r"\b(?:(\d{10})(?:\d{3})?|0\.\d{8,})\b")
+_RECENT_SECONDS = 60
+_TAG = re.compile(r"<[a-z][\w-]*")
 
 
 class Harm(IntEnum):
     """Which pages something that went wrong is taken to have spoilt. A dead tracker must not cost a page."""
 
+    SLIGHT = 0
     BLANK = 1
     SHORT = 2
     ANY = 3
@@ -37,24 +51,53 @@ class Shown:
 
 
 def looks_empty(page: Page[str]) -> bool:
-    return bool(page.marks & (Mark.SCRIPT_SHELL | Mark.EMPTY))
+    return bool(page.marks & (Mark.SCRIPT_SHELL | Mark.EMPTY | Mark.MAY_NAVIGATE))
+
+
+def without_cache_busters(url: str, now: float) -> str:
+    def unless_an_id(number: re.Match[str]) -> str:
+        return number[0] if number[1] and abs(int(number[1]) - now) > _RECENT_SECONDS else ""
+
+    path, _, query = url.partition("?")
+    return f"{path}?{_CACHE_BUSTER.sub(unless_an_id, query)}"
+
+
+def harm_of_denial(path: str, *, on_site: bool, is_get: bool) -> Harm:
+    """For a call for data that the server, or robots.txt, does not allow."""
+    if _ABOUT_THE_VISITOR.search(path):  # a crawler is never logged in
+        return Harm.SLIGHT
+    return Harm.SHORT if on_site and (is_get or "graphql" in path) else Harm.BLANK
 
 
 def harm_of_failure(reason: Reason, *, on_site: bool, is_script: bool, is_get: bool) -> Harm:
     """For a script, or a call for data, that failed in a passing way."""
-    if reason is Reason.FORBIDDEN or not (on_site or (is_get and not is_script)):
+    if not (on_site or (is_get and not is_script)):
         return Harm.BLANK
     # A call that is never answered may be a long poll, and a POST may be only a report.
     return Harm.ANY if on_site and (is_script or (is_get and reason is not Reason.TIMEOUT)) else Harm.SHORT
 
 
 def is_spoilt(rendered: Page[str], plain: Page[str], harm: Harm) -> bool:
-    is_blank = (
-        rendered.fingerprint is None
-        or (rendered.marks & Mark.EMPTY and rendered.blocks == plain.blocks)
-        or (rendered.marks & Mark.SAYS_UNFINISHED and not rendered.marks & Mark.SAYS_NOT_FOUND)
-    )
-    return bool(harm is Harm.ANY or is_blank or (harm is Harm.SHORT and rendered.marks & Mark.SHORT))
+    marks, is_unchanged = rendered.marks, rendered.blocks == plain.blocks
+    says_unfinished = marks & Mark.SAYS_UNFINISHED and not marks & Mark.SAYS_NOT_FOUND
+    if rendered.fingerprint is None or (says_unfinished and marks & Mark.SHORT):
+        return True
+    if (marks & Mark.PLACEHOLDER and is_unchanged) or (says_unfinished and not is_unchanged):
+        return harm >= Harm.BLANK
+    return harm >= (Harm.SHORT if says_unfinished or marks & Mark.SHORT else Harm.ANY)
+
+
+def keeps_its_content(rendered: Page[str], plain: Page[str]) -> bool:
+    """As an article does that gives the address bar to the next one below it."""
+    before = set(unpack(plain.blocks))
+    had_content = not plain.marks & (Mark.SHORT | Mark.SCRIPT_SHELL)
+    return had_content and 2 * len(before.intersection(unpack(rendered.blocks))) > len(before)
+
+
+def blank_fingerprint(title: str, html: str) -> int | None:
+    """For a page with no content, so that it can equal what a router with no "not found" view shows."""
+    tags = _TAG.findall(html.partition("<body")[2])
+    return None if "<canvas" in tags else digest(title.encode(), "".join(tags).encode())
 
 
 def _is_private(origin: str) -> bool:
@@ -70,7 +113,7 @@ def why_not_requested(scope: Scope, origin: str, rest: str) -> str | None:
     if origin != scope.site.origin:
         return "is on a private host" if _is_private(origin) and not _is_private(scope.site.origin) else None
     if scope.robots.forbids(rest):
-        return "is disallowed by robots.txt"
+        return DISALLOWED
     if LOGOUT.search(rest):
         return "is a logout link"
     refusal = scope.refusal(rest)

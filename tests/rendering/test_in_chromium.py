@@ -48,7 +48,7 @@ def test_an_app_over_two_nights(site, crawl, today):
     assert crawl.dates == dict.fromkeys(["/", "/edited", "/flaky", "/beyond"])
     assert site.paths.count("/app.js") == 1
 
-    site.routes |= {"/api/edited": Reply(body="The second words"), "/api/flaky": Reply(500, "Oops")}
+    site.routes |= {"/api/edited": Reply(body="The second words"), "/api/flaky": Reply(401, "Oops")}
     log = crawl(render="auto", cut_traps=False, exclude="/missing").log
     assert crawl.dates == {"/": None, "/edited": today, "/flaky": None, "/beyond": None}
     assert "the request failed this time (rendering)" in log
@@ -70,13 +70,35 @@ def test_what_scripts_do_to_a_page(site, crawl, tmp_path):
         "/slash/": shell('history.replaceState(null, "", "/slash?page=1"); root.innerHTML = "Here"'),
         "/reloads": shell(reloads),
         "/hangs": shell("while (true);"),
+        "/module": page(text="", body='<script type=module src="/latest/a.js"></script>'),
     }
     site.routes = scripted | {"/": page(*scripted), "/found": page(), "/slash?page=1": redirect("/slash/")}
+    site.routes |= {
+        "/latest/a.js": redirect("/2/a.js"),
+        "/2/a.js": script('import "./b.js"'),
+        "/2/b.js": script('fetch("/icons.svg").then(() => document.querySelector("main").append("Drawn"))'),
+        "/icons.svg": Reply(body="<svg/>"),
+    }
     crawl(f"-O{tmp_path}/items.jsonl", render="auto", timeout=5, cut_traps=False)
-    assert crawl.listed == {"/", "/late", "/found", "/slash/", "/reloads"}
+    assert crawl.listed == {"/", "/late", "/found", "/slash/", "/reloads", "/module"}
     assert reasons(tmp_path / "items.jsonl").items() >= {"/routes": "redirect", "/hangs": "rendering"}.items()
     assert sum(path.startswith("/poll") for path in site.paths) == 2
     assert [request.headers["Cookie"] for request in site.requests if request.path == "/reloads"][1] == "seen=1"
+
+
+def test_a_server_that_sends_its_home_page_for_every_path(site, crawl):
+    code = """if (location.pathname != "/") fetch("/api" + location.pathname)
+        .then(answer => answer.text()).then(text => document.querySelector("main").innerHTML = text)"""
+    site.routes = {
+        "/robots.txt": Reply(404),
+        "/api/a": Reply(body="Words of its own"),
+        "/api/*": Reply(503),
+        "*": page("/a", text="Words " * 50, body=f"<script>{code}</script>"),
+    }
+    assert "If scripts draw the site's pages" in crawl().log
+    assert "Soft 404s may be listed" in crawl(render="auto").log
+    assert crawl.listed == {"/", "/a"}
+    assert sum(path.startswith("/api/sitemapbot") for path in site.paths) == 4
 
 
 def test_the_browser_has_no_network_but_the_crawls(site, serve, crawl):

@@ -12,7 +12,17 @@ from sitemapbot.rendering.chromium import launch_options
 from sitemapbot.rules.page import Mark
 from sitemapbot.rules.reader import Answer, Reader
 from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.rendered import Harm, harm_of_failure, is_spoilt, looks_empty, why_not_requested
+from sitemapbot.rules.rendered import (
+    Harm,
+    blank_fingerprint,
+    harm_of_denial,
+    harm_of_failure,
+    is_spoilt,
+    keeps_its_content,
+    looks_empty,
+    why_not_requested,
+    without_cache_busters,
+)
 from sitemapbot.rules.robots import Robots
 from sitemapbot.rules.scope import Scope
 from sitemapbot.rules.site import Site
@@ -34,6 +44,10 @@ def read(html, rendered=False):
         (f"<div id=app></div>{SCRIPT}", True),
         (f"<nav><a href=/a>A</a><a href=/b>B</a></nav><main>Loading…</main>{SCRIPT}", True),
         (f"<main><a href=/a>A</a><a href=/b>B</a></main>{SCRIPT}", False),
+        (f"<nav><a href=/a>A</a></nav><p>Loading the application, please wait...</p>{SCRIPT}", True),
+        (f'<div><a href=/a>A</a><a href=/b>B</a></div><div id="root"></div>{SCRIPT}', True),
+        ("This page has moved to another place. <a href=/a>Go</a><script>location.replace('/a')</script>", True),
+        (f"<h1>Our front loading washers and dryers</h1><a href=/a>A</a>{SCRIPT}", False),
         (f"<p>{LONG}</p>{SCRIPT}", False),
         ("<div id=app></div>", False),
         ("<p>Short</p><script type=application/ld+json>{}</script>", False),
@@ -41,6 +55,12 @@ def read(html, rendered=False):
 )
 def test_what_looks_empty(html, expected):
     assert looks_empty(read(html)) is expected
+
+
+def test_a_menu_over_an_empty_root_is_a_shell_but_a_photo_is_not():
+    menu = f"<nav><a href=/a>A</a></nav>{SCRIPT}"
+    assert read(f"{menu}<div id=x></div>").marks & Mark.SCRIPT_SHELL
+    assert not read(f"{menu}<h1>Sunset</h1><img src=/s.jpg>").marks & Mark.SCRIPT_SHELL
 
 
 def test_routes_after_a_hash_are_noted_only_when_nothing_else_leads_on():
@@ -51,9 +71,11 @@ def test_routes_after_a_hash_are_noted_only_when_nothing_else_leads_on():
 @pytest.mark.parametrize(
     ("shown", "least"),
     [
-        ("", Harm.BLANK),
+        ("", Harm.SLIGHT),
         ("One moment", Harm.BLANK),
-        ("Sorry, something went wrong", Harm.BLANK),
+        ("Sorry, something went wrong", Harm.SLIGHT),
+        (f"<p>{LONG}</p>Failed to fetch", Harm.BLANK),
+        (f"<h1>Front loading washer</h1><p>{LONG}</p>If you spot an error, write to us.", Harm.ANY),
         ("Contact", Harm.SHORT),
         ("Error 404", Harm.SHORT),
         (LONG, Harm.ANY),
@@ -73,11 +95,61 @@ def test_the_less_a_page_shows_the_less_it_takes_to_doubt_it(shown, least):
         (Reason.SERVER_ERROR, True, False, False, Harm.SHORT),
         (Reason.THROTTLED, False, False, True, Harm.SHORT),
         (Reason.CONNECTION, False, True, True, Harm.BLANK),
-        (Reason.FORBIDDEN, True, False, True, Harm.BLANK),
     ],
 )
 def test_how_much_a_failed_request_matters(reason, on_site, is_script, is_get, harm):
     assert harm_of_failure(reason, on_site=on_site, is_script=is_script, is_get=is_get) is harm
+
+
+@pytest.mark.parametrize(
+    ("html", "least"), [("<h1>Sunset</h1><img src=/s.jpg>", Harm.SHORT), (f"<p>{LONG}</p>Loading...", Harm.SHORT)]
+)
+def test_a_page_that_needs_no_script_outlasts_a_broken_one(html, least):
+    plain, rendered = read(html + SCRIPT), read(html, rendered=True)
+    assert min(harm for harm in Harm if is_spoilt(rendered, plain, harm)) is least
+
+
+@pytest.mark.parametrize(
+    ("path", "on_site", "is_get", "harm"),
+    [
+        ("/api/products/frame", True, True, Harm.SHORT),
+        ("/graphql", True, False, Harm.SHORT),
+        ("/wp-admin/admin-ajax.php", True, False, Harm.BLANK),
+        ("/collect", False, True, Harm.BLANK),
+        ("/api/me", True, True, Harm.SLIGHT),
+        ("/api/auth/session", True, True, Harm.SLIGHT),
+    ],
+)
+def test_how_much_a_denied_call_matters(path, on_site, is_get, harm):
+    assert harm_of_denial(path, on_site=on_site, is_get=is_get) is harm
+
+
+@pytest.mark.parametrize(
+    ("url", "is_same"),
+    [
+        ("/poll?_=180000000{}", True),
+        ("/poll?_=180000000000{}", True),
+        ("/poll?r=0.12345678{}", True),
+        ("/item?id=100000000{}", False),
+        ("/item/180000000{}", False),
+    ],
+)
+def test_a_cache_buster_is_told_from_an_id(url, is_same):
+    assert (len({without_cache_busters(url.format(digit), 1.8e9) for digit in "12"}) == 1) is is_same
+
+
+@pytest.mark.parametrize(
+    ("before", "after", "expected"),
+    [(LONG, f"{LONG}<p>The next story", True), (LONG, "Another page", False), ("Shop", f"Shop<p>{LONG}", False)],
+)
+def test_whether_a_page_is_still_there_when_its_path_has_changed(before, after, expected):
+    assert keeps_its_content(read(after, rendered=True), read(before + SCRIPT)) is expected
+
+
+def test_blank_pages_are_the_same_only_if_they_are_built_alike():
+    empty, form, game = (blank_fingerprint("App", f"<body><main>{html}") for html in ("", "<input>", "<canvas>"))
+    assert empty == blank_fingerprint("App", "<body data-token=1><main>") != form
+    assert game is None
 
 
 def test_a_public_page_gets_its_files_whatever_include_says_but_nothing_from_a_private_host():

@@ -69,6 +69,8 @@ def test_watching_stopping_copying_and_downloading(tab, site):
     expect(tab.get_by_role("listitem").first).to_contain_text(HOSTILE)
     assert (tab.title(), tab.locator("li img, li script").count()) == ("sitemapbot", 0)
 
+    expect(tab.get_by_role("heading", name="2 pages found")).to_be_focused()
+    tab.keyboard.press("Tab")
     expect(tab.get_by_role("button", name="Stop")).to_be_focused()
     while "/hangs" not in site.paths:
         tab.wait_for_timeout(10)

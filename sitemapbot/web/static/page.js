@@ -56,7 +56,7 @@ const progress = {
     $("stop").textContent = "Stop";
     $("stop").ariaDisabled = "false";
     $("progress").hidden = false;
-    $("stop").focus();
+    $("found").focus(); // not Stop, which a second Enter would press
     $("status").textContent = "Crawling.";
     this.draw();
   },
