@@ -105,14 +105,15 @@ class Pages:
             )
         )
         faults, renewed, read = [], [], []
-        for address, answer, observed in observations:
-            url_id, page = ids[address], _with_ids(answer, ids)
+        for address, page, observed in observations:
+            url_id = ids[address]
             if page.reason in FAULTS:
                 faults.append((url_id, run.id, run.published_before, page.status, page.reason, page.detail))
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
-                renewed.append((url_id, page))
+                says_something = page.reason or page.marks or page.target not in (None, address)
+                renewed.append((url_id, _with_ids(page, ids) if says_something else None))
             else:
-                read.append((url_id, page, observed))
+                read.append((url_id, _with_ids(page, ids), observed))
         contents = save_contents(self._database, (page.blocks for _, page, _ in read))
         self._database.execute_many(
             _SAVE,
@@ -134,24 +135,16 @@ class Pages:
         )
         return [ids[observation.address] for observation in observations]
 
-    def _renew(self, answers: Sequence[tuple[int, Page[int]]], run: int) -> None:
+    def _renew(self, answers: Sequence[tuple[int, Page[int] | None]], run: int) -> None:
+        """With each id, what the 304's own headers forbid or name, if anything."""
         self._database.execute_many("UPDATE pages SET run = ? WHERE url_id = ?", ((run, i) for i, _ in answers))
         for url_id, headers in answers:
-            says_something = headers.reason or headers.marks or headers.target not in (None, url_id)
-            if says_something and (stored := self.load([url_id])[url_id].page):
+            if headers and (stored := self.load([url_id])[url_id].page):
                 page = revalidated(stored, headers, url_id)
                 self._database.execute(
                     """UPDATE pages SET reason = ?, detail = ?, target = ?, marks = ?, etag = ?, last_modified = ?
                        WHERE url_id = ?""",
-                    *(
-                        page.reason,
-                        page.detail,
-                        page.target,
-                        page.marks,
-                        page.etag,
-                        page.last_modified,
-                        url_id,
-                    ),
+                    *(page.reason, page.detail, page.target, page.marks, page.etag, page.last_modified, url_id),
                 )
 
     def load(self, ids: Sequence[int]) -> dict[int, Stored]:
@@ -159,21 +152,10 @@ class Pages:
 
     def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, Known | None]]:
         """Id, address, the run that last saw it, and its validators if they can be sent."""
-        for (
-            url_id,
-            address,
-            run,
-            reader,
-            etag,
-            last_modified,
-            title,
-            declared,
-            reason,
-        ) in self._database.rows_in(
-            """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason
-               FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})""",
-            ids,
-        ):
+        sql = """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason
+                 FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})"""
+        rows = self._database.rows_in(sql, ids)
+        for url_id, address, run, reader, etag, last_modified, title, declared, reason in rows:
             usable = (etag or last_modified) and reader == readers.facts and reason != Reason.REDIRECT
             known = Known(etag, last_modified, title, declared, reason and Reason(reason)) if usable else None
             yield url_id, address, run, known
