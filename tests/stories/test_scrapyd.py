@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.support.pages import numbered, page
+from tests.support.pages import Reply, numbered, page
 from tests.support.scrapyd import PROJECT_FILES, Scrapyd
 from tests.support.sitemaps import read_sitemap
 
@@ -61,14 +61,15 @@ def test_two_sites_at_once_with_one_cancelled_and_resumed_and_jobs_that_end_badl
 
 
 def test_the_same_job_on_two_daemons_is_one_run_that_outlives_a_cancel(scrapyd, site, postgres, tmp_path):
-    site.routes = {"/": page(*numbered(200)), "/p/*": page(delay=0.5)}
+    both_have_begun = Reply(404, held_until=lambda: site.paths.count("/robots.txt") > 1)
+    site.routes = {"/": page(*numbered(200)), "/p/*": page(delay=0.5), "/robots.txt": both_have_begun}
     with Scrapyd(tmp_path / "second") as second:
         second.deploy()
-        job = {"url": site.origin, "state": postgres.url, "output": tmp_path / "sitemap.xml", "concurrency": 2}
+        job = {"url": site.origin, "state": postgres.url, "output": tmp_path / "sitemap.xml", "timeout": 120}
         leader = scrapyd.schedule(**job)
-        scrapyd.wait(lambda: "/p/1" in site.paths)
+        scrapyd.wait(lambda: site.requests)
         follower = second.schedule(**job)
-        second.wait(lambda: site.paths.count("/") == 2)
+        second.wait(lambda: site.paths.count("/") == 2 and "/p/1" in site.paths)
         scrapyd.cancel(leader)
         assert scrapyd.result(leader)["outcome"] == "interrupted"
         site.routes["/p/*"] = page()

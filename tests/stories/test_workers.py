@@ -3,6 +3,7 @@
 import json
 import signal
 from collections import Counter
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -48,7 +49,9 @@ def start_workers(crawl, postgres):
         for _ in range(count):
             headers = json.dumps({"Worker": str(len(started))})
             started.append(
-                crawl.start(*flags, **{"state": postgres.url, "headers": headers} | options, keep_requests=True)
+                crawl.start(
+                    *flags, **{"state": postgres.url, "headers": headers, "timeout": 120} | options, keep_requests=True
+                )
             )
         return started[-count:]
 
@@ -61,6 +64,11 @@ def by_worker(site):
     return Counter(request.headers["Worker"] for request in list(site.requests) if request.path.startswith("/p/"))
 
 
+def meeting(site, workers, text=""):
+    """A robots.txt that waits for that many, so that the crawl cannot end while one is still starting."""
+    return {"/robots.txt": replace(robots(text), held_until=lambda: site.paths.count("/robots.txt") >= workers)}
+
+
 def slow_until(condition, routes):
     """So that the crawl lasts until the test has seen what it waits for, however busy the machine."""
 
@@ -68,7 +76,7 @@ def slow_until(condition, routes):
         def answer(request):
             reply = route(request)
             reply = reply(request) if callable(reply) else reply
-            reply.delay = 0.01 if condition() else 0.5
+            reply.delay = 0.01 if condition() else 0.2
             return reply
 
         return answer
@@ -83,12 +91,12 @@ def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
     alone = Crawler(site, tmp_path / "alone")
     alone()
     site.requests.clear()
-    site.routes = slow_until(lambda: len(by_worker(site)) == 3, tree(1500))
+    site.routes = slow_until(lambda: len(by_worker(site)) == 3, tree(1500)) | meeting(site, 2)
     (leader,) = start_workers(1, concurrency=6, fresh=True)
-    wait_until(lambda: by_worker(site), leader)
-    others = start_workers(2, concurrency=6, fresh=True)
+    wait_until(lambda: site.requests, leader)
     stranger = finish(*start_workers(1, concurrency=6, max_depth=1))
     assert stranger.code == 1 and "other options" in stranger.log
+    others = start_workers(2, concurrency=6, fresh=True)
     wait_until(lambda: len(by_worker(site)) == 3 and len(site.requests) > 400, leader)
     site.routes["/"] = in_turn(*[Reply(502)] * 3, site.routes["/"])  # the first try to take over fails
     leader.kill()
@@ -109,14 +117,12 @@ def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
 
 
 def test_a_crawl_delay_binds_all_workers_together(site, crawl, start_workers):
-    site.routes = tree(80) | {"/robots.txt": robots("User-agent: *\nCrawl-delay: 0.1")}
-    (first,) = start_workers(1)
-    wait_until(lambda: site.requests, first)
-    ends = list(map(finish, [first, *start_workers(1)]))
+    site.routes = tree(80) | meeting(site, 2, "User-agent: *\nCrawl-delay: 0.1")
+    ends = list(map(finish, start_workers(2)))
     assert [end.code for end in ends] == [0, 0], ends
     assert len(by_worker(site)) == 2 and len(crawl.listed) == 80
     # Over five requests, so that a server thread which runs late does not count.
-    moments = [request.at for request in site.requests]
+    moments = [request.at for request in site.requests if request.path != "/robots.txt"]
     assert min(later - earlier for earlier, later in zip(moments, moments[5:], strict=False)) > 0.35
 
 
@@ -129,7 +135,7 @@ def test_a_refusal_of_one_worker_pauses_the_other(site, crawl, start_workers):
         refusals.append(request)
         return Reply(429, headers={"Retry-After": "4"})
 
-    site.routes = routes | {"/p/*": refuse_once}
+    site.routes = routes | {"/p/*": refuse_once} | meeting(site, 2)
     ends = list(map(finish, start_workers(2)))
     assert [end.code for end in ends] == [0, 0], ends
     assert not [request for request in site.requests if 2 < request.at - refusals[0].at < 3.9]
@@ -143,11 +149,9 @@ def test_a_new_run_does_not_fetch_what_an_interrupted_one_left_on_the_board(site
     process.send_signal(signal.SIGINT)
     assert finish(process).code == 130
 
-    def until_the_helper_has_landed(request):
-        return Reply(503, headers={"Retry-After": "1"}) if site.paths.count("/") < 2 else Reply(404, delay=1)
-
-    site.routes["/sitemap.xml"] = until_the_helper_has_landed
-    crawl(state=postgres.url, exclude="/p/", workers=2, from_sitemap=True)
+    # The leader is still reading it when the other process is ready to fetch.
+    site.routes |= meeting(site, 2) | {"/sitemap.xml": Reply(404, delay=2)}
+    crawl(state=postgres.url, exclude="/p/", workers=2, from_sitemap=True, timeout=120)
     assert crawl.listed == {"/"} and not by_worker(site)
 
 
@@ -157,9 +161,10 @@ def test_a_leader_that_dies_after_publishing_is_not_followed_by_a_second_run(sit
     flags = ["-s", f"SITEMAPBOT_INDEXNOW_ENDPOINT={indexnow.origin}/"]
     site.routes = {"/": page(), f"/{key}.txt": robots(key)}
     assert finish(*start_workers(1)).code == 0
-    site.routes |= slow_until(lambda: len(by_worker(site)) == 2, tree(90))
+    site.requests.clear()
+    site.routes |= tree(90) | meeting(site, 2)
     (leader,) = start_workers(1, *flags, indexnow=key)
-    wait_until(lambda: by_worker(site), leader)
+    wait_until(lambda: site.requests, leader)
     (other,) = start_workers(1, *flags, indexnow=key)
     wait_until(lambda: indexnow.requests, leader)
     leader.kill()
@@ -190,8 +195,10 @@ def test_workers_on_one_machine(site, crawl, tmp_path):
     alone = Crawler(site, tmp_path / "alone")
     alone()
     helpers = []
-    site.routes = slow_until(lambda: helpers, tree(400))
-    process = crawl.start("-O", tmp_path / "pages.jsonl", "-s", "USER_AGENT=mine", workers=3, concurrency=4)
+    site.routes = slow_until(lambda: helpers, tree(400)) | meeting(site, 2)
+    process = crawl.start(
+        "-O", tmp_path / "pages.jsonl", "-s", "USER_AGENT=mine", workers=3, concurrency=4, timeout=120
+    )
     wait_until(lambda: site.paths.count("/robots.txt") == 3, process)
     helpers += children_of(process)
     assert finish(process).code == 0
@@ -202,14 +209,15 @@ def test_workers_on_one_machine(site, crawl, tmp_path):
     assert len(helpers) == 2 and not any(map(is_alive, helpers))
     assert sorted(path.suffix for path in crawl.state.iterdir()) == [".lock", ".sqlite"]
 
+    del site.routes["/robots.txt"]
     crawl(workers=2, user_agent="mine")
     assert {request.status for request in site.requests if request.path in ("/p/5", "/p/399")} == {304}
     assert crawl.output.read_bytes() == alone.output.read_bytes()
 
 
 def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
-    site.routes = tree(300, delay=0.1)
-    process = crawl.start(workers=2)
+    site.routes = tree(300, delay=0.2) | meeting(site, 2)
+    process = crawl.start(workers=2, timeout=120)
     wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 30, process)
     (helper,) = children_of(process)
     process.kill()

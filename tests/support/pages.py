@@ -1,6 +1,7 @@
 """Builds the answers of test sites."""
 
 import hashlib
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
 
@@ -14,6 +15,7 @@ class Reply:
     headers: dict = field(default_factory=dict)
     """A list stands for a header that is sent several times."""
     delay: float = 0
+    held_until: Callable[[], object] | None = None
 
 
 def words_for(seed):

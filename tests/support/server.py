@@ -36,6 +36,8 @@ class _Handler(BaseHTTPRequestHandler):
             reply = reply_to(request, site.routes)
             request.status = reply.status
         time.sleep(reply.delay)
+        while reply.held_until and not reply.held_until() and time.monotonic() < request.at + 120:
+            time.sleep(0.01)
         with site.lock:
             site.in_flight -= 1
         body = reply.body.encode() if isinstance(reply.body, str) else reply.body
