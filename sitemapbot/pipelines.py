@@ -7,7 +7,6 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from sitemapbot.crawling.crawl import lost_answers
 from sitemapbot.errors import ExitCode, InterruptedRunError
 from sitemapbot.items import PageItem
 from sitemapbot.reports.summary import Summary
@@ -61,6 +60,4 @@ class SitemapPipeline:
             raise InterruptedRunError(
                 f"Interrupted ({reason}). Nothing was published; run the same command to go on from here."
             )
-        if run.frontier.outstanding and not run.was_cut_short:
-            raise lost_answers(run.frontier.outstanding)
         return run.publish(self._spider.settings["SITEMAPBOT_INDEXNOW_ENDPOINT"])

@@ -15,7 +15,7 @@ from sitemapbot.options import Options
 from sitemapbot.reports import diff as diffs
 from sitemapbot.reports import report as reports
 from sitemapbot.reports import why as whys
-from sitemapbot.reports.formats import FORMATS
+from sitemapbot.reports.formats import FORMATS, as_file
 from sitemapbot.store.finding import find_history
 from sitemapbot.store.history import History
 from sitemapbot.store.state import state_of
@@ -78,8 +78,7 @@ def report(url: str | None, output: str | None, form: str | None, as_json: bool,
         click.echo(text.encode(), nl=False)
         return
     try:
-        # Without the byte order mark, Excel reads a CSV file in the system's old encoding.
-        Path(output).write_bytes(text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+        Path(output).write_bytes(as_file(text, form))
     except OSError as error:
         raise SitemapError(f"Cannot write the report to {output}: {error.strerror}.") from error
     click.echo(f"Wrote {output}", err=True)

@@ -26,13 +26,6 @@ PROGRESS_SETTING = "SITEMAPBOT_PROGRESS_SECONDS"
 _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
 
 
-def lost_answers(count: int) -> SitemapError:
-    return SitemapError(
-        f"{count:,} answers never reached the sitemap's pipeline, so nothing was published. "
-        "Check for a middleware or an earlier pipeline that drops requests or items."
-    )
-
-
 class Crawl:
     def __init__(self, crawler: Crawler, options: Options, fail: Callable[[BaseException], None]) -> None:
         self.crawler = crawler

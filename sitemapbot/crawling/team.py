@@ -10,7 +10,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import replace
 
-from sitemapbot.crawling.crawl import Crawl, lost_answers
+from sitemapbot.crawling.crawl import Crawl
 from sitemapbot.crawling.local_workers import LocalWorkers
 from sitemapbot.errors import ExitCode, HeldBackError, SitemapError
 from sitemapbot.middlewares.gate import is_closing
@@ -19,7 +19,7 @@ from sitemapbot.reports.result import Result
 from sitemapbot.reports.summary import Summary
 from sitemapbot.run.dealer import Dealer
 from sitemapbot.run.messages import Ending
-from sitemapbot.run.run import Run
+from sitemapbot.run.run import Run, lost_answers
 from sitemapbot.run.worker import Worker
 from sitemapbot.store.database import StoreLostError
 from sitemapbot.store.state import is_shared, state_of, store_key
@@ -125,8 +125,6 @@ class Team:
 
     def _publish(self, run: Run, destination: Destination) -> None:
         """Here and not on closing, so that it can be tried again if the database goes away meanwhile."""
-        if run.frontier.outstanding:
-            raise lost_answers(run.frontier.outstanding)
         try:
             self._summary = run.publish(self._crawl.crawler.settings["SITEMAPBOT_INDEXNOW_ENDPOINT"])
         except SitemapError as error:

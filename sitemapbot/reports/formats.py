@@ -69,3 +69,8 @@ def as_html(report: Report) -> str:
 
 
 FORMATS = {"html": as_html, "json": as_json, "csv": as_csv}
+
+
+def as_file(text: str, form: str) -> bytes:
+    # Without the byte order mark, Excel reads a CSV file in the system's old encoding.
+    return text.encode("utf-8-sig" if form == "csv" else "utf-8")

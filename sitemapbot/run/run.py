@@ -2,6 +2,7 @@
 
 from datetime import UTC, datetime
 
+from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
 from sitemapbot.output.destination import Destination
 from sitemapbot.reports.summary import Progress, Summary
@@ -20,6 +21,13 @@ def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ti
     return Ticket(address, known=next(known, None))
 
 
+def lost_answers(count: int) -> SitemapError:
+    return SitemapError(
+        f"{count:,} answers never reached the sitemap's pipeline, so nothing was published. "
+        "Check for a middleware or an earlier pipeline that drops requests or items."
+    )
+
+
 class Run:
     def __init__(
         self, store: Store, destination: Destination, start: Start, options: Options, taken_over: int | None = None
@@ -29,7 +37,7 @@ class Run:
         signature = crawl_signature(readers, options)
         row = store.runs.begin(site, signature, datetime.now(UTC), fresh=options.fresh, taken_over=taken_over)
         self.id, self.resumed = row.id, row.resumed
-        self.was_cut_short = False
+        self._was_cut_short = False
         self._store = store
         self._walk = Walk(store, row, start, options)
         self.frontier = Frontier(store, row, readers, start.scope, self._walk)
@@ -43,7 +51,7 @@ class Run:
     def cut_short(self) -> None:
         """What has not been fetched is left out, as under `max_pages`."""
         self.frontier.cut_short()
-        self.was_cut_short = True
+        self._was_cut_short = True
 
     @property
     def has_ended(self) -> bool:
@@ -55,5 +63,7 @@ class Run:
         return Progress(walk.visited, walk.listable, walk.queue.waiting, walk.depth, walk.faults.passing().total())
 
     def publish(self, indexnow_endpoint: str) -> Summary:
+        if self.frontier.outstanding and not self._was_cut_short:
+            raise lost_answers(self.frontier.outstanding)
         self.commit()
         return self._publication.publish(self._walk, indexnow_endpoint)

@@ -93,21 +93,22 @@ class Worker:
     def can_tell_who_lives(self) -> bool:
         """Call it until it is true. The lease of a worker that has just been killed looks like any other."""
         with self.board() as board:
-            leases = self._living_others(board, board.lock_crew())
+            now = board.lock_crew().now
+            leases = {row.id: row.lease for row in self._living_others(board.workers(), now)}
         if self._leases_at_first is None:
             self._leases_at_first = leases
         return not leases or any(lease != self._leases_at_first.get(other) for other, lease in leases.items())
 
-    def _living_others(self, board: Board, crew: CrewRow) -> dict[str, float]:
-        rows = board.workers()
-        return {row.id: row.lease for row in rows if row.id != self._id and row.lease > crew.now and not row.result}
+    def _living_others(self, rows: list[WorkerRow], now: float) -> list[WorkerRow]:
+        return [row for row in rows if row.id != self._id and row.lease > now and not row.result]
 
     def join(self, *, may_lead: bool, store: Store | None = None) -> Store | None:
         """The store, if no run was going on and this worker is to lead a new one."""
         try:
             with self.board() as board:
                 crew = board.lock_crew()
-                if may_lead and not self._living_others(board, crew) and (store := store or self._open_store()):
+                is_first = may_lead and not self._living_others(board.workers(), crew.now)
+                if is_first and (store := store or self._open_store()):
                     board.found(self._job, crew.now)
                     crew = CrewRow(self._job, None, None, crew.now)
                 self._renew(board, crew)
@@ -177,7 +178,7 @@ class Worker:
                 "version. To join it, give the same ones. Otherwise wait for it to end, or stop it."
             )
         others = [row for row in rows if row.id != self._id and not row.result]
-        living = [row for row in others if row.lease > crew.now]
+        living = self._living_others(rows, crew.now)
         pace = pacer.pace().shifted(crew.now - began)
         if crew.pace:
             pace = pace.joined(Pace(**json.loads(crew.pace)))

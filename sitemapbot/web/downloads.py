@@ -6,7 +6,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from sitemapbot.options import Options
-from sitemapbot.reports.formats import FORMATS
+from sitemapbot.reports.formats import FORMATS, as_file
 from sitemapbot.reports.report import report
 from sitemapbot.store.finding import find_history
 from sitemapbot.store.state import state_of
@@ -38,7 +38,7 @@ class Downloads:
         if form := REPORTS.get(path.name):
             with closing(find_history(state_of(self.options), None)) as history:
                 text = FORMATS[form](report(history))
-            staged.write_bytes(text.encode("utf-8-sig" if form == "csv" else "utf-8"))
+            staged.write_bytes(as_file(text, form))
         else:
             with ZipFile(staged, "w", ZIP_DEFLATED) as archive:
                 for file in sorted(self.sitemap.parent.iterdir()):
