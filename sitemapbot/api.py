@@ -2,13 +2,15 @@
 
 from collections.abc import Mapping
 
-from sitemapbot import launching
-from sitemapbot.errors import OptionsError
+from sitemapbot.errors import (
+    OptionsError,
+    Problem,
+)
+from sitemapbot.launch import parent
 from sitemapbot.options import Options
-from sitemapbot.reports.result import Result
-from sitemapbot.reports.summary import Summary
+from sitemapbot.reports.result import Result, Summary
 
-__all__ = ["Options", "OptionsError", "Result", "Summary", "crawl"]
+__all__ = ["Options", "OptionsError", "Problem", "Result", "Summary", "crawl"]
 
 
 def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, object] | None = None) -> Result:
@@ -18,17 +20,17 @@ def crawl(options: Options | Mapping[str, object], *, settings: Mapping[str, obj
     Raises OptionsError for an unknown option or a bad value; any other ending is in the result.
     """
     given = options.model_dump(exclude_unset=True) if isinstance(options, Options) else options
-    order = launching.Order(Options.parse(given), dict(settings or {}))
+    order = parent.Order(Options.parse(given), dict(settings or {}))
     if order.options.output == "-":
-        raise OptionsError("From Python, output cannot be standard output. Name a file.")
+        raise OptionsError("From Python, output cannot be standard output. Name a file.", option="output")
     if settings:
         _check_settings(order)
-    return launching.Child(order).wait()
+    return parent.Child(order).wait()
 
 
-def _check_settings(order: launching.Order) -> None:
+def _check_settings(order: parent.Order) -> None:
     from scrapy.settings import Settings  # only a caller with settings pays for importing Scrapy
 
-    from sitemapbot.crawling.configuration import configure
+    from sitemapbot.launch.configuration import configure
 
     configure(Settings(dict(order.settings), "cmdline"), order.options)

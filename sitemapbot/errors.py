@@ -1,6 +1,15 @@
-"""The ways in which a run ends badly. Each message names the cause and the way out."""
+"""Errors and warnings as values. Each has a stable code, and its message names the cause and the way out."""
 
-from enum import IntEnum
+import shlex
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
+from enum import IntEnum, StrEnum, auto
+from typing import Literal, NamedTuple, NotRequired, Self, cast
+
+from typing_extensions import TypedDict  # pydantic needs this one before Python 3.12
+
+Level = Literal["error", "warning"]
+Audience = Literal["log", "command", "web"]
 
 
 class ExitCode(IntEnum):
@@ -11,14 +20,175 @@ class ExitCode(IntEnum):
     INTERRUPTED = 130
 
 
+class Code(StrEnum):
+    """The names are public, so they never change. docs/problems.md explains each."""
+
+    # Before the crawl.
+    BAD_OPTION = auto()
+    BAD_SETTING = auto()
+    BAD_CONFIG = auto()
+    NOT_INSTALLED = auto()
+    # Finding the site.
+    UNREACHABLE = auto()
+    START_PAGE = auto()
+    OTHER_SITE = auto()
+    UNENCRYPTED = auto()
+    ROBOTS_TXT = auto()
+    UNREADABLE_SITEMAP = auto()
+    PROBE_FAILED = auto()
+    # The crawl.
+    INTERRUPTED = auto()
+    SITE_REFUSES = auto()
+    LOST_ANSWERS = auto()
+    WORKER = auto()
+    UNEXPECTED = auto()
+    # What it found.
+    NOTHING_LISTED = auto()
+    SHRUNK = auto()
+    MANY_FAILURES = auto()
+    FAILED_URLS = auto()
+    KEPT_FAILING = auto()
+    JAVASCRIPT = auto()
+    SAME_AS_MISSING = auto()
+    HASH_ROUTES = auto()
+    BAD_CANONICAL = auto()
+    SELECTOR_MISSED = auto()
+    MARKUP = auto()
+    SAME_PRIORITY = auto()
+    # Writing.
+    OUTPUT = auto()
+    FOREIGN_FILE = auto()
+    SHARED_OUTPUT = auto()
+    OTHER_OUTPUT = auto()
+    INDEXNOW = auto()
+    RESULT_FILE = auto()
+    # The store.
+    STORE = auto()
+    STORE_BUSY = auto()
+    STORE_UNREACHABLE = auto()
+    STORE_DAMAGED = auto()
+    STORE_NEWER = auto()
+    NO_CRAWL = auto()
+    # The web server.
+    BAD_REQUEST = auto()
+    NOT_ALLOWED = auto()
+    SERVER_BUSY = auto()
+    SERVER = auto()
+    # What `check` finds.
+    BAD_FILE = auto()
+    BAD_ENTRY = auto()
+    NOT_LISTABLE = auto()
+    LOST_URL = auto()
+
+
+class Phrase(NamedTuple):
+    """Words that depend on who reads them, as each `Audience` gets them."""
+
+    log: str
+    command: str
+    web: str
+    option: str | None = None
+
+
+Words = tuple[str | Phrase, ...]
+
+
+def use(option: str, value: str) -> Phrase:
+    """Advice to set an option: `force=true`, which on the command line is `--force`."""
+    flag = option.replace("_", "-")
+    as_flag = {"true": f"--{flag}", "false": f"--no-{flag}"}.get(value, f"--{flag} {value}")
+    return Phrase(f"{option}={value}", as_flag, f"{option}={value}", option)
+
+
+def named(option: str) -> Phrase:
+    return Phrase(option, option, option, option)
+
+
+def crawl_of(url: str) -> Phrase:
+    as_argument = shlex.quote(f"url={url}")
+    return Phrase(
+        f"run: scrapy crawl sitemap -a {as_argument}",
+        f"run: sitemapbot crawl {shlex.quote(url)}",
+        f"start from {url}",
+        "url",
+    )
+
+
+def worded(words: Iterable[str | Phrase], audience: Audience = "log") -> str:
+    return "".join(part if isinstance(part, str) else getattr(part, audience) for part in words)
+
+
+class ProblemJson(TypedDict):
+    code: str
+    level: Level
+    message: str
+    option: NotRequired[str]
+    url: NotRequired[str]
+
+
+@dataclass(frozen=True)
+class Problem:
+    code: Code
+    level: Level
+    message: str
+    option: str | None = None
+    """The option at fault, or the one that would mend it."""
+    url: str | None = None
+    words: Words = field(default=(), repr=False, compare=False)
+
+    @classmethod
+    def of(cls, level: Level, code: Code, words: Words, option: str | None, url: str | None) -> Self:
+        mentioned = (part.option for part in words if isinstance(part, Phrase) and part.option)
+        return cls(code, level, worded(words), option or next(mentioned, None), url, words)
+
+    def to(self, audience: Audience) -> Self:
+        return replace(self, message=worded(self.words, audience) or self.message)
+
+    def as_warning(self, before: str = "", after: str = "") -> Self:
+        """For an error that the run outlives."""
+        return self.of("warning", self.code, (before, *self.words, after), self.option, self.url)
+
+    def as_json(self) -> ProblemJson:
+        return cast(ProblemJson, {name: str(value) for name, value in vars(self).items() if value and name != "words"})
+
+    def __str__(self) -> str:
+        return f"{self.message} [{self.code}]"
+
+
+def warning(*words: str | Phrase, code: Code, option: str | None = None, url: str | None = None) -> Problem:
+    return Problem.of("warning", code, words, option, url)
+
+
 class SitemapError(Exception):
     """The run failed, and the sitemap on disk is as it was."""
 
     exit_code = ExitCode.FAILED
 
+    def __init__(self, *words: str | Phrase, code: Code, option: str | None = None, url: str | None = None) -> None:
+        super().__init__(worded(words))
+        self.problem = Problem.of("error", code, words, option, url)
+        self.problems = [self.problem]
+        """Several options can be wrong at once."""
+
+    def as_json(self, audience: Audience) -> dict[str, object]:
+        problems = [problem.to(audience).as_json() for problem in self.problems]
+        return {"error": self.problem.to(audience).message, "problems": problems}
+
 
 class OptionsError(SitemapError):
     exit_code = ExitCode.BAD_OPTIONS
+
+    def __init__(
+        self, *words: str | Phrase, code: Code = Code.BAD_OPTION, option: str | None = None, url: str | None = None
+    ) -> None:
+        super().__init__(*words, code=code, option=option, url=url)
+
+    @classmethod
+    def of_all(cls, errors: Iterable["OptionsError"]) -> Self:
+        problems = list(dict.fromkeys(error.problem for error in errors))
+        joined = cls(*[part for problem in problems for part in (" ", *problem.words)][1:], option=problems[0].option)
+        joined.problems = problems
+        return joined
 
 
 class HeldBackError(SitemapError):
@@ -27,3 +197,6 @@ class HeldBackError(SitemapError):
 
 class InterruptedRunError(SitemapError):
     exit_code = ExitCode.INTERRUPTED
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, code=Code.INTERRUPTED)

@@ -1,8 +1,8 @@
-"""The item that the spider yields for each answer."""
+"""The items: one for each answer."""
 
-from dataclasses import InitVar, dataclass
+from dataclasses import dataclass, field
 
-from sitemapbot.rules.page import Page
+from sitemapbot.page.facts import Page
 
 
 @dataclass
@@ -17,8 +17,14 @@ class PageItem:
     """0 when there was no answer."""
     reason: str | None
     """Why this answer alone keeps the URL out of the sitemap."""
-    observation: InitVar[tuple[str, Page[str]]]
 
-    def __post_init__(self, observation: tuple[str, Page[str]]) -> None:
-        # For the pipeline. It is not a field, so feeds do not export it.
-        self._observation = observation
+
+@dataclass
+class AnswerItem(PageItem):
+    """What the spider yields. Our pipeline records it, and hands other pipelines and feeds the plain `PageItem`."""
+
+    address: str
+    page: Page[str] = field(repr=False)
+
+    def plain(self) -> PageItem:
+        return PageItem(self.loc, self.lastmod, self.title, self.status, self.reason)

@@ -5,8 +5,8 @@ import sys
 
 from scrapy.settings import default_settings
 
-from sitemapbot.output import indexnow
-from sitemapbot.rules.page import MAX_PAGE_BYTES
+from sitemapbot.publish import indexnow
+from sitemapbot.reasons import MAX_PAGE_BYTES
 
 BOT_NAME = "sitemapbot"
 SPIDER_MODULES = ["sitemapbot.spiders"]
@@ -66,8 +66,8 @@ EXTENSIONS_BASE = {
 }
 
 ASYNCIO_EVENT_LOOP = None if sys.platform == "win32" else "uvloop.Loop"
-STATS_CLASS = "sitemapbot.crawling.lean.LeanStatsCollector"
-LOG_FORMATTER = "sitemapbot.crawling.lean.LeanLogFormatter"
+STATS_CLASS = "sitemapbot.scrapy_internals.LeanStatsCollector"
+LOG_FORMATTER = "sitemapbot.scrapy_internals.LeanLogFormatter"
 WARN_ON_GENERATOR_RETURN_VALUE = False
 
 SITEMAPBOT_INDEXNOW_ENDPOINT = os.environ.get("SITEMAPBOT_INDEXNOW_ENDPOINT", indexnow.ENDPOINT)

@@ -8,7 +8,7 @@ from scrapy.exceptions import IgnoreRequest
 from scrapy.http import Response
 
 from sitemapbot.addon.recorder import Recorder
-from sitemapbot.rules.reader import REDIRECT_STATUSES
+from sitemapbot.site.redirects import REDIRECT_STATUSES
 
 
 class _Component:

@@ -1,72 +1,50 @@
 """Reads the answers that another spider gets, and publishes when it has finished."""
 
-import logging
 from contextlib import closing
 from functools import lru_cache, partial
 from pathlib import Path
-from typing import Self, cast
+from typing import Self
 
 from scrapy import Request, Spider, signals
-from scrapy.core.engine import ExecutionEngine
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.http.request import NO_CALLBACK
-from scrapy.utils.defer import maybe_deferred_to_future
 
 from sitemapbot import settings as ours
 from sitemapbot.addon.choices import options_for
-from sitemapbot.errors import InterruptedRunError, SitemapError
-from sitemapbot.fetching.fetcher import Fetcher, redirect_target
-from sitemapbot.fetching.robots import fetch_robots
-from sitemapbot.jobs import ResultFile, announce, as_sitemap_error, ending_of
+from sitemapbot.addon.recording import Recorded, Recording
+from sitemapbot.addon.replay import land_in, replay
+from sitemapbot.errors import (
+    Code,
+    InterruptedRunError,
+    SitemapError,
+)
+from sitemapbot.fetch.fetcher import Fetcher, redirect_target
+from sitemapbot.fetch.files import fetch_robots
+from sitemapbot.launch.job import Job, as_sitemap_error
 from sitemapbot.middlewares.html_only import HtmlOnlyMiddleware, NotHtml
 from sitemapbot.options import Options
-from sitemapbot.output.destination import Destination
-from sitemapbot.reports.result import Result
-from sitemapbot.reports.summary import Summary
-from sitemapbot.rules.page import MAX_PAGE_BYTES, NOT_MODIFIED, Page
-from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.robots import Robots
-from sitemapbot.rules.scope import Scope
-from sitemapbot.rules.site import Site, may_become, origin_of
-from sitemapbot.rules.urls import resolve
-from sitemapbot.run.frontier import Ticket
-from sitemapbot.run.recording import Recording, Take
-from sitemapbot.run.replay import land, replay
+from sitemapbot.page.facts import NOT_MODIFIED, Page
+from sitemapbot.reasons import MAX_PAGE_BYTES, Reason
+from sitemapbot.reports.result import Summary
+from sitemapbot.scrapy_internals import download_past_the_engine
+from sitemapbot.site.addresses import Site, may_become, origin_of
+from sitemapbot.site.robots import Robots
+from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import resolve
+from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import open_store
-
-logger = logging.getLogger(__name__)
-
-
-class _PastTheEngine:
-    """Downloads through the spider's middlewares, but sends no `response_received`, which its limits count."""
-
-    def __init__(self, engine: ExecutionEngine, proxy: str | None) -> None:
-        self._proxy = proxy
-        self._downloader = engine.downloader
-
-    async def download_async(self, request: Request) -> Response:
-        request.callback = NO_CALLBACK
-        request.meta.update(dont_obey_robotstxt=True, dont_merge_cookies=True, dont_redirect=True)
-        if self._proxy:
-            request.meta["proxy"] = self._proxy
-        answer: Request | Response = request
-        try:
-            while isinstance(answer, Request):
-                answer = await maybe_deferred_to_future(self._downloader.fetch(answer))
-        finally:
-            self._downloader.close()  # the engine had, and a request may start its timers again
-        return answer
+from sitemapbot.walk.frontier import Ticket
 
 
 class _Session:
     """One spider's run, from its first request on."""
 
-    def __init__(self, crawler: Crawler, spider: str, first_url: str, proxy: str | None) -> None:
+    def __init__(self, crawler: Crawler, spider: str, first_url: str, proxy: str | None, job: Job) -> None:
         self._proxy = proxy
         self._crawler = crawler
         self._spider = spider
-        self._options = options_for(spider, first_url, crawler.settings)
+        self._options = options_for(spider, first_url, crawler.settings, job.warn)
         # A spider that is paused and resumed fetches each page in one of its processes only.
         jobdir = crawler.settings["JOBDIR"]
         self.recording = Recording(Path(jobdir, "sitemapbot.recording") if jobdir else None)
@@ -92,9 +70,9 @@ class _Session:
                 page = await self._read(fetcher, Ticket(address), answer)
                 location = redirect_target(answer) if isinstance(answer, Response) else None
             else:  # a download handler, such as a browser, has followed a redirect by itself
-                location = answered
-                page = Page(0, Reason.REDIRECT, "", fetcher.scope.site.address("".join(answered or ())))
-            self.recording.add(Take(origin, address, rest == address, page, location and "".join(location)))
+                location = "".join(answered or ())
+                page = Page(0, Reason.REDIRECT, "", fetcher.scope.site.address(location))
+            self.recording.add(Recorded(origin, address, rest == address, page, location))
 
     @staticmethod
     async def _read(fetcher: Fetcher, ticket: Ticket, answer: Response | Exception) -> Page[str]:
@@ -111,10 +89,17 @@ class _Session:
         return await fetcher.read(answer, ticket)
 
     async def read_robots(self) -> None:
-        origin, start = land(self.recording, self._options.url, self._site)
-        engine = cast(ExecutionEngine, _PastTheEngine(self._crawler.engine, self._proxy))
-        robots = await fetch_robots(engine, origin, {}) if self._options.robots else Robots()
+        origin, start = await land_in(self.recording, self._options.url, self._site)
+        robots = await fetch_robots(self._download, origin, {}) if self._options.robots else Robots()
         self._landed = Scope(self._site(origin), robots, self._options), start
+
+    async def _download(self, request: Request) -> Response:
+        """Unseen by the spider's limits."""
+        request.callback = NO_CALLBACK
+        request.meta.update(dont_obey_robotstxt=True, dont_merge_cookies=True, dont_redirect=True)
+        if self._proxy:
+            request.meta["proxy"] = self._proxy
+        return await download_past_the_engine(self._crawler, request)
 
     def publish(self) -> Summary:
         if self._landed is None:
@@ -137,8 +122,7 @@ class Recorder:
 
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
-        self._result_file = ResultFile(getattr(crawler.spider, "_job", None), crawler.settings)
-        self._result_file.begin()
+        self._job = Job.in_scrapy(getattr(crawler.spider, "_job", None), crawler.settings)
         self._session: _Session | None = None
         self._failure: SitemapError | None = None
 
@@ -152,7 +136,8 @@ class Recorder:
     def request_scheduled(self, request: Request, spider: Spider) -> None:
         if self._session is None and self._failure is None and (place := resolve(request.url, request.url)):
             try:
-                self._session = _Session(self._crawler, spider.name, "".join(place), request.meta.get("proxy"))
+                proxy = request.meta.get("proxy")
+                self._session = _Session(self._crawler, spider.name, "".join(place), proxy, self._job)
             except Exception as error:
                 self._fail(error)
 
@@ -174,14 +159,12 @@ class Recorder:
 
     def _fail(self, error: Exception) -> None:
         self._failure = as_sitemap_error(error)
-        logger.warning("The spider goes on, but there will be no sitemap. %s", self._failure)
+        self._job.log(self._failure.problem.as_warning("The spider goes on, but there will be no sitemap. "))
 
     def spider_closed(self, reason: str) -> None:
-        result = Result.of(ending_of(partial(self._publish, reason)))
+        self._job.conclude(self._crawler, partial(self._publish, reason))
         if self._session:
             self._session.recording.close()
-        self._result_file.leave(result)
-        announce(self._crawler, result)
 
     def _publish(self, reason: str) -> Summary:
         if reason != "finished":
@@ -189,5 +172,5 @@ class Recorder:
         if self._failure:
             raise self._failure
         if self._session is None:
-            raise SitemapError("The spider made no HTTP request, so there is no sitemap.")
+            raise SitemapError("The spider made no HTTP request, so there is no sitemap.", code=Code.NOTHING_LISTED)
         return self._session.publish()

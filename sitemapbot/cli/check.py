@@ -7,21 +7,21 @@ from typing import Any
 
 import click
 
-from sitemapbot.audit.audit import Audit
-from sitemapbot.audit.findings import Findings
-from sitemapbot.cli.flags import flags_for, given, in_flags
-from sitemapbot.cli.printing import json_flag, print_json, print_result, quiet_flag
-from sitemapbot.config import with_config_and_environment
-from sitemapbot.errors import ExitCode, OptionsError, SitemapError
-from sitemapbot.options import Options
-from sitemapbot.values import HAS_SCHEME, parse_origin
+from sitemapbot.check.audit import Audit
+from sitemapbot.check.findings import Findings
+from sitemapbot.cli.flags import failures_as_json, flags_for, given, json_flag, print_result, quiet_flag
+from sitemapbot.errors import (
+    ExitCode,
+    OptionsError,
+    Problem,
+    SitemapError,
+)
+from sitemapbot.options import Options, options_with, with_config_and_environment
+from sitemapbot.options.traits import CHECK
+from sitemapbot.options.values import HAS_SCHEME, parse_origin
 
-_FOR_REQUESTS = """
-    config render concurrency delay timeout user_agent headers auth ca_file insecure robots content drop_params
-"""
 
-
-@click.command(params=flags_for(_FOR_REQUESTS.split()))
+@click.command(params=flags_for(options_with(CHECK)))
 @click.argument("sitemap", metavar="FILE_OR_URL", type=click.Path(readable=False))
 @click.option("--live", is_flag=True, help="Fetch each URL, and report those that should not be listed.")
 @click.option(
@@ -36,15 +36,13 @@ def check(sitemap: str, live: bool, against: str | None, quiet: bool, as_json: b
 
     Exits 1 if there are errors; warnings alone leave it 0.
     """
-    try:
-        findings, failure = _audit(sitemap, live, against, quiet, given(flags))
-    except SitemapError as error:
-        if as_json:
-            print_json({"error": in_flags(str(error))})
-        raise
+    warnings: list[Problem] = []
+    with failures_as_json(as_json):
+        findings, failure = _audit(sitemap, live, against, quiet, given(flags), warnings)
     if as_json or findings.kept or not (quiet or failure):
-        unfinished = {"error": in_flags(str(failure))} if failure else {}
-        print_result(findings.as_json() | unfinished if as_json else None, findings.lines())
+        problems = [problem.to("command").as_json() for problem in [*(failure.problems if failure else ()), *warnings]]
+        data = findings.as_json() | (failure.as_json("command") if failure else {}) | {"problems": problems}
+        print_result(data if as_json else None, findings.lines())
     if failure:
         raise failure
     if findings.count("error"):
@@ -52,7 +50,7 @@ def check(sitemap: str, live: bool, against: str | None, quiet: bool, as_json: b
 
 
 def _audit(
-    sitemap: str, live: bool, against: str | None, quiet: bool, flags: dict[str, object]
+    sitemap: str, live: bool, against: str | None, quiet: bool, flags: dict[str, object], warnings: list[Problem]
 ) -> tuple[Findings, SitemapError | None]:
     """What was found, and what kept the check from its end."""
     if against and not live:
@@ -73,11 +71,14 @@ def _audit(
     if not (from_url or live):
         audit.finish()
         return audit.findings, None
-    from sitemapbot.cli import fetch
-    from sitemapbot.crawling.checking import CheckJob
+    from sitemapbot.cli import console
+    from sitemapbot.launch.job import Job
+    from sitemapbot.spiders.check import CheckJob
 
+    job = Job("command")
     secrets_for = new_origin or _site_of_config(flags) or (options.url if from_url else None)
-    failure = fetch.check(CheckJob(audit, options, from_url, live, new_origin, secrets_for), quiet=quiet)
+    failure = console.check(CheckJob(audit, job.warn, options, from_url, live, new_origin, secrets_for), quiet=quiet)
+    warnings += job.problems
     if failure and not audit.findings.files:
         raise failure
     return audit.findings, failure

@@ -1,18 +1,33 @@
-"""Shows the log: live progress on a terminal, plain lines elsewhere."""
+"""Runs Scrapy for the commands that make requests. A terminal gets live progress, and a pipe plain lines."""
 
 import logging
 import sys
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from time import monotonic
 
 from rich.console import Console
 from rich.live import Live
 from rich.spinner import Spinner
 from rich.text import Text
+from scrapy.crawler import AsyncCrawlerProcess
 
-from sitemapbot.cli.flags import in_flags
+from sitemapbot.errors import (
+    Code,
+    SitemapError,
+)
+from sitemapbot.launch.driver import PROGRESS_SETTING
+from sitemapbot.launch.job import Job
+from sitemapbot.launch.process import own_process, run_crawl
+from sitemapbot.options import Options
+from sitemapbot.reports.result import Result
 from sitemapbot.reports.summary import Progress
+from sitemapbot.spiders.check import CheckJob, CheckSpider
+from sitemapbot.spiders.sitemap import SitemapSpider
 
 _PREFIXES = {logging.WARNING: ("Warning: ", "yellow"), logging.ERROR: ("Error: ", "red")}
+
+_LIVE_PROGRESS_SECONDS = 0.2
 
 
 class ConsoleHandler(logging.Handler):
@@ -33,7 +48,7 @@ class ConsoleHandler(logging.Handler):
             return
         self._live.stop()
         prefix, style = _PREFIXES.get(record.levelno, ("", ""))
-        self._console.print(Text.assemble((prefix, style), in_flags(self.format(record))))
+        self._console.print(Text.assemble((prefix, style), self.format(record)))
 
     def _show(self, progress: Progress) -> None:
         speed = progress.visited / (monotonic() - self._began)
@@ -47,3 +62,27 @@ class ConsoleHandler(logging.Handler):
     def close(self) -> None:
         self._live.stop()
         super().close()
+
+
+@contextmanager
+def _process(quiet: bool) -> Iterator[AsyncCrawlerProcess]:
+    with closing(ConsoleHandler(quiet=quiet)) as handler:
+        yield own_process(handler, {PROGRESS_SETTING: _LIVE_PROGRESS_SECONDS} if handler.is_live else {})
+
+
+def crawl(options: Options, *, quiet: bool) -> Result:
+    with _process(quiet) as process:
+        return run_crawl(process, process.create_crawler(SitemapSpider), Job("command"), options)
+
+
+def check(job: CheckJob, *, quiet: bool) -> SitemapError | None:
+    with _process(quiet) as process:
+        crawler = process.create_crawler(CheckSpider)
+        process.crawl(crawler, job)
+        process.start()
+    spider = crawler.spider
+    return (
+        spider.failure
+        if isinstance(spider, CheckSpider)
+        else SitemapError("Scrapy could not start the check.", code=Code.UNEXPECTED)
+    )

@@ -1,22 +1,16 @@
 """`sitemapbot crawl`."""
 
 import sys
-from dataclasses import replace
 from typing import Any
 
 import click
 
-from sitemapbot.cli.flags import GroupedCommand, flags_for, given, in_flags
-from sitemapbot.cli.printing import json_flag, print_json, quiet_flag
+from sitemapbot.cli.flags import GroupedCommand, flags_for, given, json_flag, print_json, quiet_flag
 from sitemapbot.errors import OptionsError
 from sitemapbot.options import Options
 from sitemapbot.reports.result import Result
 
 _SITEMAP_ENDINGS = (".xml", ".gz", ".txt")
-
-
-def _print(result: Result) -> None:
-    print_json(replace(result, error=result.error and in_flags(result.error)).as_json())
 
 
 @click.command(cls=GroupedCommand, params=flags_for(Options.model_fields))
@@ -36,14 +30,16 @@ def crawl(start: str | None, quiet: bool, as_json: bool, **flags: Any) -> None:
     try:
         options = Options.parse(given(flags) | given({"url": start}))
         if as_json and options.output == "-":
-            raise OptionsError("--json and --output - both need standard output. Write the sitemap to a file.")
+            raise OptionsError(
+                "--json and --output - both need standard output. Write the sitemap to a file.", option="output"
+            )
     except OptionsError as error:
         if as_json:
-            _print(Result.of(error))
+            print_json(Result.of(error).to("command").as_json())
         raise
-    from sitemapbot.cli import fetch
+    from sitemapbot.cli import console
 
-    result = fetch.crawl(options, quiet=quiet)
+    result = console.crawl(options, quiet=quiet)
     if as_json:
-        _print(result)
+        print_json(result.as_json())
     sys.exit(result.exit_code)

@@ -1,56 +1,38 @@
-"""Flags, made from the options model."""
+"""Flags, most of them made from the options model, and the printing that they choose."""
 
+import json
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from typing import Any, Literal, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
-from sitemapbot.config import SECRET_VARIABLES
-from sitemapbot.options import GROUPS, Options
+from sitemapbot.errors import (
+    SitemapError,
+)
+from sitemapbot.options import Options, as_typed, variable_for
+from sitemapbot.options.traits import SECRET, about
 
-_METAVARS = {
-    "url": "URL",
-    "output": "FILE",
-    "config": "FILE",
-    "ca_file": "FILE",
-    "state": "FOLDER|URL",
-    "from_sitemap": "[URL|FILE]",
-    "headers": "JSON",
-    "auth": "USER:PASSWORD",
-    "content": "SELECTOR",
-    "drop_params": "NAME",
-    "user_agent": "TEXT",
-    "delay": "SECONDS",
-    "timeout": "SECONDS",
-    "formats": "FORMAT",
-    "html_template": "FILE",
-    "news": "NAME",
-    "url_priority": "depth|NUMBERS",
-    "changefreq": "WORD",
-    "overrides": "JSON",
-    "indexnow": "KEY",
-}
-_AS_ARGUMENT = re.compile(rf"(?<= )({'|'.join(Options.model_fields)})=(true\b|false\b)?")
-_SCRAPY_COMMAND = re.compile(r"scrapy crawl sitemap -a ('?)url=")
+json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
+quiet_flag = click.option("--quiet", "-q", is_flag=True, help="Print only warnings and failures.")
 
 
 def _flag(name: str, field: FieldInfo) -> click.Option:
-    flag, text = name.replace("_", "-"), (field.description or "").replace("`", "")
-    if name in SECRET_VARIABLES:
-        text += f" Or set {SECRET_VARIABLES[name]}."
-    if not field.is_required() and field.default not in (None, False, (), {}):
-        default = " ".join(field.default) if isinstance(field.default, tuple) else field.default
-        text += f"  [default: {'on' if default is True else default}]"
+    flag, text, metavar = name.replace("_", "-"), (field.description or "").replace("`", ""), about(field).metavar
+    if SECRET in about(field).traits:
+        text += f" Or set {variable_for(name)}."
+    if not field.is_required() and field.default:
+        text += f"  [default: {'on' if field.default is True else as_typed(field.default)}]"
     # Values stay text, and a flag that is not given stays None: the model does all the checking.
     if field.annotation is bool:
         return click.Option([f"--{flag}/--no-{flag}"], default=None, help=text)
     if get_origin(field.annotation) is Literal:
         return click.Option([f"--{flag}"], type=click.Choice(get_args(field.annotation)), help=text)
-    is_list = isinstance(field.default, tuple) and name not in ("url_priority", "overrides")
-    metavar = _METAVARS.get(name, "PATTERN" if is_list else "URL" if name.endswith("url") else "N")
-    extra: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if name == "from_sitemap" else {}
+    is_list = isinstance(field.default, tuple) and metavar in ("PATTERN", "NAME", "FORMAT")
+    is_also_a_switch = field.default is False
+    extra: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if is_also_a_switch else {}
     if metavar in ("FILE", "FOLDER|URL"):
         extra["type"] = click.Path(readable=False)  # for shell completion
     names = [f"--{flag}", "-o"] if name == "output" else [f"--{flag}"]
@@ -77,24 +59,38 @@ def given(values: Mapping[str, Any]) -> dict[str, object]:
     }
 
 
-def in_flags(message: str) -> str:
-    """Rewrites advice such as `force=true` for the command line."""
-
-    def as_flag(found: re.Match[str]) -> str:
-        return f"--{'no-' * (found[2] == 'false')}{found[1].replace('_', '-')}{'' if found[2] else ' '}"
-
-    return _AS_ARGUMENT.sub(as_flag, _SCRAPY_COMMAND.sub(r"sitemapbot crawl \1", message))
-
-
 class GroupedCommand(click.Command):
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         group_of, group = {}, ""
-        for name in Options.model_fields:
-            group_of[name] = group = GROUPS.get(name, group)
-        rows: dict[str, list[tuple[str, str]]] = {title: [] for title in (*GROUPS.values(), "Printing")}
+        for name, field in Options.model_fields.items():
+            group_of[name] = group = about(field).group or group
+        rows: dict[str, list[tuple[str, str]]] = {title: [] for title in (*group_of.values(), "Printing")}
         for parameter in self.get_params(ctx):
             if isinstance(parameter, click.Option) and (record := parameter.get_help_record(ctx)):
                 rows[group_of.get(parameter.name or "", "Printing")].append(record)
         for title, records in rows.items():
             with formatter.section(title):
                 formatter.write_dl(records, col_max=26)
+
+
+def print_json(data: object) -> None:
+    click.echo(json.dumps(data, indent=2))
+
+
+@contextmanager
+def failures_as_json(as_json: bool) -> Iterator[None]:
+    try:
+        yield
+    except SitemapError as error:
+        if as_json:
+            print_json(error.as_json("command"))
+        raise
+
+
+def print_result(data: object, lines: Iterable[str]) -> None:
+    """The data as JSON or, if there is none, the lines."""
+    if data is not None:
+        print_json(data)
+        return
+    for line in lines:
+        click.echo(line)

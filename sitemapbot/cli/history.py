@@ -7,20 +7,22 @@ from typing import Any
 
 import click
 
-from sitemapbot.cli.flags import flags_for, given, in_flags
-from sitemapbot.cli.printing import json_flag, print_result
-from sitemapbot.config import with_config_and_environment
-from sitemapbot.errors import OptionsError, SitemapError
-from sitemapbot.options import Options
+from sitemapbot.cli.flags import failures_as_json, flags_for, given, json_flag, print_result
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+    SitemapError,
+)
+from sitemapbot.options import Options, options_with, with_config_and_environment
+from sitemapbot.options.traits import FINDS_STORE
 from sitemapbot.reports import diff as diffs
 from sitemapbot.reports import report as reports
 from sitemapbot.reports import why as whys
 from sitemapbot.reports.formats import FORMATS, as_file
-from sitemapbot.store.finding import find_history
-from sitemapbot.store.history import History
-from sitemapbot.store.state import state_of
+from sitemapbot.store.history import History, find_history
+from sitemapbot.store.store import state_of
 
-_FINDS_THE_STORE = ("state", "config", "include")
+_FINDS_THE_STORE = options_with(FINDS_STORE)
 
 
 def _open(site: str | None, flags: dict[str, Any], asked_about: str | None = None) -> closing[History]:
@@ -37,10 +39,11 @@ def _open(site: str | None, flags: dict[str, Any], asked_about: str | None = Non
 @json_flag
 def why(url: str, site: str | None, as_json: bool, **flags: Any) -> None:
     """Say why a URL is in the sitemap, or is not."""
-    full_url = None if url.startswith("/") else Options.parse({"url": url}).url
-    with _open(site, flags, asked_about=full_url) as history:
+    with failures_as_json(as_json):
+        full_url = None if url.startswith("/") else Options.parse({"url": url}).url
+        opened = _open(site, flags, asked_about=full_url)
+    with opened as history:
         answer = whys.why(history, history.site.url(full_url or url))
-    answer.advice, answer.notes = in_flags(answer.advice), list(map(in_flags, answer.notes))
     print_result(asdict(answer) if as_json else None, answer.lines())
 
 
@@ -52,7 +55,7 @@ def diff(url: str | None, as_json: bool, **flags: Any) -> None:
 
     URL names the site, if the state folder holds several.
     """
-    with _open(url, flags) as history:
+    with failures_as_json(as_json), _open(url, flags) as history:
         result = diffs.diff(history)
     print_result(result.as_json() if as_json else None, result.lines())
 
@@ -72,7 +75,7 @@ def report(url: str | None, output: str | None, form: str | None, as_json: bool,
         raise OptionsError(f"Cannot tell the format of {output}. Give --format html, json or csv.")
     form = "json" if as_json else form or (suffix if suffix in FORMATS else "html")
     output = output or ("-" if as_json else f"report.{form}")
-    with _open(url, flags) as history:
+    with failures_as_json(as_json), _open(url, flags) as history:
         text = FORMATS[form](reports.report(history))
     if output == "-":
         click.echo(text.encode(), nl=False)
@@ -80,5 +83,5 @@ def report(url: str | None, output: str | None, form: str | None, as_json: bool,
     try:
         Path(output).write_bytes(as_file(text, form))
     except OSError as error:
-        raise SitemapError(f"Cannot write the report to {output}: {error.strerror}.") from error
+        raise SitemapError(f"Cannot write the report to {output}: {error.strerror}.", code=Code.OUTPUT) from error
     click.echo(f"Wrote {output}", err=True)

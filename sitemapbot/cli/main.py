@@ -10,7 +10,6 @@ from click.shell_completion import get_completion_class
 from sitemapbot import __version__
 from sitemapbot.cli.check import check
 from sitemapbot.cli.crawl import crawl
-from sitemapbot.cli.flags import in_flags
 from sitemapbot.cli.history import diff, report, why
 from sitemapbot.cli.serve import serve
 from sitemapbot.errors import ExitCode, SitemapError
@@ -23,7 +22,8 @@ class _Commands(click.Group):
         try:
             return super().invoke(ctx)
         except SitemapError as error:
-            click.echo(f"Error: {in_flags(str(error))}", err=True)
+            for problem in error.problems:
+                click.echo(f"Error: {problem.to('command')}", err=True)
             sys.exit(error.exit_code.value)
         except KeyboardInterrupt:
             sys.exit(ExitCode.INTERRUPTED.value)

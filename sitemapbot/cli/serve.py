@@ -8,9 +8,12 @@ from ipaddress import ip_address, ip_network
 
 import click
 
-from sitemapbot.errors import OptionsError, SitemapError
-from sitemapbot.fetching.private import Network
-from sitemapbot.web.policy import Policy
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+    SitemapError,
+)
+from sitemapbot.fetch.private import Network
 
 _ALL = "all"
 _TOKEN_VARIABLE = "SITEMAPBOT_TOKEN"
@@ -32,7 +35,8 @@ def _listen(host: str, port: int, has_token: bool) -> socket.socket:
         listener = socket.create_server(address, family=family)
     except (OSError, UnicodeError) as error:
         cause = str(getattr(error, "strerror", "not a host name")).partition(" (while")[0]
-        raise SitemapError(f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port.") from None
+        what = f"Cannot listen on {host} port {port}: {cause}. Choose another --host or --port."
+        raise SitemapError(what, code=Code.SERVER) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -57,11 +61,13 @@ def _listen(host: str, port: int, has_token: bool) -> socket.socket:
 def serve(host: str, port: int, token: str | None, allow_private: tuple[str, ...], **limits: int) -> None:
     """Serve a web page and an HTTP API that make sitemaps."""
     if not (find_spec("starlette") and find_spec("uvicorn")):
-        raise SitemapError('The web page needs the extra "web". In a clone of sitemapbot, run: pip install ".[web]"')
+        what = 'The web page needs the extra "web". In a clone of sitemapbot, run: pip install ".[web]"'
+        raise SitemapError(what, code=Code.NOT_INSTALLED)
     if token is not None and not re.fullmatch(r"[!-~]{16,}", token):
         raise OptionsError(f"The token is too short, or is not plain ASCII. {_MAKE_A_TOKEN}")
     networks = _networks(allow_private) if token or allow_private else None
     from sitemapbot.web import server
+    from sitemapbot.web.policy import Policy
 
     with _listen(host, port, bool(token)) as listener:
         address, port = listener.getsockname()[:2]

@@ -7,13 +7,11 @@ from scrapy.commands import crawl
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
 
 from sitemapbot import settings as ours
-from sitemapbot.crawling.configuration import configure
 from sitemapbot.errors import OptionsError
-from sitemapbot.jobs import Job, ResultFile
-from sitemapbot.process import quieten_libraries, run_crawl
+from sitemapbot.launch.configuration import configure
+from sitemapbot.launch.job import Job
+from sitemapbot.launch.process import quieten_libraries, run_crawl
 from sitemapbot.spiders.sitemap import SitemapSpider
-
-logger = logging.getLogger(__name__)
 
 
 def _log_as_scrapy_does(settings: Settings) -> None:
@@ -31,7 +29,8 @@ class Command(crawl.Command):
         if args != [SitemapSpider.name]:
             return
         assert self.settings is not None
-        ResultFile(opts.spargs.get("_job"), self.settings).begin()  # a bad setting can end the process before `run`
+        # Here, because a bad setting can end the process before `run`.
+        self._job = Job.in_scrapy(opts.spargs.get("_job"), self.settings)
         asked_for = self.settings.getpriority("LOG_LEVEL") == SETTINGS_PRIORITIES["cmdline"]
         if "_job" in opts.spargs:
             _log_as_scrapy_does(self.settings)
@@ -51,14 +50,12 @@ class Command(crawl.Command):
         elif "_job" in opts.spargs and self.settings["LOG_LEVEL"] != "DEBUG":
             quieten_libraries()
             logging.getLogger("scrapy").setLevel(logging.INFO)
-        job = None
         try:
-            job = Job.from_arguments(opts.spargs, self.settings)
-            configure(self.settings.copy(), job.options)  # from within Scrapy, a bad setting would be a traceback
+            options = self._job.read_options(opts.spargs)
+            configure(self.settings.copy(), options)  # from within Scrapy, a bad setting would be a traceback
         except OptionsError as error:
-            logger.error("%s", error)
-            if job:
-                job.leave(error)
-            self.exitcode = error.exit_code.value
+            self._job.log(*error.problems)
+            self.exitcode = self._job.leave(error).exit_code
             return
-        self.exitcode = run_crawl(self.crawler_process, self._create_crawler(SitemapSpider.name), job).exit_code
+        crawler = self.crawler_process.create_crawler(SitemapSpider.name)
+        self.exitcode = run_crawl(self.crawler_process, crawler, self._job, options).exit_code

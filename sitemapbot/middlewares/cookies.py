@@ -9,6 +9,7 @@ from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
 _OWN_COOKIES = "sitemapbot_own_cookies"
+_HTTP_ONLY = ("HttpOnly", "httponly", "HTTPOnly", "httpOnly", "Httponly", "HTTPONLY")
 
 
 class CookiesMiddleware:
@@ -33,7 +34,7 @@ class CookiesMiddleware:
         request = Request(url)
         self._jar.add_cookie_header(request)
         pairs = (pair.partition("=") for pair in (request.headers.get(b"Cookie") or b"").decode().split("; "))
-        hidden = {cookie.name for cookie in self._jar if "httponly" in map(str.lower, vars(cookie)["_rest"])}
+        hidden = {cookie.name for cookie in self._jar if any(map(cookie.has_nonstandard_attr, _HTTP_ONLY))}
         return {name: value for name, _, value in pairs if name and name not in hidden}
 
     def process_response(self, request: Request, response: Response) -> Response:

@@ -1,5 +1,7 @@
 """Lets requests out at the pace that the server can take, and asks again for what it refuses."""
 
+import asyncio
+from collections import deque
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -12,9 +14,11 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
 from scrapy.http import Response
 
-from sitemapbot.middlewares.gate import Gate, is_closing
-from sitemapbot.rules.dates import parse_loose_date
+from sitemapbot.page.dates import parse_loose_date
 from sitemapbot.rules.pacing import MAX_RETRY_AFTER, Pacer, Turn, backoff, retry_after_seconds
+from sitemapbot.scrapy_internals import is_closing
+
+_NOTICE_CLOSING_WITHIN = 0.25
 
 REFUSALS = (429, 503)
 UNPACED = "sitemapbot_unpaced"
@@ -31,6 +35,55 @@ _PAUSES_BEFORE_GIVING_UP = 10
 _OWN_WAIT = 0.5
 _LONGEST_OWN_WAIT = 4.0
 _PATIENT_FOR = 60.0
+
+
+class AbandonedError(IgnoreRequest):
+    """The crawl is closing, and the request never went out."""
+
+
+class Gate:
+    def __init__(self, pacer: Pacer, is_closing: Callable[[], bool]) -> None:
+        self._pacer = pacer
+        self._is_closing = is_closing
+        self._line: deque[asyncio.Future[Turn]] = deque()
+        self._timer: asyncio.TimerHandle | None = None
+
+    async def sleep_until(self, moment: float) -> None:
+        while (wait := moment - monotonic()) > 0:
+            if self._is_closing():
+                raise AbandonedError
+            await asyncio.sleep(min(wait, _NOTICE_CLOSING_WITHIN))
+
+    async def enter(self, *, first: bool = False) -> Turn:
+        turn: asyncio.Future[Turn] = asyncio.get_running_loop().create_future()
+        self._line.insert(0 if first else len(self._line), turn)
+        if len(self._line) == 1:
+            self.admit()
+        return await turn
+
+    def leave(self) -> None:
+        """Call it once the pacer has been told how the turn went."""
+        self._pacer.end()
+        self.admit()
+
+    def admit(self) -> None:
+        """Lets out those whose turn has come."""
+        if self._timer:
+            self._timer.cancel()
+            self._timer = None
+        while self._line:
+            now = monotonic()
+            wait = self._pacer.wait(now)
+            if self._line[0].cancelled():
+                self._line.popleft()
+            elif self._is_closing():
+                self._line.popleft().set_exception(AbandonedError())
+            elif wait == 0:
+                self._line.popleft().set_result(self._pacer.start(now))
+            else:
+                if wait is not None:
+                    self._timer = asyncio.get_running_loop().call_later(min(wait, _NOTICE_CLOSING_WITHIN), self.admit)
+                return
 
 
 class SiteRefusesError(IgnoreRequest):
@@ -67,6 +120,12 @@ class PacingMiddleware:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
         return cls(crawler)
+
+    @classmethod
+    def of(cls, crawler: Crawler) -> Self:
+        pacing = crawler.get_downloader_middleware(cls)
+        assert pacing is not None
+        return pacing
 
     async def process_request(self, request: Request) -> None:
         if request.meta.get(UNPACED):

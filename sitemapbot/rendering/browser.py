@@ -13,11 +13,11 @@ from scrapy.http import TextResponse
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
-from sitemapbot.middlewares.gate import is_closing
 from sitemapbot.rendering.network import Network
 from sitemapbot.rendering.tab import RenderError, Tab
 from sitemapbot.rendering.traffic import Traffic
 from sitemapbot.rules.rendered import Harm, Mishap, Shown
+from sitemapbot.scrapy_internals import is_closing
 
 logger = logging.getLogger(__name__)
 
@@ -26,7 +26,10 @@ _TICK = 0.1
 _LEAST_TIMEOUT = 5.0
 _SECONDS_TO_OPEN = 60.0
 _SECONDS_TO_CLOSE = 10.0
-_CLOSED = "the browser went down"
+
+
+class _BrowserDownError(Exception):
+    pass
 
 
 class Browser:
@@ -58,11 +61,12 @@ class Browser:
         crawler.signals.connect(self._close, signals.spider_closed, weak=False)
 
     async def show(self, document: TextResponse) -> Shown:
-        shown = await self._show(document)
-        if shown.mishap and shown.mishap.what == _CLOSED:
-            async with self._one_at_a_time:  # or the page that brought it down would take the same ones along again
+        with suppress(_BrowserDownError):
+            return await self._show(document)
+        async with self._one_at_a_time:  # or the page that brought it down would take the same ones along again
+            with suppress(_BrowserDownError):
                 return await self._show(document)
-        return shown
+        return Shown(document.url, "", Mishap(Harm.ANY, "the browser went down"))
 
     async def _show(self, document: TextResponse) -> Shown:
         async with self._tabs:
@@ -79,7 +83,7 @@ class Browser:
                     with suppress(Exception):  # the browser may be gone
                         await asyncio.wait_for(tab.page.context.close(), _SECONDS_TO_CLOSE)
 
-    async def _open(self, url: str, tab: Tab) -> str:
+    async def _open(self, url: str, tab: Tab) -> Exception:
         """Returns what went wrong, which matters only if the tab has shown nothing."""
         meta = {
             "playwright": True,
@@ -94,17 +98,17 @@ class Browser:
         try:
             await asyncio.shield(self._launch)
             if is_closing(self._crawler):
-                return "the crawl was stopped"
+                return RenderError("the crawl was stopped")
             await self._handler.download_request(Request(url, meta=meta))
         except Exception as error:
             logger.debug("Chromium failed on %s: %s", url, error)
             if "launch" in (first_line := str(error).partition("\n")[0]):
-                return (
+                return RenderError(
                     f"Chromium did not start: {'it has no sandbox here' if 'sandboxing' in str(error) else first_line}"
                 )
-        return _CLOSED
+        return _BrowserDownError()
 
-    async def _wait_for(self, tab: Tab, opening: asyncio.Task[str]) -> Shown:
+    async def _wait_for(self, tab: Tab, opening: asyncio.Task[Exception]) -> Shown:
         """A page hangs when it answers no look, although it waits for nothing of ours."""
         looks, silent = tab.looks, 0.0
         either: list[asyncio.Future[Any]] = [tab.shown, opening]
@@ -113,7 +117,7 @@ class Browser:
             if tab.shown.done():
                 return tab.shown.result()
             if opening.done():
-                raise RenderError(opening.result())
+                raise opening.result()
             if tab.page and is_closing(self._crawler):
                 raise RenderError("the crawl was stopped")
             looks, silent = tab.looks, 0.0 if tab.traffic.waiting or tab.looks != looks else silent + _TICK

@@ -9,7 +9,10 @@ from typing import Any
 
 from scrapy.settings import BaseSettings
 
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import (
+    Code,
+    SitemapError,
+)
 
 _PROGRAMS = (
     "chromium",
@@ -45,16 +48,20 @@ def _has_playwrights_own() -> bool:
     return folder == "0" or any(Path(folder).expanduser().glob("chromium*"))  # 0 is inside the package
 
 
+def _missing(message: str) -> SitemapError:
+    return SitemapError(message, code=Code.NOT_INSTALLED, option="render")
+
+
 def launch_options(settings: BaseSettings) -> dict[str, Any]:
     """Fails, with the way to install it, when something that rendering needs is missing."""
     if sys.platform == "win32":
-        raise SitemapError("render needs Linux or macOS. On Windows, run it in WSL.")
+        raise _missing("render needs Linux or macOS. On Windows, run it in WSL.")
     if find_spec("scrapy_playwright") is None:
-        raise SitemapError("render needs the extra of that name. In sitemapbot's folder, run: pip install '.[render]'")
+        raise _missing("render needs the extra of that name. In sitemapbot's folder, run: pip install '.[render]'")
     theirs = settings.getdict("PLAYWRIGHT_LAUNCH_OPTIONS")
     program = theirs.get("executable_path") or next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if program is None and not _has_playwrights_own():
-        raise SitemapError(
+        raise _missing(
             "render needs Chromium, and none was found. Install your system's (apt install chromium), "
             f"or Playwright's own: {sys.executable} -m playwright install chromium"
         )

@@ -2,8 +2,9 @@
 
 import asyncio
 from collections import OrderedDict
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
+from operator import itemgetter
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
@@ -12,10 +13,11 @@ from scrapy.http import Response
 from sitemapbot.middlewares.cookies import CookiesMiddleware
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.middlewares.pacing import UNPACED, URGENT
-from sitemapbot.rules.reader import REDIRECT_STATUSES, header_href
 from sitemapbot.rules.rendered import why_not_requested
-from sitemapbot.rules.scope import Scope
-from sitemapbot.rules.urls import resolve
+from sitemapbot.site.addresses import origin_of
+from sitemapbot.site.redirects import follow, location_of
+from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import resolve
 
 _MAX_REDIRECTS = 10
 _CACHE_BYTES = 64 * 2**20
@@ -28,6 +30,10 @@ class RefusedError(Exception):
     """The request was not sent."""
 
 
+class DisallowedError(RefusedError):
+    pass
+
+
 @dataclass(frozen=True, slots=True)
 class Call:
     url: str
@@ -35,6 +41,14 @@ class Call:
     headers: dict[str, str]
     """Names in lower case."""
     body: bytes | None = None
+
+    def after(self, response: Response) -> "Call | None":
+        """The call that a redirect asks for."""
+        if (url := location_of(response.url, response.status, response.headers.get(b"Location"))) is None:
+            return None
+        withheld = () if origin_of(url) == origin_of(response.url) else ("authorization", "cookie")
+        headers = {name: value for name, value in self.headers.items() if name not in withheld}
+        return Call(url, "GET", headers) if response.status < 307 else Call(url, self.method, headers, self.body)
 
 
 class Network:
@@ -74,20 +88,20 @@ class Network:
         while self._files_bytes > _CACHE_BYTES:
             self._files_bytes -= _LEAST_ENTRY_BYTES + len(self._files.popitem(last=False)[1].body)
 
-    async def fetch(self, call: Call, *, follow: bool = True) -> Response:
+    async def fetch(self, call: Call) -> Response:
         """Follows redirects itself: the browser would not ask us about the next hop."""
-        for _ in range(1 + _MAX_REDIRECTS):
-            response = await self._engine.download_async(self._request(call))
-            location = response.headers.get(b"Location") if response.status in REDIRECT_STATUSES else None
-            if not (follow and location and (to := resolve(header_href(location.decode("latin-1")), response.url))):
-                return response
-            if not response.url.startswith(f"{to[0]}/"):
-                kept = call.headers.keys() - {"authorization", "cookie"}
-                call = replace(call, headers={name: call.headers[name] for name in kept})
-            call = replace(call, url="".join(to))
-            if response.status < 307:
-                call = replace(call, method="GET", body=None)
-        raise RefusedError("redirects in a loop")
+
+        async def ask(call: Call) -> tuple[Response, Call | None]:
+            response = await self.fetch_once(call)
+            return response, call.after(response)
+
+        *_, (response, following) = await follow(call, ask, itemgetter(1), _MAX_REDIRECTS)
+        if following:
+            raise RefusedError("redirects in a loop")
+        return response
+
+    async def fetch_once(self, call: Call) -> Response:
+        return await self._engine.download_async(self._request(call))
 
     def _request(self, call: Call) -> Request:
         site = self.scope.site
@@ -96,6 +110,8 @@ class Network:
         origin = site.origin if on_site else origin
         if not origin or call.method not in ("GET", "HEAD", "POST"):
             raise RefusedError(f"is not sent as {call.method}")
+        if on_site and self.scope.robots.forbids(rest):
+            raise DisallowedError("is disallowed by robots.txt")
         if why := why_not_requested(self.scope, origin, rest):
             raise RefusedError(why)
         headers = {name: value for name, value in call.headers.items() if name not in _SCRAPYS_OWN}

@@ -11,12 +11,13 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Request, Route
 from scrapy.http import Response, TextResponse
 
+from sitemapbot.reasons import MAX_PAGE_BYTES
 from sitemapbot.rendering.network import Call
 from sitemapbot.rendering.traffic import Traffic
-from sitemapbot.rules.page import MAX_PAGE_BYTES
 from sitemapbot.rules.rendered import Harm, Shown
-from sitemapbot.rules.scope import ASSET_EXTENSIONS, LOGOUT, extension_of
-from sitemapbot.rules.urls import path_of
+from sitemapbot.site.file_types import ASSET_EXTENSIONS, extension_of
+from sitemapbot.site.scope import LOGOUT
+from sitemapbot.site.urls import path_of
 
 # Patience is counted in looks, not seconds, so that a busy machine waits longer and sees the same.
 _LOOK_EVERY = 0.1

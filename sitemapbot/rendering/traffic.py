@@ -7,10 +7,10 @@ from time import time
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
-from sitemapbot.rendering.network import Call, Network, RefusedError
-from sitemapbot.rules.reasons import FAULTS, Reason, reason_for_status
-from sitemapbot.rules.rendered import DISALLOWED, Harm, Mishap, harm_of_denial, harm_of_failure, without_cache_busters
-from sitemapbot.rules.urls import path_of
+from sitemapbot.reasons import FAILURES, Reason, reason_for_status
+from sitemapbot.rendering.network import Call, DisallowedError, Network, RefusedError
+from sitemapbot.rules.rendered import Harm, Mishap, harm_of_denial, harm_of_failure, without_cache_busters
+from sitemapbot.site.urls import path_of
 
 _MAX_REQUESTS = 1000
 _MAX_CALLS_TO_A_PATH = 100
@@ -61,7 +61,7 @@ class Traffic:
         try:
             response = await (self.network.fetch_file(call) if is_file else self.network.fetch(call))
         except RefusedError as error:
-            self.note(denial if str(error) == DISALLOWED else Harm.BLANK, f"{path} {error}")
+            self.note(denial if isinstance(error, DisallowedError) else Harm.BLANK, f"{path} {error}")
             return None
         except DownloadTimeoutError:
             self._long_polls.add(path)
@@ -78,7 +78,7 @@ class Traffic:
         status = response.status
         if status in (401, 403):
             self.note(denial, f"{path} answered HTTP {status}")
-        elif (reason := reason_for_status(status)) in FAULTS:
+        elif (reason := reason_for_status(status)) in FAILURES:
             self._note_failure(call, kind, reason, f"{path} answered HTTP {status}")
         elif status >= 400 and (is_file or reason is not Reason.NOT_FOUND):
             self.note(min(denial, Harm.BLANK), f"{path} answered HTTP {status}")

@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from sitemapbot.reports.reasons import rule_of
-from sitemapbot.rules.reasons import Reason
+from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 

@@ -8,7 +8,7 @@ from dataclasses import asdict
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from sitemapbot.reports.reasons import EXPLANATIONS
+from sitemapbot.reasons import EXPLANATIONS
 from sitemapbot.reports.report import Report
 
 _TABLES = {

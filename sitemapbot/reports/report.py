@@ -5,17 +5,16 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from typing import Any
 
+from sitemapbot.page.facts import Mark
+from sitemapbot.reasons import FAILURES, Reason, rule_of
 from sitemapbot.reports.diff import diff
-from sitemapbot.reports.reasons import rule_of
-from sitemapbot.rules.page import Mark
-from sitemapbot.rules.reasons import FAULTS, Reason
-from sitemapbot.rules.urls import path_of
+from sitemapbot.site.urls import path_of
 from sitemapbot.store.history import History, Line
 
 Row = dict[str, Any]
 
 MOST_HOLDERS = 20
-_BROKEN = (FAULTS | {Reason.NOT_FOUND, Reason.SOFT_404, Reason.STATUS}) - {Reason.FORBIDDEN}
+_BROKEN = (FAILURES | {Reason.NOT_FOUND, Reason.SOFT_404, Reason.STATUS}) - {Reason.FORBIDDEN}
 _SECTION_LEVELS = 3
 _SECTIONS_SHOWN = 15
 
@@ -40,6 +39,7 @@ class Report:
     read_sitemaps: bool
     """Without that, orphans cannot be found."""
     warnings: list[str]
+    problems: list[Row]
     by_depth: dict[int, int]
     by_reason: dict[str, int]
     history: list[Row]
@@ -157,6 +157,7 @@ def report(history: History) -> Report:
         stop=run.summary["stop"],
         read_sitemaps=run.rules["read_sitemaps"],
         warnings=run.summary["warnings"],
+        problems=run.summary.get("problems", []),
         by_depth=dict(sorted(Counter(line.depth for line in listed if not line.from_sitemap).items())),
         by_reason=run.summary["left_out"],
         history=[{"crawled": r.started, "outcome": r.outcome, "listed": r.summary["listed"]} for r in history.runs],

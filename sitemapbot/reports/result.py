@@ -1,11 +1,73 @@
 """How a run ended: one value for the API, the signal, `--json` and a job's result file."""
 
-from dataclasses import asdict, dataclass
-from typing import Any, Self
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from typing import Any, Literal, Self
 
-from sitemapbot.errors import ExitCode, SitemapError
-from sitemapbot.reports.summary import Summary
-from sitemapbot.rules.reasons import Reason
+from sitemapbot.errors import Audience, ExitCode, Problem, SitemapError, use, worded
+from sitemapbot.reasons import EXPLANATIONS, Reason
+from sitemapbot.text import plural
+
+Stop = Literal["finished", "max_pages", "max_depth", "stopped", "time_limit"]
+
+_FILES_SHOWN = 5
+
+
+@dataclass(frozen=True)
+class Summary:
+    listed: int
+    left_out: dict[Reason, int]
+    examples: dict[Reason, str]
+    stop: Stop
+    traps: dict[str, int]
+    """A pattern for `exclude`, and how many URLs that match it were set aside."""
+    warnings: list[str]
+    robots_line: str | None
+    """The line that robots.txt lacks."""
+    existing_sitemap: str | None
+    """One that robots.txt names and that this run did not read."""
+    dated: int = 0
+    files: list[str] = field(default_factory=list)
+    submitted: int = 0
+    """URLs that IndexNow accepted."""
+    problems: list[Problem] = field(default_factory=list)
+    """The warnings, as values."""
+
+    @property
+    def limited(self) -> bool:
+        return self.stop != "finished"
+
+    def warned_of(self, *problems: Problem) -> Self:
+        messages = [problem.message for problem in problems]
+        return replace(self, warnings=[*self.warnings, *messages], problems=[*self.problems, *problems])
+
+    def as_json(self) -> dict[str, Any]:
+        return vars(self) | {"problems": [problem.as_json() for problem in self.problems]}
+
+    def lines(self, audience: Audience = "log") -> Iterator[str]:
+        def advice(option: str, value: str) -> str:
+            return worded([use(option, value)], audience)
+
+        yield f"Listed {plural(self.listed, 'page')}, {self.dated:,} with a lastmod."
+        if self.left_out:
+            yield f"Left out {plural(sum(self.left_out.values()), 'URL')}:"
+        for reason, count in self.left_out.items():
+            yield f"{count:>9,} {reason}: {EXPLANATIONS[reason].meaning}, e.g. {self.examples[reason]}"
+        for pattern, count in self.traps.items():
+            exclude = advice("exclude", f"'{pattern}'")
+            yield f"Cut a trap, with {plural(count, 'URL')} not fetched. To skip it all, add {exclude}"
+        yield (
+            f"The crawl stopped at {self.stop}." if self.limited else "The crawl ended: no links were left to follow."
+        )
+        more = f" and {len(self.files) - _FILES_SHOWN:,} more files" if len(self.files) > _FILES_SHOWN else ""
+        yield f"Wrote {', '.join(self.files[:_FILES_SHOWN])}{more}"
+        if self.submitted:
+            yield f"Told IndexNow of {plural(self.submitted, 'URL')}."
+        if self.existing_sitemap:
+            seeds = advice("from_sitemap", "true")
+            yield f"robots.txt names {self.existing_sitemap}. To keep its unlinked pages too, add {seeds}"
+        if self.robots_line:
+            yield f"Once it is served, add this line to robots.txt: {self.robots_line}"
 
 
 @dataclass(frozen=True)
@@ -15,27 +77,28 @@ class Result:
     """The cause and the way out, unless it published."""
     summary: Summary | None = None
     """What it published."""
+    problems: list[Problem] = field(default_factory=list)
+    """The errors first, then every warning of the run."""
 
     @classmethod
-    def of(cls, ending: Summary | SitemapError) -> Self:
+    def of(cls, ending: Summary | SitemapError, met_before: Iterable[Problem] = ()) -> Self:
+        problems = list(dict.fromkeys([*ending.problems, *met_before]))
         if isinstance(ending, SitemapError):
-            return cls(ending.exit_code.value, error=str(ending))
-        return cls(ExitCode.PUBLISHED.value, summary=ending)
+            return cls(ending.exit_code.value, str(ending), None, problems)
+        return cls(ExitCode.PUBLISHED.value, None, ending, problems)
 
     @property
     def outcome(self) -> str:
         """`published`, `failed`, `bad_options`, `held_back` or `interrupted`."""
         return ExitCode(self.exit_code).name.lower()
 
-    def as_json(self) -> dict[str, Any]:
-        details = asdict(self.summary) if self.summary else {"error": self.error}
-        return {"outcome": self.outcome, "exit_code": self.exit_code, **details}
+    def to(self, audience: Audience) -> Self:
+        """With its errors worded for that audience."""
+        problems = [problem.to(audience) if problem.level == "error" else problem for problem in self.problems]
+        error = " ".join(problem.message for problem in problems if problem.level == "error")
+        return replace(self, error=error or self.error, problems=problems)
 
-    @classmethod
-    def from_json(cls, data: dict[str, Any]) -> Self:
-        if "error" in data:
-            return cls(data["exit_code"], error=data["error"])
-        fields = {name: data[name] for name in Summary.__dataclass_fields__}
-        for name in ("left_out", "examples"):
-            fields[name] = {Reason(reason): value for reason, value in data[name].items()}
-        return cls(data["exit_code"], summary=Summary(**fields))
+    def as_json(self) -> dict[str, Any]:
+        details = self.summary.as_json() if self.summary else {"error": self.error}
+        problems = [problem.as_json() for problem in self.problems]
+        return {"outcome": self.outcome, "exit_code": self.exit_code, **details, "problems": problems}

@@ -3,12 +3,14 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
+from sitemapbot.errors import (
+    worded,
+)
 from sitemapbot.options import Options
-from sitemapbot.reports.reasons import EXPLANATIONS, rule_of
-from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.robots import Robots
-from sitemapbot.rules.scope import Scope
-from sitemapbot.rules.urls import resolve
+from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
+from sitemapbot.site.robots import Robots
+from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import resolve
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 
@@ -74,6 +76,10 @@ def why(history: History, url: str) -> Why:
     return answer
 
 
+def _way_out(reason: Reason) -> str:
+    return worded(EXPLANATIONS[reason].way_out, "command")
+
+
 def _explain_verdict(history: History, line: Line, answer: Why) -> None:
     site = history.site
     answer.listed, answer.reason, answer.title = line.reason is None, line.reason, line.title
@@ -92,7 +98,7 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
     if line.fault:
         answer.notes.append(f"Its request failed this time ({line.fault}), so it is judged as it was before.")
     if line.reason:
-        answer.rule, answer.advice = rule_of(line.reason, line.detail), EXPLANATIONS[Reason(line.reason)].way_out
+        answer.rule, answer.advice = rule_of(line.reason, line.detail), _way_out(Reason(line.reason))
         return
     answer.rule = f"kept although {line.detail}" if line.detail else "an indexable HTML page that is its own canonical"
     if history.options["lastmod"] == "none":
@@ -106,10 +112,10 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
 def _explain_unseen(history: History, address: str, answer: Why) -> None:
     site, run = history.site, history.latest
     answer.reason, answer.rule = NEVER_SEEN, "never seen: no page that was read links to it"
-    answer.advice = "Link to it from a crawled page, or list it in a sitemap and set from_sitemap=true."
+    answer.advice = "Link to it from a crawled page, or list it in a sitemap and set --from-sitemap."
     scope = Scope(site, Robots(run.rules["robots"]), Options.model_validate({"url": site.origin, **history.options}))
     if refusal := scope.refusal(address) or scope.withheld(address):
-        answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {EXPLANATIONS[refusal[0]].way_out}")
+        answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {_way_out(refusal[0])}")
     if run.summary["stop"] != "finished":
         answer.notes.append(f"The crawl stopped at {run.summary['stop']}, so a link to it may lie beyond that.")
     path, mark, query = address.partition("?")

@@ -1,1 +1,1 @@
-"""Decisions as pure functions and values: no disk, network or clock."""
+"""Decisions across pages, with no disk, network or clock."""

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Set
 from dataclasses import dataclass
 
-from sitemapbot.rules.digests import unpack
+from sitemapbot.page.digests import unpack
 
 _TEMPLATE_PAGES = 5
 _TEMPLATE_PAGES_IN_A_TRIAL = 2

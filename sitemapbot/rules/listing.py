@@ -4,16 +4,16 @@ from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
-from sitemapbot.rules.page import Page, Ref
-from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.scope import Refusal
-from sitemapbot.rules.site import is_on_site
+from sitemapbot.page.facts import Page, Ref
+from sitemapbot.reasons import Reason
 from sitemapbot.rules.soft404 import MissingPage
-from sitemapbot.rules.urls import path_of
+from sitemapbot.site.addresses import is_on_site
+from sitemapbot.site.scope import Refusal
+from sitemapbot.site.urls import path_of
 
 _TEMPLATE_BUG_PATHS = 10
 # Nothing is known against the page: only the user's options, or spider, keep it out.
-_SOUND = (None, Reason.UNLISTED, Reason.MAX_PAGES, Reason.NOT_FETCHED)
+_SOUND = (None, Reason.UNLISTED, Reason.MAX_PAGES, Reason.STOPPED, Reason.TIME_LIMIT, Reason.NOT_FETCHED)
 
 
 @dataclass(frozen=True, slots=True)

@@ -3,10 +3,13 @@
 Times are seconds on any steady clock.
 """
 
+from collections.abc import Mapping, Set
 from dataclasses import dataclass, replace
 from datetime import datetime
 
-from sitemapbot.rules.dates import parse_loose_date
+from pydantic import ConfigDict, with_config
+
+from sitemapbot.page.dates import parse_loose_date
 
 MAX_RETRY_AFTER = 120.0
 MAX_CRAWL_DELAY = 300.0
@@ -18,6 +21,8 @@ _FIRST_GAP = 0.05
 _MAX_GAP = 10.0
 _MAX_PAUSE = 30.0
 _GAP_DECAY = 0.98
+
+_SECONDS_A_TURN = 2
 
 
 def retry_after_seconds(value: str, server_time: datetime) -> float | None:
@@ -43,6 +48,7 @@ class Turn:
     slowdowns: int
 
 
+@with_config(ConfigDict(ser_json_inf_nan="constants"))
 @dataclass(frozen=True, slots=True)
 class Pace:
     """What the workers of one crawl agree on."""
@@ -157,3 +163,17 @@ class Pacer:
         self.window, self._patience = max(1, window), patience
         self._slowdowns += 1
         self._good_answers = 0
+
+
+def share_of(worker: str, busy: Set[str], held_by_others: Mapping[str, int], pace: Pace, now: float) -> int:
+    """How many requests the worker may have in flight. It gets a slot only after another has let go of it."""
+    if worker not in busy:
+        return 0
+    # What does not divide evenly goes round, so that no worker sits on URLs that it may not fetch.
+    place = (sorted(busy).index(worker) + int(now / _SECONDS_A_TURN)) % len(busy)
+    taken = sum(held_by_others.values())
+    if pace.delay or pace.gap:
+        # One worker at a time can keep the distance between requests with no message for each.
+        return pace.window if place == 0 and not taken else 0
+    even, rest = divmod(pace.window, len(busy))
+    return max(0, min(even + (place < rest), pace.window - taken))

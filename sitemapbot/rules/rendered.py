@@ -7,12 +7,10 @@ from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from sitemapbot.rules.digests import digest, unpack
-from sitemapbot.rules.page import Mark, Page
-from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.scope import LOGOUT, Scope
-
-DISALLOWED = "is disallowed by robots.txt"
+from sitemapbot.page.digests import digest, unpack
+from sitemapbot.page.facts import Mark, Page
+from sitemapbot.reasons import Reason
+from sitemapbot.site.scope import LOGOUT, Scope
 
 _ABOUT_THE_VISITOR = re.compile(
     r"(?<![a-z])(?:me|whoami|viewer|(?:current[-_]?)?user(?:info)?|session|auth|login|token|refresh|account|profile"
@@ -70,7 +68,7 @@ def harm_of_denial(path: str, *, on_site: bool, is_get: bool) -> Harm:
 
 
 def harm_of_failure(reason: Reason, *, on_site: bool, is_script: bool, is_get: bool) -> Harm:
-    """For a script, or a call for data, that failed in a passing way."""
+    """For a script, or a call for data, that failed temporarily."""
     if not (on_site or (is_get and not is_script)):
         return Harm.BLANK
     # A call that is never answered may be a long poll, and a POST may be only a report.
@@ -112,8 +110,6 @@ def why_not_requested(scope: Scope, origin: str, rest: str) -> str | None:
     """For a page's own request. `include` says which pages are wanted, so it does not bind what they need."""
     if origin != scope.site.origin:
         return "is on a private host" if _is_private(origin) and not _is_private(scope.site.origin) else None
-    if scope.robots.forbids(rest):
-        return DISALLOWED
     if LOGOUT.search(rest):
         return "is a logout link"
     refusal = scope.refusal(rest)

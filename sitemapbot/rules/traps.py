@@ -1,31 +1,33 @@
 """Ends endless families of URLs by what they yield.
 
-A page is *fruitful* when it is listable and has words (digits aside) or images not seen before. Its
-links are always followed. The pages behind it, up to the next fruitful ones, are its *branch*. A page
-is *stale* when it is not listable, or only filters or repeats the page that linked to it. The links of
-stale pages draw on rations, which fruit refills. What is set aside is taken up again when that happens.
+A page is *productive* when it is listable and has words (digits aside) or images not seen before. Its links are
+always followed. The pages behind it, up to the next productive ones, are its *branch*. A page is *repetitive* when it
+is not listable, or only filters or repeats the page that linked to it. The links of repetitive pages draw on
+budgets, which a productive page refills. What is set aside is taken up again when that happens.
 
 Pages are shown to `Traps` in the walk's order, never in the order of arrival.
 """
 
 import re
 from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 
+from sitemapbot.page.digests import unpack
+from sitemapbot.page.facts import Page
+from sitemapbot.reasons import Reason
 from sitemapbot.rules.compact import DigestSet, IdSet
-from sitemapbot.rules.digests import unpack
-from sitemapbot.rules.page import Page
-from sitemapbot.rules.urls import parameter_names, path_of
+from sitemapbot.site.scope import Refusal
+from sitemapbot.site.urls import parameter_names, path_of
 
-MAX_BARREN_CLICKS = 50
-VARIANT_RATION = 100
-BRANCH_RATION = 1000
+MAX_UNPRODUCTIVE_CLICKS = 50
+VARIANT_BUDGET = 100
+BRANCH_BUDGET = 1000
 # Pages that differ only in digits may be a real catalogue, which is wide but not deep.
 FAR_CLICKS = 7
-FAR_RATION = 20_000
-_FAR, _BEHIND_STALE = "far", "behind stale pages"
-_SCOUTS = 20
+FAR_BUDGET = 20_000
+_FAR, _BEHIND_REPETITIVE = "far", "behind repetitive pages"
+_SAMPLES = 20
 _HONEST_COPIES = 10
 _REMEMBERED_BLOCKS = 200_000
 _NUMBER = re.compile(r"%[0-9A-F]{2}|[A-Za-z]*+[0-9][0-9A-Za-z]*")
@@ -38,25 +40,25 @@ class Lead:
     depth: int
     parent: int | None = None
     trail: "Trail | None" = None
-    ration: "Ration | None" = None
+    budget: "Budget | None" = None
     hops: int = 0
     """Redirects and canonicals since the last click."""
     from_sitemap: bool = False
 
 
 @dataclass(slots=True)
-class Ration:
+class Budget:
     size: int
     spent: int = 0
     waiting: dict[str, OrderedDict[int, Lead]] = field(default_factory=dict)
-    """By family. The first URL of each goes ahead as a scout, so that one barren family cannot hide another."""
+    """By family. The first URL of each goes ahead as a sample, so that one unproductive family cannot hide another."""
 
 
 @dataclass(slots=True)
 class Branch:
-    fruit_depth: int
+    productive_depth: int
     too_far: dict[int, Lead] = field(default_factory=dict)
-    rations: dict[str, Ration] = field(default_factory=dict)
+    budgets: dict[str, Budget] = field(default_factory=dict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -66,9 +68,9 @@ class Trail:
     address: str
     depth: int
     branch: Branch
-    ration: Ration | None
+    budget: Budget | None
     """The one that this page was fetched on."""
-    stale_in_a_row: int
+    repetitive_in_a_row: int
     copy_of: int | None
     """Its substance, if an earlier page had the same."""
 
@@ -79,7 +81,7 @@ class Traps:
         self._take_up = take_up
         self._wordings, self._substances = DigestSet(), DigestSet()
         self._repeats: Counter[int] = Counter()
-        self._copy_rations: dict[int, Ration] = {}
+        self._copy_budgets: dict[int, Budget] = {}
         self._query_page_blocks: set[int] = set()
         self._uncredited = IdSet()
 
@@ -90,40 +92,40 @@ class Traps:
             copy_of = page.substance
             self._repeats[copy_of] += 1
         new_words = listable and page.wording is not None and self._wordings.add(page.wording)
-        stale = not listable or self._only_filters(address, page, came_from, new_words)
-        stale = stale or (copy_of is not None and not new_words)
-        if came_from and (stale or not new_words):
-            in_a_row = came_from.stale_in_a_row + 1 if stale else 0
-            trail = Trail(address, lead.depth, came_from.branch, lead.ration, in_a_row, copy_of)
+        repetitive = not listable or self._only_filters(address, page, came_from, new_words)
+        repetitive = repetitive or (copy_of is not None and not new_words)
+        if came_from and (repetitive or not new_words):
+            in_a_row = came_from.repetitive_in_a_row + 1 if repetitive else 0
+            trail = Trail(address, lead.depth, came_from.branch, lead.budget, in_a_row, copy_of)
             # Pagination may begin with posts that were found another way. Each of them counts once more.
             if self._uncredited.remove_any(page.links):
-                self._bore_fruit(trail)
-            elif not stale and lead.ration is not came_from.branch.rations.get(_FAR):
-                self._refill(lead.ration, address)
+                self._produced(trail)
+            elif not repetitive and lead.budget is not came_from.branch.budgets.get(_FAR):
+                self._refill(lead.budget, address)
             return trail
         self._uncredited.add(url_id)
-        self._refill(lead.ration, address)
+        self._refill(lead.budget, address)
         if came_from:
-            self._bore_fruit(came_from)
-        return Trail(address, lead.depth, Branch(lead.depth), lead.ration, 0, None)
+            self._produced(came_from)
+        return Trail(address, lead.depth, Branch(lead.depth), lead.budget, 0, None)
 
-    def _bore_fruit(self, trail: Trail) -> None:
-        self._refill(trail.ration, trail.address)
+    def _produced(self, trail: Trail) -> None:
+        self._refill(trail.budget, trail.address)
         branch = trail.branch
-        if trail.depth > branch.fruit_depth:
-            branch.fruit_depth = trail.depth
+        if trail.depth > branch.productive_depth:
+            branch.productive_depth = trail.depth
             for url_id, lead in branch.too_far.items():
                 self._take_up(url_id, lead)
             branch.too_far.clear()
 
-    def _refill(self, ration: Ration | None, proven: str) -> None:
-        if ration is None:
+    def _refill(self, budget: Budget | None, proven: str) -> None:
+        if budget is None:
             return
-        ration.spent = 0
-        for family in (_family(proven), *ration.waiting):
-            waiting = ration.waiting.get(family)
-            while waiting and ration.spent < ration.size:
-                ration.spent += self._take_up(*waiting.popitem(last=False))
+        budget.spent = 0
+        for family in (_family(proven), *budget.waiting):
+            waiting = budget.waiting.get(family)
+            while waiting and budget.spent < budget.size:
+                budget.spent += self._take_up(*waiting.popitem(last=False))
 
     def _only_filters(self, address: str, page: Page[int], came_from: Trail | None, new_words: bool) -> bool:
         if "?" not in address:
@@ -137,38 +139,38 @@ class Traps:
         narrows = len(parameter_names(address)) > len(parameter_names(came_from.address))
         return nothing_new or (narrows and not new_words)
 
-    def ration_for(self, address: str, trail: Trail) -> Ration | None:
-        """The ration that a link draws on, if it needs one."""
-        rations = trail.branch.rations
-        if trail.stale_in_a_row:
+    def budget_for(self, address: str, trail: Trail) -> Budget | None:
+        """The budget that a link draws on, if it needs one."""
+        budgets = trail.branch.budgets
+        if trail.repetitive_in_a_row:
             if _is_variant(address, trail.address):
-                return rations.setdefault(path_of(address), Ration(VARIANT_RATION))
+                return budgets.setdefault(path_of(address), Budget(VARIANT_BUDGET))
             if trail.copy_of is not None and ("?" in address or self._repeats[trail.copy_of] >= _HONEST_COPIES):
-                return self._copy_rations.setdefault(trail.copy_of, Ration(VARIANT_RATION))
-            if trail.stale_in_a_row > 1:
-                return rations.setdefault(_BEHIND_STALE, Ration(BRANCH_RATION))
-        if trail.depth - trail.branch.fruit_depth >= FAR_CLICKS:
-            return rations.setdefault(_FAR, Ration(FAR_RATION))
+                return self._copy_budgets.setdefault(trail.copy_of, Budget(VARIANT_BUDGET))
+            if trail.repetitive_in_a_row > 1:
+                return budgets.setdefault(_BEHIND_REPETITIVE, Budget(BRANCH_BUDGET))
+        if trail.depth - trail.branch.productive_depth >= FAR_CLICKS:
+            return budgets.setdefault(_FAR, Budget(FAR_BUDGET))
         return None
 
 
 def set_aside(url_id: int, address: str, lead: Lead) -> str | None:
-    """Why the URL has to wait for fruit; None when it is fetched now."""
-    trail, ration = lead.trail, lead.ration
-    if trail and trail.depth - trail.branch.fruit_depth >= MAX_BARREN_CLICKS:
+    """Why the URL has to wait for a productive page; None when it is fetched now."""
+    trail, budget = lead.trail, lead.budget
+    if trail and trail.depth - trail.branch.productive_depth >= MAX_UNPRODUCTIVE_CLICKS:
         trail.branch.too_far.setdefault(url_id, lead)
-        return f"nothing new in {MAX_BARREN_CLICKS} clicks"
-    if ration is None:
+        return f"nothing new in {MAX_UNPRODUCTIVE_CLICKS} clicks"
+    if budget is None:
         return None
-    if ration.spent < ration.size:
-        ration.spent += 1
+    if budget.spent < budget.size:
+        budget.spent += 1
         return None
     family = _family(address)
-    if family not in ration.waiting and len(ration.waiting) < _SCOUTS:
-        ration.waiting[family] = OrderedDict()
+    if family not in budget.waiting and len(budget.waiting) < _SAMPLES:
+        budget.waiting[family] = OrderedDict()
         return None
-    ration.waiting.setdefault(family if family in ration.waiting else "", OrderedDict()).setdefault(url_id, lead)
-    return f"nothing new in {ration.size:,} URLs like it"
+    budget.waiting.setdefault(family if family in budget.waiting else "", OrderedDict()).setdefault(url_id, lead)
+    return f"nothing new in {budget.size:,} URLs like it"
 
 
 def _without_numbers(text: str) -> str:
@@ -217,3 +219,32 @@ def exclude_patterns(addresses: Iterable[str]) -> Counter[str]:
         query = f"{name}=*" if name else "*"
         patterns[family + query if family.endswith("?") else family] += first_names.total()
     return patterns
+
+
+class Listable:
+    def __init__(self, start_ids: Sequence[int]) -> None:
+        self._start = start_ids[0]
+        self._start_content: int | None = None
+        self._named_canonical: set[int] = set()
+        # A page that names one of these may stay: they cannot be listed, or are the start page.
+        self._doubtful = set(start_ids)
+
+    def note(self, url_id: int, page: Page[int], own: Refusal | None) -> None:
+        if url_id == self._start:
+            self._start_content = page.fingerprint
+        if page.reason is Reason.REDIRECT:
+            is_doubtful = page.target in self._doubtful
+        else:
+            is_doubtful = own is not None or (page.fingerprint is not None and page.fingerprint == self._start_content)
+        if is_doubtful:
+            self._doubtful.add(url_id)
+
+    def stands_alone(self, url_id: int, address: str, page: Page[int], target_address: str | None) -> bool:
+        """True unless its canonical is likely to be believed."""
+        if page.target is None or page.target == url_id:
+            return True
+        if path_of(target_address or "") == path_of(address):
+            return False
+        is_first_to_name_it = page.target not in self._named_canonical
+        self._named_canonical.add(page.target)
+        return is_first_to_name_it or page.target in self._doubtful

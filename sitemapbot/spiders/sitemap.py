@@ -1,4 +1,4 @@
-"""The spider: takes URLs from the frontier, and yields one item for each answer."""
+"""The spider: asks for the URLs that the walk wants, and yields one item for each answer."""
 
 import asyncio
 from collections.abc import AsyncIterator
@@ -10,136 +10,69 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 from twisted.python.failure import Failure
 
-from sitemapbot.crawling.configuration import configure
-from sitemapbot.crawling.crawl import Crawl
-from sitemapbot.crawling.team import Team
-from sitemapbot.errors import HeldBackError, SitemapError
-from sitemapbot.fetching.fetcher import Fetcher
-from sitemapbot.items import PageItem
-from sitemapbot.jobs import Job, as_sitemap_error, unexpected
-from sitemapbot.middlewares.gate import AbandonedError, is_closing
-from sitemapbot.middlewares.pacing import SiteRefusesError
+from sitemapbot.errors import Code, HeldBackError, SitemapError
+from sitemapbot.items import AnswerItem
+from sitemapbot.launch.configuration import configure
+from sitemapbot.launch.driver import SoloDriver
+from sitemapbot.launch.job import Job, unexpected
+from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError
 from sitemapbot.options import Options
-from sitemapbot.output.destination import Destination
-from sitemapbot.rules.page import Page
-from sitemapbot.rules.reasons import FAULTS
-from sitemapbot.run.frontier import Ticket
-from sitemapbot.run.run import Run
-from sitemapbot.store.state import is_shared
-from sitemapbot.store.store import open_store
+from sitemapbot.walk.frontier import Ticket
+from sitemapbot.workers.team import TeamDriver, needs_a_team
 
-_COMMIT_SECONDS = 0.5
 _LOOP_TURNS_TO_SEND = 8
+_SITE_REFUSES = (
+    "Held back: the site now answers 429 or 503 to everything, even after long pauses. Nothing was "
+    "published. Run the same command later to resume, perhaps with a delay."
+)
 
 
 class SitemapSpider(Args[Options], Spider):
     name = "sitemap"
     metadata: ClassVar[dict[str, str]] = {"title": "Sitemap", "description": "Crawls a site and writes its sitemap."}
 
-    def __init__(self, crawler: Crawler, job: Job, only_helps: bool) -> None:
+    def __init__(self, crawler: Crawler, job: Job, options: Options) -> None:
         Spider.__init__(self)  # `Args` would read the arguments again, and log their secrets in an error
-        self.args = configure(crawler.settings, job.options)
-        self.job = job
-        self.team: Team | None = None
-        self.failure: SitemapError | None = None
-        self._only_helps = only_helps
-        self._crawl = Crawl(crawler, self.args, self.fail)
-        self._window = crawler.settings.getint("CONCURRENT_REQUESTS") or 32
-        self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
+        self.args = configure(crawler.settings, options)
+        self.driver = (TeamDriver if needs_a_team(self.args) else SoloDriver)(crawler, job, self.args)
 
     @classmethod
     def from_crawler(  # type: ignore[override]
-        cls, crawler: Crawler, job: Job | None = None, only_helps: bool = False, /, **arguments: Any
+        cls, crawler: Crawler, job: Job | None = None, options: Options | None = None, /, **arguments: Any
     ) -> Self:
-        job = job or Job.from_arguments(arguments, crawler.settings)
-        spider = super().from_crawler(crawler, crawler, job, only_helps)
+        job = job or Job.in_scrapy(arguments.get("_job"), crawler.settings)
+        spider = super().from_crawler(crawler, crawler, job, options or job.read_options(arguments))
         crawler.signals.connect(spider._on_bug, signals.spider_error)
         return spider
 
-    @property
-    def run(self) -> Run | None:
-        return self._crawl.run
-
-    async def start(self) -> AsyncIterator[Any]:
-        try:
-            await self._begin()
-        except SitemapError as error:
-            self.fail(error)
-        return
-        yield  # Scrapy asks for a generator
-
-    async def _begin(self) -> None:
-        crawl, options = self._crawl, self.args
-        destination = None if self._only_helps else Destination(options)
-        if destination:
-            destination.check()
-        crawl.prepare()
-        if destination and options.workers == 1 and not is_shared(options):
-            run = await crawl.lead(open_store(options), destination)
-            crawl.every(_COMMIT_SECONDS, run.commit)
-        else:
-            self.team = Team(crawl, destination, self.schedule_more)
-            await self.team.work()
-
-    def schedule_more(self) -> None:
-        """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
-        source = self.team.worker if self.team else self.run and self.run.frontier
-        fetcher = self._crawl.fetcher
-        if not (source and fetcher) or source.outstanding > self._window // 2 or is_closing(self.crawler):
-            return
-        for ticket in source.take(self._window - source.outstanding):
-            request = fetcher.request(ticket)
-            request.priority = -ticket.depth * self._depth_priority
-            request.callback, request.errback = self._on_response, self._on_failure
+    async def start(self) -> AsyncIterator[Request]:
+        """Lasts as long as the crawl: links reach it through the store, in breadth-first order."""
+        depth_priority = self.settings.getint("DEPTH_PRIORITY")
+        async for ticket in self.driver.tickets():
+            request = self.driver.fetcher.request(ticket)
+            request.priority = -ticket.depth * depth_priority
+            request.callback, request.errback = self.parse, self.parse_failure
             request.cb_kwargs["ticket"] = ticket
-            self.crawler.engine.crawl(request)
+            yield request
 
-    def _fetcher(self) -> Fetcher:
-        assert self._crawl.fetcher is not None
-        return self._crawl.fetcher
-
-    async def _on_response(self, response: Response, ticket: Ticket) -> Request | PageItem | None:
+    async def parse(self, response: Response, ticket: Ticket) -> AsyncIterator[AnswerItem | Request]:
         # The requests that this answer made room for go out first, so the server works while we read.
         for _ in range(_LOOP_TURNS_TO_SEND):
             await asyncio.sleep(0)
-        assert response.request is not None
-        following = self._fetcher().follow_self_redirect(response.request, response, ticket)
-        return following or self._answered(ticket, await self._fetcher().read(response, ticket))
+        fetcher = self.driver.fetcher
+        if request := fetcher.after_self_redirect(response, ticket):
+            yield request
+        elif item := self.driver.item_for(ticket, await fetcher.read(response, ticket)):
+            yield item
 
-    def _on_failure(self, failure: Any) -> PageItem | None:
+    def parse_failure(self, failure: Any) -> AnswerItem | None:
         if isinstance(failure.value, SiteRefusesError):
-            self.fail(
-                HeldBackError(
-                    "Held back: the site now answers 429 or 503 to everything, even after long pauses. Nothing was "
-                    "published. Run the same command later to resume, perhaps with a delay."
-                )
-            )
+            self.driver.fail(HeldBackError(_SITE_REFUSES, code=Code.SITE_REFUSES, option="delay"))
         if isinstance(failure.value, SiteRefusesError | AbandonedError):
             return None
         ticket = failure.request.cb_kwargs["ticket"]
-        return self._answered(ticket, self._fetcher().read_failure(failure.value, ticket))
-
-    def _answered(self, ticket: Ticket, page: Page[str]) -> PageItem | None:
-        if self.team is None:
-            return self._fetcher().item(ticket, page)
-        # A failure may be due to the closing itself, so another worker tries again.
-        if not (page.reason in FAULTS and is_closing(self.crawler)):
-            self.team.worker.record(ticket.address, page)  # the leader makes the item
-            self.schedule_more()
-        return None
+        return self.driver.item_for(ticket, self.driver.fetcher.read_failure(failure.value, ticket))
 
     def _on_bug(self, failure: Failure) -> None:
         error = failure.value
-        self.fail(error if isinstance(error, SitemapError) else unexpected(error))
-
-    def fail(self, error: BaseException) -> None:
-        if self.failure:
-            return
-        self.failure = as_sitemap_error(error)
-        if not is_closing(self.crawler):
-            self._closing = asyncio.create_task(self.crawler.engine.close_spider_async(reason="failed"))
-
-    def release(self) -> None:
-        if self.team:
-            self.team.leave()
-        self._crawl.release()
+        self.driver.fail(error if isinstance(error, SitemapError) else unexpected(error))

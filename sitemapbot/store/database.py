@@ -4,7 +4,10 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import (
+    Code,
+    SitemapError,
+)
 from sitemapbot.store.schema import MIGRATIONS
 
 Row = tuple[Any, ...]
@@ -17,12 +20,16 @@ class StoreBusyError(SitemapError):
 
     def __init__(self, name: str) -> None:
         super().__init__(
-            f"Another run is already crawling this site (it holds the lock on {name}). Wait for it to end, or stop it."
+            f"Another run is already crawling this site (it holds the lock on {name}). Wait for it to end, or stop it.",
+            code=Code.STORE_BUSY,
         )
 
 
 class StoreLostError(SitemapError):
     """The database server cannot be reached. What was committed is safe."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, code=Code.STORE_UNREACHABLE, option="state")
 
 
 class Database(ABC):
@@ -100,7 +107,9 @@ class Database(ABC):
         if version > len(MIGRATIONS):
             raise SitemapError(
                 f"The store {self.name} is in format {version}, from a newer sitemapbot; this one reads up to "
-                f"format {len(MIGRATIONS)}. It was left untouched. Upgrade sitemapbot, or choose another state."
+                f"format {len(MIGRATIONS)}. It was left untouched. Upgrade sitemapbot, or choose another state.",
+                code=Code.STORE_NEWER,
+                option="state",
             )
         return version
 
@@ -113,5 +122,7 @@ class Database(ABC):
     def damaged(self, how: str) -> SitemapError:
         return SitemapError(
             f"The store {self.name} is damaged ({how}) and was left untouched. "
-            "Restore it from a backup, or move it away to start without its history."
+            "Restore it from a backup, or move it away to start without its history.",
+            code=Code.STORE_DAMAGED,
+            option="state",
         )

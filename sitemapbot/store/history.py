@@ -5,11 +5,17 @@ from collections.abc import Collection, Iterator
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from sitemapbot.errors import SitemapError
-from sitemapbot.rules.digests import unpack
-from sitemapbot.rules.site import Site
+from sitemapbot.errors import (
+    Code,
+    SitemapError,
+    use,
+)
+from sitemapbot.page.digests import unpack
+from sitemapbot.site.addresses import Site, bare_host, origin_of
+from sitemapbot.site.robots import Patterns
 from sitemapbot.store.database import Database
 from sitemapbot.store.runs import Outcome
+from sitemapbot.store.store import State, site_name
 
 _LINES = """
     SELECT u.id, u.address, v.reason, v.detail, v.depth, v.parent, v.related, v.fault, v.from_sitemap,
@@ -108,3 +114,49 @@ def open_history(database: Database) -> History | None:
     if not runs:
         database.close()
     return History(database, runs) if runs else None
+
+
+def find_history(state: State, url: str | None, include: tuple[str, ...] = ()) -> History:
+    """Of several stores for a site, the newest that covers the URL; a crawl of the site itself before one of a copy."""
+    found = []
+    for key in state.store_keys():
+        is_named_so = url is not None and key.partition("+")[0] == site_name(state, url)
+        try:
+            history = open_history(state.connect(key))
+        except SitemapError:
+            if is_named_so or url is None:
+                raise
+            continue  # another site's trouble
+        if history and (url is None or is_named_so or history.site.owns(origin_of(url))):
+            found.append(history)
+        elif history:
+            history.close()
+    chosen = _choose(found, url, include)
+    for history in found:
+        if history is not chosen:
+            history.close()
+    if chosen:
+        return chosen
+    if url is None and found and not include:
+        sites = ", ".join(sorted({history.site.origin for history in found}))
+        raise SitemapError(f"{state.name} holds several sites. Name one: {sites}", code=Code.NO_CRAWL, option="url")
+    which = (f" of {origin_of(url)}" if url else "") + (" with that include" if include else "")
+    raise SitemapError(
+        f"{state.name} holds no finished crawl{which}. Run sitemapbot crawl first, or give the ",
+        use("state", "FOLDER"),
+        " that the crawl used.",
+        code=Code.NO_CRAWL,
+    )
+
+
+def _choose(found: list[History], url: str | None, include: tuple[str, ...]) -> History | None:
+    def rank(history: History) -> tuple[bool, bool, str, bool]:
+        includes = Patterns(history.options["include"])
+        is_inside = not includes or (url is not None and bool(includes.match(history.site.address(url) or "")))
+        is_not_a_copy = url is None or bare_host(origin_of(url)) == bare_host(history.site.origin)
+        return is_inside, is_not_a_copy, history.latest.started, not includes
+
+    found = [history for history in found if not include or set(history.options["include"]) == set(include)]
+    if url is None and len({bare_host(history.site.origin) for history in found}) > 1:
+        return None
+    return max(found, key=rank, default=None)

@@ -1,17 +1,17 @@
-"""The latest observation of each URL, and the faults since."""
+"""URLs and their ids, the latest observation of each, and its failures since."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, count
 from typing import Any, NamedTuple
 
-from sitemapbot.rules.digests import pack, unpack
-from sitemapbot.rules.page import NOT_MODIFIED, Page, revalidated
-from sitemapbot.rules.reasons import FAULTS, Reason
-from sitemapbot.store.contents import save_contents
+from sitemapbot.page.digests import digest, pack, unpack
+from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
+from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.store.database import Database, Row
 from sitemapbot.store.runs import RunRow
-from sitemapbot.store.urls import Urls
+
+_CACHED_IDS = 50_000
 
 _FACTS = """
     status reason detail target marks fingerprint wording substance declared declared_by etag last_modified
@@ -31,6 +31,50 @@ _LOAD = f"""
     LEFT JOIN contents c ON c.digest = p.content
     LEFT JOIN faults f ON f.url_id = u.id
     WHERE u.id IN ({{}})"""
+
+
+class Urls:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._ids: dict[str, int] = {}
+
+    def find(self, addresses: Sequence[str]) -> dict[str, int]:
+        return dict(self._database.rows_in("SELECT address, id FROM urls WHERE address IN ({})", addresses))
+
+    def intern(self, addresses: Iterable[str]) -> Mapping[str, int]:
+        """An id for each, new if need be. The mapping holds until the next call."""
+        if len(self._ids) > _CACHED_IDS:
+            self._ids.clear()
+        if uncached := sorted(set(addresses).difference(self._ids)):
+            self._ids.update(self.find(uncached))
+            new = [address for address in uncached if address not in self._ids]
+            if new:
+                # The store has one writer, so it can count for itself.
+                ids = dict(zip(new, count((self._database.value("SELECT MAX(id) FROM urls") or 0) + 1)))
+                self._database.execute_many("INSERT INTO urls (address, id) VALUES (?, ?)", ids.items())
+                self._ids.update(ids)
+        return self._ids
+
+    def sorted_addresses(self, ids: Sequence[int]) -> list[tuple[str, int]]:
+        return sorted(self._database.rows_in("SELECT address, id FROM urls WHERE id IN ({})", ids))
+
+
+def save_contents(database: Database, contents: Iterable[bytes]) -> list[int]:
+    rows = [(digest(blocks), blocks) for blocks in contents]
+    database.execute_many("INSERT INTO contents VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
+    return [key for key, _ in rows]
+
+
+def load_content(database: Database, key: int | None) -> bytes:
+    return database.value("SELECT blocks FROM contents WHERE digest = ?", key) or b""
+
+
+def save_template(database: Database, template: Set[int]) -> int:
+    return save_contents(database, [pack(sorted(template))])[0]
+
+
+def load_template(database: Database, key: int | None) -> frozenset[int]:
+    return frozenset(unpack(load_content(database, key)))
 
 
 class Readers(NamedTuple):
@@ -57,7 +101,7 @@ class Known(NamedTuple):
 
 
 @dataclass(frozen=True, slots=True)
-class Fault:
+class Failure:
     status: int
     reason: Reason
     detail: str
@@ -70,7 +114,7 @@ class Stored:
     address: str
     page: Page[int] | None
     target_address: str | None
-    fault: Fault | None
+    failure: Failure | None
 
 
 def _with_ids(page: Page[str], ids: Mapping[str, int]) -> Page[int]:
@@ -88,7 +132,7 @@ def _stored(row: Row) -> Stored:
         id_lists: dict[str, Any] = dict(zip(_ID_LISTS, map(unpack, facts[len(_FACTS) :]), strict=True))
         page = Page(**dict(zip(_FACTS, facts, strict=False)) | id_lists, blocks=blocks)
         page.reason = page.reason and Reason(page.reason)
-    return Stored(url_id, address, page, target_address, reason and Fault(status, Reason(reason), detail, since))
+    return Stored(url_id, address, page, target_address, reason and Failure(status, Reason(reason), detail, since))
 
 
 class Pages:
@@ -104,11 +148,11 @@ class Pages:
                 for address, page, _ in observations
             )
         )
-        faults, renewed, read = [], [], []
+        failures, renewed, read = [], [], []
         for address, page, observed in observations:
             url_id = ids[address]
-            if page.reason in FAULTS:
-                faults.append((url_id, run.id, run.published_before, page.status, page.reason, page.detail))
+            if page.reason in FAILURES:
+                failures.append((url_id, run.id, run.published_before, page.status, page.reason, page.detail))
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
                 says_something = page.reason or page.marks or page.target not in (None, address)
                 renewed.append((url_id, _with_ids(page, ids) if says_something else None))
@@ -131,7 +175,7 @@ class Pages:
         self._database.execute_many(
             """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET
                run = excluded.run, status = excluded.status, reason = excluded.reason, detail = excluded.detail""",
-            faults,
+            failures,
         )
         return [ids[observation.address] for observation in observations]
 

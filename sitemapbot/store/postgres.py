@@ -10,10 +10,15 @@ from typing import ClassVar
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from sitemapbot.errors import OptionsError, SitemapError
-from sitemapbot.rules.digests import digest
-from sitemapbot.rules.text import one_line
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+    SitemapError,
+)
+from sitemapbot.options import bad_value
+from sitemapbot.page.digests import digest
 from sitemapbot.store.database import Database, Row, StoreBusyError, StoreLostError
+from sitemapbot.text import one_line
 
 _PREFIX = "sitemapbot_"
 _ROWS_AT_ONCE = 2000
@@ -38,7 +43,7 @@ def _parameters(url: str) -> dict[str, str]:
     try:
         return {name: str(value) for name, value in (_CLIENT_DEFAULTS | conninfo_to_dict(url)).items()}
     except psycopg.Error:  # its message may quote the password
-        raise OptionsError("Bad value for state: PostgreSQL cannot read that URL.") from None
+        raise bad_value("state", "PostgreSQL cannot read that URL") from None
 
 
 class PostgresSchema(Database):
@@ -62,8 +67,9 @@ class PostgresSchema(Database):
         try:
             yield
         except psycopg.Error as error:
-            kind = StoreLostError if self._connection.broken else SitemapError
-            raise kind(f"Cannot use the store {self.name}: {one_line(str(error))}") from error
+            message = f"Cannot use the store {self.name}: {one_line(str(error))}"
+            is_lost = self._connection.broken
+            raise (StoreLostError(message) if is_lost else SitemapError(message, code=Code.STORE)) from error
 
     def execute(self, sql: str, *parameters: object) -> None:
         with self._explained():
@@ -121,12 +127,16 @@ class PostgresSchema(Database):
     def tables(self) -> set[str]:
         may_use = "SELECT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = ?"
         if self.value(may_use, self._schema) is False:
-            raise SitemapError(f"This role may not use the store {self.name}. Connect as its owner, or GRANT it.")
+            raise SitemapError(
+                f"This role may not use the store {self.name}. Connect as its owner, or GRANT it.", code=Code.STORE
+            )
         return {name for (name,) in self.few_rows("SELECT tablename FROM pg_tables WHERE schemaname = ?", self._schema)}
 
     def verify(self) -> None:
         if (encoding := self.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
-            raise OptionsError(f"The store {self.name} needs a database in UTF8, and this one is in {encoding}.")
+            raise OptionsError(
+                f"The store {self.name} needs a database in UTF8, and this one is in {encoding}.", code=Code.STORE
+            )
 
     def expect_large_queries(self) -> None:
         self.execute("ANALYZE urls, pages, verdicts, records; SET enable_seqscan = on; SET cursor_tuple_fraction = 1")
@@ -149,13 +159,13 @@ class PostgresServer:
     def connect(self, key: str) -> PostgresSchema:
         return PostgresSchema(self, key)
 
-    def connect_board(self, key: str) -> Database:
-        board = self.connect(key)
-        board.prefer_indexes()
+    def connect_queue(self, key: str) -> Database:
+        queue = self.connect(key)
+        queue.prefer_indexes()
         # Or a worker that freezes in the middle of one would hold up all the others.
-        board.execute("SET idle_in_transaction_session_timeout = '10s'")
-        board.commit()
-        return board
+        queue.execute("SET idle_in_transaction_session_timeout = '10s'")
+        queue.commit()
+        return queue
 
-    def discard_board(self, key: str) -> None:
+    def discard_queue(self, key: str) -> None:
         """Other machines may be using it."""

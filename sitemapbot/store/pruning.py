@@ -1,6 +1,6 @@
 """Forgets what no later run needs, so that the store follows the size of the site, not its age."""
 
-from sitemapbot.rules.digests import unpack
+from sitemapbot.page.digests import unpack
 from sitemapbot.store.database import Database
 from sitemapbot.store.runs import Outcome
 

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from functools import cache, partial
 
 from sitemapbot.rules.lastmod import Lastmod, Version
-from sitemapbot.store.contents import load_content, load_template
 from sitemapbot.store.database import Database
+from sitemapbot.store.pages import load_content, load_template
 
 _LISTED = "FROM verdicts v JOIN pages p ON p.url_id = v.url_id {} WHERE v.run = ? AND v.reason IS NULL"
 

@@ -7,13 +7,13 @@ from datetime import datetime, timedelta
 from enum import StrEnum
 from typing import Any
 
-from sitemapbot.options import Options
-from sitemapbot.rules.dates import w3c
-from sitemapbot.rules.site import Site
+from sitemapbot.options import Options, options_with
+from sitemapbot.options.traits import VERDICT
+from sitemapbot.page.dates import w3c
+from sitemapbot.site.addresses import Site
 from sitemapbot.store.database import Database
 
 _RESUMABLE_FOR = timedelta(days=1)
-_SHAPE_A_VERDICT = {"include", "exclude", "unlisted", "drop_params", "lastmod"}
 
 
 class Outcome(StrEnum):
@@ -70,7 +70,7 @@ class Runs:
     def save_rules(self, run: int, options: Options, robots: str) -> None:
         """Enough to explain a URL that the run never met."""
         rules = {
-            "options": options.model_dump(include=_SHAPE_A_VERDICT),
+            "options": options.model_dump(include=set(options_with(VERDICT))),
             "robots": robots,
             "read_sitemaps": bool(options.from_sitemap),
         }

@@ -7,12 +7,22 @@ from typing import ClassVar
 
 from filelock import FileLock, Timeout
 
-from sitemapbot.errors import OptionsError, SitemapError
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+    SitemapError,
+    use,
+)
 from sitemapbot.store.database import Database, Row, StoreBusyError
 
 
 def _cannot_keep_state(folder: Path, error: OSError) -> OptionsError:
-    return OptionsError(f"Cannot keep state in {folder}: {error.strerror}. Choose a folder with state=FOLDER.")
+    return OptionsError(
+        f"Cannot keep state in {folder}: {error.strerror}. Choose a folder with ",
+        use("state", "FOLDER"),
+        ".",
+        code=Code.STORE,
+    )
 
 
 class SqliteFile(Database):
@@ -45,7 +55,10 @@ class SqliteFile(Database):
             return self.damaged(str(error))
         return SitemapError(
             f"Cannot use the store {self.name}: {error}. "
-            "Check that its disk is not full and can be written, or choose another folder with state=FOLDER."
+            "Check that its disk is not full and can be written, or choose another folder with ",
+            use("state", "FOLDER"),
+            ".",
+            code=Code.STORE,
         )
 
     def execute(self, sql: str, *parameters: object) -> None:
@@ -126,12 +139,12 @@ class SqliteFolder:
     def connect(self, key: str) -> Database:
         return SqliteFile(self.local_folder / f"{key}.sqlite")
 
-    def connect_board(self, key: str) -> Database:
+    def connect_queue(self, key: str) -> Database:
         """A file of its own, so that workers never wait for the leader's long transactions."""
-        board = SqliteFile(self.local_folder / f"{key}.crew")
-        board.execute("PRAGMA synchronous = OFF")
-        return board
+        queue = SqliteFile(self.local_folder / f"{key}.crew")
+        queue.execute("PRAGMA synchronous = OFF")
+        return queue
 
-    def discard_board(self, key: str) -> None:
+    def discard_queue(self, key: str) -> None:
         for ending in ("", "-wal", "-shm"):
             (self.local_folder / f"{key}.crew{ending}").unlink(missing_ok=True)

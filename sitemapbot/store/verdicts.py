@@ -4,10 +4,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sitemapbot.rules.digests import unpack
+from sitemapbot.page.digests import unpack
+from sitemapbot.reasons import Reason
 from sitemapbot.rules.listing import Entry, Ruling
-from sitemapbot.rules.reasons import Reason
-from sitemapbot.rules.urls import path_of
+from sitemapbot.site.urls import path_of
 from sitemapbot.store.database import Database
 
 
@@ -107,7 +107,7 @@ class Verdicts:
     def canonical_faults(self) -> dict[str | None, Example]:
         return dict(self._examples("v.detail", "v.reason IS NULL AND v.related IS NOT NULL"))
 
-    def kept_despite_faults(self) -> dict[str | None, Example]:
+    def kept_despite_failures(self) -> dict[str | None, Example]:
         return dict(self._examples("v.fault", "v.reason IS NULL AND v.fault IS NOT NULL"))
 
     @cached_property

@@ -1,7 +1,7 @@
 """The routes."""
 
 import logging
-from collections.abc import Awaitable, Callable
+from functools import partial
 from importlib.resources import files
 
 from jinja2 import Template
@@ -11,19 +11,21 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, Response
 from starlette.routing import Route
 
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import (
+    OptionsError,
+    SitemapError,
+)
+from sitemapbot.reasons import Reason
 from sitemapbot.web import portuguese
-from sitemapbot.web.access import check_source, check_token
-from sitemapbot.web.asking import options_from, read_body
-from sitemapbot.web.crawls import Crawls
-from sitemapbot.web.events import EndEvent
-from sitemapbot.web.openapi import describe
-from sitemapbot.web.policy import KEPT_SECONDS, Policy, RefusalError
+from sitemapbot.web.downloads import REPORTS
+from sitemapbot.web.events import ZIP_NAME, EndEvent, Event, Refusal
+from sitemapbot.web.jobs import Crawls
+from sitemapbot.web.openapi import Endpoint, Operation, describe
+from sitemapbot.web.policy import KEPT_SECONDS, Policy, RefusalError, check_source, check_token
+from sitemapbot.web.requests import ALLOWED, body_model, options_from, read_body
 from sitemapbot.web.streaming import EventStream
 
 logger = logging.getLogger(__name__)
-
-Endpoint = Callable[[Request], Awaitable[Response]]
 
 _STATIC = {"page.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
 _CSP = "Content-Security-Policy"
@@ -42,6 +44,22 @@ class _Api:
     def __init__(self, crawls: Crawls, policy: Policy) -> None:
         self._crawls, self._policy = crawls, policy
 
+    def operations(self) -> list[Operation]:
+        english = body_model("Crawl", {name: name for name in ALLOWED}, self._policy.max_pages)
+        translated = body_model("Rastrear", portuguese.OPTION_OF, portuguese.most_pages(self._policy))
+        streams = "One event on each line. The crawl ends if the connection does."
+        crawling = partial(Operation, "POST", answer=streams)
+        stops = "Stop, and keep the pages found so far"
+        gets = f"Get one of the `end` event's files, or {', '.join([ZIP_NAME, *REPORTS])}"
+        return [
+            crawling("/api/crawl", self.crawl, "Crawl a site", body=english, events=Event),
+            crawling(
+                "/api/rastrear", self.rastrear, "Crawl a site, in Portuguese", body=translated, events=portuguese.Evento
+            ),
+            Operation("POST", "/api/crawls/{id}/stop", self.stop, stops, "The stream will end.", 202),
+            Operation("GET", "/api/crawls/{id}/{name}", self.download, gets, "The file."),
+        ]
+
     async def crawl(self, request: Request) -> Response:
         check_token(request, self._policy)
         options = options_from(await read_body(request), self._policy.max_pages)
@@ -53,7 +71,7 @@ class _Api:
         return EventStream(self._crawls, await self._crawls.start(options), portuguese.translate)
 
     async def stop(self, request: Request) -> Response:
-        self._crawls.find(request.path_params["id"]).cut_short("stopped")
+        self._crawls.find(request.path_params["id"]).cut_short(Reason.STOPPED)
         return Response(status_code=202)
 
     async def download(self, request: Request) -> Response:
@@ -78,13 +96,16 @@ def _fixed(content: str | bytes, media_type: str) -> Endpoint:
 
 
 def _refusal(_: Request, error: Exception) -> Response:
+    headers = error.headers if isinstance(error, HTTPException) else None
     if isinstance(error, HTTPException):
-        return JSONResponse({"error": f"{error.detail}.", "field": None}, error.status_code, error.headers)
-    if isinstance(error, RefusalError):
-        return JSONResponse(
-            {"error": str(error), "field": error.field}, error.status, _REFUSAL_HEADERS.get(error.status)
-        )
-    return Response(status_code=400)  # the client has left
+        error = RefusalError(error.status_code, f"{error.detail}.")
+    elif isinstance(error, OptionsError):
+        error = RefusalError(422, error)
+    if not isinstance(error, RefusalError):
+        return Response(status_code=400)  # the client has left
+    problems = [problem.as_json() for problem in error.error.problems]
+    refusal = Refusal(error=str(error), field=error.error.problem.option, problems=problems)
+    return JSONResponse(refusal.model_dump(), error.status, headers or _REFUSAL_HEADERS.get(error.status))
 
 
 def create_app(crawls: Crawls, policy: Policy) -> Starlette:
@@ -98,18 +119,16 @@ def create_app(crawls: Crawls, policy: Policy) -> Starlette:
 
         return Route(path, checked, methods=[method])
 
-    api, static = _Api(crawls, policy), files("sitemapbot.web") / "static"
+    operations, static = _Api(crawls, policy).operations(), files("sitemapbot.web") / "static"
     page = Template((static / "index.html").read_text("utf-8"), autoescape=True).render(
         needs_token=bool(policy.token), max_pages=policy.max_pages, kept_minutes=KEPT_SECONDS // 60
     )
+    described = JSONResponse(describe(operations, needs_token=bool(policy.token)))
     routes = [
         route("GET", "/", _fixed(page, "text/html")),
         *(route("GET", f"/{name}", _fixed((static / name).read_bytes(), kind)) for name, kind in _STATIC.items()),
-        route("GET", "/openapi.json", _fixed(bytes(JSONResponse(describe(policy)).body), "application/json")),
-        route("POST", "/api/crawl", api.crawl),
-        route("POST", "/api/rastrear", api.rastrear),
-        route("POST", "/api/crawls/{id}/stop", api.stop),
-        route("GET", "/api/crawls/{id}/{name}", api.download),
+        route("GET", "/openapi.json", _fixed(bytes(described.body), "application/json")),
+        *(route(each.method, each.path, each.endpoint) for each in operations),
     ]
-    refused = (RefusalError, HTTPException, ClientDisconnect)
+    refused = (RefusalError, OptionsError, HTTPException, ClientDisconnect)
     return Starlette(routes=routes, exception_handlers=dict.fromkeys(refused, _refusal))

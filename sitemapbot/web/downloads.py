@@ -8,8 +8,8 @@ from zipfile import ZIP_DEFLATED, ZipFile
 from sitemapbot.options import Options
 from sitemapbot.reports.formats import FORMATS, as_file
 from sitemapbot.reports.report import report
-from sitemapbot.store.finding import find_history
-from sitemapbot.store.state import state_of
+from sitemapbot.store.history import find_history
+from sitemapbot.store.store import state_of
 from sitemapbot.web.events import ZIP_NAME
 
 REPORTS = {f"report.{form}": form for form in FORMATS}

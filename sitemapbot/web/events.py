@@ -1,25 +1,30 @@
 """The lines that `/api/crawl` streams."""
 
-import re
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sitemapbot.reports.reasons import EXPLANATIONS
-from sitemapbot.reports.summary import Summary
-from sitemapbot.rules.reasons import Reason
-
-Cut = Literal["stopped", "time_limit"]
+from sitemapbot.errors import (
+    Code,
+    Problem,
+    ProblemJson,
+)
+from sitemapbot.reasons import EXPLANATIONS
+from sitemapbot.reports.result import Stop, Summary
 
 ZIP_NAME = "sitemap.zip"
-
-_BUILT_BY_JAVASCRIPT = "This site looks built by JavaScript"
-_COMMAND = re.compile(r"run: scrapy crawl sitemap -a '?url=(\S+?)'?$")
 
 
 class _Model(BaseModel):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
+
+
+class Refusal(BaseModel):
+    error: str
+    field: str | None
+    problems: list[ProblemJson]
 
 
 class PageEvent(_Model):
@@ -43,9 +48,10 @@ class EndEvent(_Model):
 
     type: Literal["end"] = "end"
     pages: int
-    stop: Literal["finished", "max_pages", "max_depth", Cut]
+    stop: Stop
     left_out: list[LeftOut]
     warnings: list[str]
+    problems: list[ProblemJson]
     built_by_javascript: bool = Field(description="If so, ask again with `render` set to `auto`.")
     robots_line: str | None = Field(description="The line that the site's robots.txt lacks.")
     files: list[str] = Field(description="Where to get each file. The first is the sitemap, or its index.")
@@ -58,26 +64,25 @@ class ErrorEvent(_Model):
 
     type: Literal["error"] = "error"
     message: str
+    problems: list[ProblemJson]
 
 
 Event = PageEvent | EndEvent | ErrorEvent
 
 
-def end_event(summary: Summary, path: str, cut: Cut | None) -> EndEvent:
-    """A crawl that was cut short says that it met `max_pages`, so `cut` stands in for that."""
+def end_event(summary: Summary, problems: list[Problem], path: str) -> EndEvent:
     left_out = [
-        LeftOut(reason=cut, count=count, meaning="not reached before the stop", example=summary.examples[reason])
-        if cut and reason is Reason.MAX_PAGES
-        else LeftOut(reason=reason, count=count, meaning=EXPLANATIONS[reason].meaning, example=summary.examples[reason])
+        LeftOut(reason=reason, count=count, meaning=EXPLANATIONS[reason].meaning, example=summary.examples[reason])
         for reason, count in summary.left_out.items()
     ]
     files = [f"{path}/{Path(file).name}" for file in summary.files]
     return EndEvent(
         pages=summary.listed,
-        stop=cut if cut and summary.stop == "max_pages" else summary.stop,
+        stop=summary.stop,
         left_out=left_out,
         warnings=summary.warnings,
-        built_by_javascript=any(warning.startswith(_BUILT_BY_JAVASCRIPT) for warning in summary.warnings),
+        problems=[problem.as_json() for problem in problems],
+        built_by_javascript=any(problem.code is Code.JAVASCRIPT for problem in problems),
         robots_line=summary.robots_line,
         files=files,
         download=files[0] if len(files) == 1 else f"{path}/{ZIP_NAME}",
@@ -85,9 +90,7 @@ def end_event(summary: Summary, path: str, cut: Cut | None) -> EndEvent:
     )
 
 
-def error_event(message: str, folder: Path) -> ErrorEvent:
-    """A client has no use for the server's paths, or for a command to type."""
-    message = re.sub(
-        rf"; the new sitemap is at {re.escape(str(folder))}.*?\. If it is right", ". To accept that", message
-    )
-    return ErrorEvent(message=_COMMAND.sub(r"start from \1", message.replace(str(folder), "")))
+def error_event(problems: list[Problem], folder: Path) -> ErrorEvent:
+    """A client has no use for the server's folder."""
+    shown = [replace(problem, message=problem.message.replace(str(folder), "")).as_json() for problem in problems]
+    return ErrorEvent(message=shown[0]["message"], problems=shown)

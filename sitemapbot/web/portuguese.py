@@ -1,17 +1,22 @@
 """`/api/rastrear`: the same crawl, in the words of an existing Portuguese client."""
 
-import re
 from collections.abc import Mapping
 from typing import Literal
 
 from pydantic import BaseModel
 
+from sitemapbot.errors import (
+    OptionsError,
+    Phrase,
+    Problem,
+    named,
+)
 from sitemapbot.options import Options
-from sitemapbot.output.xml import MAX_ENTRIES
-from sitemapbot.web.asking import check_names, options_from
-from sitemapbot.web.crawl import Crawl
+from sitemapbot.sitemaps.xml import MAX_ENTRIES
 from sitemapbot.web.events import EndEvent, Event, PageEvent
-from sitemapbot.web.policy import Policy, RefusalError
+from sitemapbot.web.jobs import Crawl
+from sitemapbot.web.policy import Policy
+from sitemapbot.web.requests import check_names, options_from
 
 OPTION_OF = {"url": "url", "maxPaginas": "max_pages", "profundidadeMax": "max_depth"}
 
@@ -56,9 +61,14 @@ def options_for(body: Mapping[str, object], policy: Policy) -> Options:
     check_names(body, OPTION_OF)
     try:
         return options_from({OPTION_OF[field]: value for field, value in body.items()}, most_pages(policy))
-    except RefusalError as error:
-        message = re.sub("|".join(_FIELD_OF), lambda found: _FIELD_OF[found[0]], str(error))
-        raise RefusalError(error.status, message, _FIELD_OF.get(error.field or "")) from None
+    except OptionsError as error:
+        raise OptionsError.of_all(map(_with_field_names, error.problems)) from None
+
+
+def _with_field_names(problem: Problem) -> OptionsError:
+    renamed: dict[str | Phrase, Phrase] = {named(option): named(field) for field, option in OPTION_OF.items()}
+    words = (renamed.get(part, part) for part in problem.words)
+    return OptionsError(*words, code=problem.code, option=_FIELD_OF.get(problem.option or ""))
 
 
 def translate(event: Event, crawl: Crawl) -> Evento:

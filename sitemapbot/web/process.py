@@ -1,7 +1,6 @@
 """A child process with a temporary folder of its own. It is started ahead, and then waits for its order."""
 
 import asyncio
-import json
 import shutil
 import sys
 import tempfile
@@ -9,9 +8,9 @@ from asyncio.subprocess import PIPE, Process
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
-from sitemapbot import launching
+from sitemapbot.launch import parent
 
 _MAX_LINE_BYTES = 16 * 2**20
 _BROWSER_CLOSING_SECONDS = 5
@@ -33,9 +32,9 @@ class CrawlProcess:
     async def start(cls, root: Path) -> Self:
         # The name is short because Chromium keeps a socket in there, and a socket's path has 107 bytes.
         folder = Path(tempfile.mkdtemp(prefix="", dir=root))
-        inherited = {name: text for name, text in launching.environment().items() if not name.startswith("SITEMAPBOT_")}
+        inherited = {name: text for name, text in parent.environment().items() if not name.startswith("SITEMAPBOT_")}
         process = await asyncio.create_subprocess_exec(
-            *launching.COMMAND,
+            *parent.COMMAND,
             stdin=PIPE,
             stdout=PIPE,
             stderr=PIPE,
@@ -52,10 +51,9 @@ class CrawlProcess:
     def send(self, data: bytes) -> None:
         self._orders.write(data)
 
-    async def events(self) -> AsyncIterator[dict[str, Any]]:
+    async def messages(self) -> AsyncIterator[object]:
         async for line in self._lines:
-            if line.endswith(b"\n"):
-                yield json.loads(line)
+            yield parent.Message.decode(line)
 
     async def end(self) -> None:
         self._orders.close()

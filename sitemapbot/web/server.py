@@ -10,7 +10,7 @@ from pathlib import Path
 import uvicorn
 
 from sitemapbot.web.app import create_app
-from sitemapbot.web.crawls import Crawls
+from sitemapbot.web.jobs import Crawls
 from sitemapbot.web.policy import Policy
 
 

@@ -8,9 +8,8 @@ from pydantic import BaseModel
 from starlette.responses import StreamingResponse
 from starlette.types import Receive, Scope, Send
 
-from sitemapbot.web.crawl import Crawl
-from sitemapbot.web.crawls import Crawls
 from sitemapbot.web.events import EndEvent, Event
+from sitemapbot.web.jobs import Crawl, Crawls
 
 NDJSON = "application/x-ndjson"
 ID_HEADER = "X-Crawl-Id"

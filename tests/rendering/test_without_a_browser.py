@@ -8,10 +8,10 @@ from scrapy.settings import Settings
 
 from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
+from sitemapbot.page.facts import Mark
+from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.reasons import Reason
 from sitemapbot.rendering.chromium import launch_options
-from sitemapbot.rules.page import Mark
-from sitemapbot.rules.reader import Answer, Reader
-from sitemapbot.rules.reasons import Reason
 from sitemapbot.rules.rendered import (
     Harm,
     blank_fingerprint,
@@ -23,10 +23,10 @@ from sitemapbot.rules.rendered import (
     why_not_requested,
     without_cache_busters,
 )
-from sitemapbot.rules.robots import Robots
-from sitemapbot.rules.scope import Scope
-from sitemapbot.rules.site import Site
-from sitemapbot.run.signatures import readers_for
+from sitemapbot.site.addresses import Site
+from sitemapbot.site.robots import Robots
+from sitemapbot.site.scope import Scope
+from sitemapbot.walk.signatures import readers_for
 from tests.support.pages import Reply, page
 
 SITE = Site("https://example.com")

@@ -2,8 +2,7 @@ import re
 
 import pytest
 
-from sitemapbot.reports.reasons import EXPLANATIONS
-from sitemapbot.rules.reasons import Reason
+from sitemapbot.reasons import EXPLANATIONS, Reason
 from tests.support.crawls import ROOT
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, canonical, page, redirect
@@ -41,6 +40,7 @@ CASES = {
 # These need a network, and are in tests/stories/test_why.py.
 OVER_A_NETWORK = {"unknown_host", "connection", "certificate", "timeout", "not_html", "soft_404"}
 OVER_A_NETWORK |= {"not_fetched"}  # in tests/stories/test_addon.py
+OVER_A_NETWORK |= {"stopped", "time_limit", "private_address"}  # in tests/web
 OVER_A_NETWORK |= {"rendering"}  # in tests/rendering
 
 

@@ -4,8 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from sitemapbot.rules.pacing import Pacer
-from sitemapbot.rules.sharing import share_of
+from sitemapbot.rules.pacing import Pacer, share_of
 
 PACE = replace(Pacer(8, 0).pace(), window=8)
 

@@ -9,8 +9,7 @@ from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
 from sitemapbot.store import database
 from sitemapbot.store.schema import MIGRATIONS
-from sitemapbot.store.state import state_of, store_key
-from sitemapbot.store.store import open_store
+from sitemapbot.store.store import open_store, state_of, store_key
 from tests.store.saved_site import ROUTES
 from tests.support.pages import page, words_for
 

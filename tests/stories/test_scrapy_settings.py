@@ -3,8 +3,8 @@
 import pytest
 from scrapy.settings import Settings
 
-from sitemapbot.crawling.configuration import configure
 from sitemapbot.errors import OptionsError
+from sitemapbot.launch.configuration import configure
 from sitemapbot.options import Options
 from tests.support.pages import Reply, in_turn, numbered, page, redirect, robots
 

@@ -5,15 +5,16 @@ from datetime import UTC, datetime
 from pathlib import Path
 
 from sitemapbot.options import Options
-from sitemapbot.output.destination import Destination
-from sitemapbot.rules.extras import Wanted
-from sitemapbot.rules.reader import Answer, Reader
-from sitemapbot.rules.robots import Robots
-from sitemapbot.rules.scope import Scope
-from sitemapbot.rules.site import Site
-from sitemapbot.run.run import Run, first_ticket
-from sitemapbot.run.walk import Start
+from sitemapbot.page.extras import Wanted
+from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.run import Run
+from sitemapbot.site.addresses import Site
+from sitemapbot.site.robots import Robots
+from sitemapbot.site.scope import Scope
+from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import open_store
+from sitemapbot.walk.frontier import first_ticket
+from sitemapbot.walk.start import Start
 from tests.support.pages import reply_to
 from tests.support.server import Request
 from tests.support.sitemaps import read_sitemap

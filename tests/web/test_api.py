@@ -12,9 +12,9 @@ from openapi_spec_validator import validate
 
 from sitemapbot.cli.main import main
 from sitemapbot.options import Options
-from sitemapbot.web import crawls
-from sitemapbot.web.asking import ALLOWED
+from sitemapbot.web import jobs as crawls
 from sitemapbot.web.policy import Policy, RefusalError
+from sitemapbot.web.requests import ALLOWED
 from tests.support.pages import NOINDEX, Reply, numbered, page, redirect
 from tests.support.sitemaps import read_sitemap
 from tests.web.serving import Server
@@ -135,6 +135,10 @@ def test_a_bad_request_starts_nothing(server, site, body, headers, status):
     assert json.load(response)["error"]
 
 
+def server_error(message):
+    return {"type": "error", "message": message, "problems": [{"code": "server", "level": "error", "message": message}]}
+
+
 def begin_a_crawl_that_hangs(server, site):
     site.routes = {"/": page("/hangs"), "/hangs": HANGS}
     site.requests.clear()
@@ -169,7 +173,7 @@ def test_a_process_that_dies_is_an_error(server, site):
     [spare] = server.descendants
     response = begin_a_crawl_that_hangs(server, site)
     os.kill(spare, signal.SIGKILL)
-    assert json.load(response) == {"type": "error", "message": "The crawl's process ended with no result."}
+    assert json.load(response) == server_error("The crawl's process ended with no result.")
 
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
@@ -177,7 +181,7 @@ def test_shutting_down_leaves_nothing(site, ending):
     with Server() as server:
         response = begin_a_crawl_that_hangs(server, site)
         server.process.send_signal(ending)
-        assert json.load(response) == {"type": "error", "message": "The server is shutting down."}
+        assert json.load(response) == server_error("The server is shutting down.")
         server.process.wait(60)
         assert (server.descendants, list(server.temporary.iterdir())) == (set(), [])
 

@@ -123,7 +123,7 @@ def test_the_page_stays_small_at_50_000_pages(tab):
     locs = [f"https://example.com/{number}" for number in range(1, 50_001)]
     xml = "".join(f"<url><loc>{loc}</loc></url>\n" for loc in locs)
     events = [{"type": "page", "loc": loc, "title": "Title", "total": total} for total, loc in enumerate(locs, 1)]
-    end = {"type": "end", "pages": 50_000, "stop": "finished", "left_out": [], "warnings": [], "files": ["/s.xml"]}
+    end = {"type": "end", "pages": 50_000, "stop": "finished", "left_out": [], "problems": [], "files": ["/s.xml"]}
     tab.route("**/api/crawl", lambda route: route.fulfill(body="".join(json.dumps(e) + "\n" for e in [*events, end])))
     tab.route("**/s.xml", lambda route: route.fulfill(body=xml))
     crawl(tab, "example.test")

@@ -114,8 +114,8 @@ async function showResult(end, rendered) {
   $("report").href = local(end.report);
   const offersRetry = end.built_by_javascript && !rendered;
   $("scripts").hidden = !offersRetry;
-  const warnings = end.warnings.filter((text) => !(offersRetry && text.includes("looks built by JavaScript")));
-  $("warnings").replaceChildren(...warnings.map((text) => element("p", "note", text)));
+  const problems = end.problems.filter(({ code }) => !(offersRetry && code === "javascript"));
+  $("warnings").replaceChildren(...problems.map(({ message }) => element("p", "note", message)));
   $("left-out").hidden = !end.left_out.length;
   const row = (out) => [number(out.count), out.meaning, out.example].map((text) => element("td", "", text));
   $("reasons").replaceChildren(...end.left_out.map((out) => element("tr", "", ...row(out))));

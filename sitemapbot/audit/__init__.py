@@ -1,1 +1,0 @@
-"""Judges a sitemap, whoever wrote it."""

@@ -1,0 +1,1 @@
+"""Audits a sitemap, whoever wrote it."""

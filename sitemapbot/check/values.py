@@ -1,0 +1,63 @@
+"""What is wrong with one value of a sitemap. Each function returns the fault, or None."""
+
+import re
+from datetime import UTC, datetime, timedelta
+from typing import get_args
+
+from ada_url import check_url
+
+from sitemapbot.options.values import Changefreq
+from sitemapbot.page.dates import EARLIEST_ZONE
+from sitemapbot.page.languages import valid_code
+from sitemapbot.reasons import MAX_URL_LENGTH
+
+_ABSOLUTE = re.compile(r"https?://[^/?#\s]+", re.I)
+_UNESCAPED = re.compile(r"""[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2})""")
+_DATE = re.compile(r"\d{4}-\d\d-\d\d(T\d\d:\d\d:\d\d(\.\d+)?(?P<zone>Z|[+-](0\d|1[0-4]):[0-5]\d)?)?", re.ASCII)
+_CHANGEFREQS = get_args(Changefreq)
+
+
+def url_fault(url: str) -> str | None:
+    if len(url) > MAX_URL_LENGTH:
+        return f"is longer than {MAX_URL_LENGTH:,} characters"
+    origin = _ABSOLUTE.match(url)
+    if origin is None or not check_url(url):
+        return "is not an absolute http(s) URL"
+    if found := _UNESCAPED.search(url, origin.end()):
+        what = {" ": "a space", "%": "a stray %"}.get(
+            found[0], found[0] if found[0].isascii() else "a non-ASCII character"
+        )
+        return f"holds {what}, which must be percent-encoded"
+    return None
+
+
+def parse_date(text: str) -> datetime | None:
+    try:
+        moment = datetime.fromisoformat(text) if _DATE.fullmatch(text) else None
+    except ValueError:
+        return None
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def date_fault(text: str, now: datetime) -> str | None:
+    form, moment = _DATE.fullmatch(text), parse_date(text)
+    if form is None or moment is None:
+        return "is not a date like 2026-12-25 or 2026-12-25T10:00:00+00:00"
+    if form[1] and not form["zone"]:
+        return "has a time without a zone"
+    if moment > now + (timedelta(minutes=5) if form[1] else EARLIEST_ZONE):
+        return "is in the future"
+    return None
+
+
+def changefreq_fault(text: str) -> str | None:
+    return None if text in _CHANGEFREQS else f"is not one of {', '.join(_CHANGEFREQS)}"
+
+
+def priority_fault(text: str) -> str | None:
+    is_valid = re.fullmatch(r"\+?([0-9]+\.?[0-9]*|\.[0-9]+)", text) and float(text) <= 1
+    return None if is_valid else "is not a number from 0.0 to 1.0"
+
+
+def hreflang_fault(code: str) -> str | None:
+    return None if valid_code(code) else "is not an ISO 639-1 language with an optional script and ISO 3166-1 region"

@@ -1,1 +1,0 @@
-"""Drives one crawl inside Scrapy: alone, or with other processes."""

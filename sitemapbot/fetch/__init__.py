@@ -1,0 +1,1 @@
+"""A URL in, an answer out."""

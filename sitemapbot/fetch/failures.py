@@ -1,0 +1,51 @@
+"""Names the reason for a download that gave no answer."""
+
+from collections.abc import Iterator
+
+from scrapy import exceptions
+from service_identity import VerificationError
+
+from sitemapbot.fetch.private import PrivateAddressError
+from sitemapbot.middlewares.html_only import NotHtml
+from sitemapbot.page.facts import Page
+from sitemapbot.reasons import Reason
+from sitemapbot.scrapy_internals import unpacks_too_large
+from sitemapbot.text import one_line
+
+
+def _causes(error: BaseException) -> Iterator[BaseException]:
+    yield error
+    nested = [failure.value for failure in getattr(error, "reasons", ())]  # Twisted's own way to chain
+    for cause in filter(None, [error.__cause__, *nested]):
+        yield from _causes(cause)
+
+
+def page_for_failure(error: BaseException) -> Page[str]:
+    if isinstance(error, NotHtml):
+        return Page(200, Reason.NOT_HTML, one_line(str(error), 100))
+    reason, detail = _classify(error)
+    return Page(0, reason, one_line(detail))
+
+
+def _classify(error: BaseException) -> tuple[Reason, str]:
+    causes = list(_causes(error))
+    innermost = str(causes[-1])
+    if isinstance(error, exceptions.DownloadTimeoutError):
+        return Reason.TIMEOUT, ""
+    if isinstance(error, exceptions.DownloadCancelledError) or unpacks_too_large(error):
+        return Reason.TOO_LARGE, ""
+    if isinstance(error, exceptions.CannotResolveHostError):
+        return Reason.UNKNOWN_HOST, ""
+    if isinstance(error, exceptions.DownloadConnectionRefusedError):
+        return Reason.CONNECTION, "connection refused"
+    if any(isinstance(cause, PrivateAddressError) for cause in causes):
+        return Reason.PRIVATE_ADDRESS, ""
+    if any(isinstance(cause, VerificationError) for cause in causes):
+        return Reason.CERTIFICATE, "it is for another host name"
+    if "certificate verify failed" in innermost:
+        return Reason.CERTIFICATE, "it has expired, or its issuer is unknown"
+    if "SSL routines" in innermost:
+        return Reason.CONNECTION, "no TLS handshake; the site may be plain http://"
+    if isinstance(error, exceptions.ResponseDataLossError):
+        return Reason.CONNECTION, "the answer was cut short"
+    return Reason.CONNECTION, innermost or type(causes[-1]).__name__

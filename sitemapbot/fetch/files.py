@@ -1,0 +1,93 @@
+"""Fetches the files that are not pages: robots.txt and sitemaps."""
+
+from collections.abc import Awaitable, Callable
+
+from scrapy import Request
+from scrapy.http import Response
+from w3lib.encoding import html_to_unicode
+
+from sitemapbot.errors import (
+    Code,
+    SitemapError,
+    use,
+)
+from sitemapbot.fetch.failures import page_for_failure
+from sitemapbot.fetch.fetcher import exact_request, redirect_target
+from sitemapbot.middlewares.html_only import ANY_TYPE
+from sitemapbot.reasons import Reason, cannot_start, reason_for_status, rule_of
+from sitemapbot.rules.pacing import MAX_CRAWL_DELAY
+from sitemapbot.site.addresses import may_become, origin_of
+from sitemapbot.site.redirects import follow
+from sitemapbot.site.robots import Robots
+from sitemapbot.sitemaps.reading import MAX_READ_BYTES, UnreadableSitemapError, unpacked
+
+Download = Callable[[Request], Awaitable[Response]]
+
+_MAX_REDIRECTS = 5
+
+_WAY_OUT = "Try again later or, if the site's owner agrees, set ", use("robots", "false"), "."
+
+
+class FetchError(UnreadableSitemapError):
+    def __init__(self, url: str, reason: Reason, detail: str) -> None:
+        super().__init__(rule_of(reason, detail))
+        self.url, self.reason, self.detail = url, reason, detail
+
+
+async def _fetch_file(
+    download: Download, url: str, origin: str, headers: dict[str, str], may_follow: Callable[[str], bool] = bool
+) -> Response:
+    """Follows redirects. `headers` go only to the site at `origin`."""
+
+    async def ask(url: str) -> Response:
+        # Whatever a start redirect may change, this may too, but only to https.
+        is_site = url.startswith((f"{origin}/", "https:")) and may_become(origin, origin_of(url))
+        request = exact_request(url, headers if is_site else {})
+        request.meta.update({ANY_TYPE: True, "dont_merge_cookies": not is_site, "download_maxsize": MAX_READ_BYTES})
+        try:
+            return await download(request)
+        except Exception as error:
+            page = page_for_failure(error)
+            raise FetchError(url, page.reason or Reason.CONNECTION, page.detail) from error
+
+    def leads_to(response: Response) -> str | None:
+        target = redirect_target(response)
+        return target if target and may_follow(target) else None
+
+    return (await follow(url, ask, leads_to, _MAX_REDIRECTS))[-1]
+
+
+async def fetch_sitemap(download: Download, url: str, origin: str, headers: dict[str, str]) -> tuple[str, bytes]:
+    """Where it was found in the end, and its content."""
+    response = await _fetch_file(download, url, origin, headers, lambda to: may_become(origin_of(url), origin_of(to)))
+    if target := redirect_target(response):
+        raise FetchError(url, Reason.REDIRECT, f"to {target}")
+    if response.status != 200:
+        raise FetchError(url, reason_for_status(response.status), f"HTTP {response.status}")
+    return response.url, unpacked(response.body)
+
+
+async def fetch_robots(download: Download, origin: str, headers: dict[str, str]) -> Robots:
+    try:
+        response = await _fetch_file(download, f"{origin}/robots.txt", origin, headers)
+    except FetchError as error:
+        raise cannot_start(error.url, error.reason, error.detail) from error
+    if response.status >= 500 or response.status == 429:
+        raise SitemapError(
+            f"Cannot crawl {origin}: its robots.txt answers HTTP {response.status}, which means that nothing "
+            "may be fetched. ",
+            *_WAY_OUT,
+            code=Code.ROBOTS_TXT,
+            url=response.url,
+        )
+    robots = Robots(html_to_unicode("charset=utf-8", response.body)[1] if response.status < 300 else "")
+    if robots.crawl_delay > MAX_CRAWL_DELAY:
+        raise SitemapError(
+            f"Cannot crawl {origin}: its robots.txt has a Crawl-delay of {robots.crawl_delay:g} s, and the limit "
+            f"is {MAX_CRAWL_DELAY:g}. If the site's owner agrees, set ",
+            use("robots", "false"),
+            " and a delay of your own.",
+            code=Code.ROBOTS_TXT,
+            url=response.url,
+        )
+    return robots

@@ -1,0 +1,147 @@
+"""Finds the site: follows the start URL to its page, or says why there is none."""
+
+import logging
+from collections.abc import Callable
+from dataclasses import dataclass
+
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+
+from sitemapbot.errors import Code, Problem, SitemapError, crawl_of, use, warning
+from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
+from sitemapbot.fetch.files import fetch_robots
+from sitemapbot.fetch.seeds import read_seeds
+from sitemapbot.items import AnswerItem
+from sitemapbot.middlewares.pacing import PacingMiddleware
+from sitemapbot.options import Options
+from sitemapbot.page.facts import Mark, Page
+from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
+from sitemapbot.reasons import FAILURES, Reason, cannot_start
+from sitemapbot.rendering.chromium import launch_options
+from sitemapbot.rules.soft404 import MissingPage, made_up_address
+from sitemapbot.site.addresses import Site, origin_of
+from sitemapbot.site.redirects import follow
+from sitemapbot.site.robots import Robots
+from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import folder_of
+from sitemapbot.store.store import Store
+from sitemapbot.walk.frontier import Ticket, first_ticket
+from sitemapbot.walk.start import MAX_START_REDIRECTS, Hop, Start, land
+
+logger = logging.getLogger(__name__)
+
+_MAX_PROBE_REDIRECTS = 3
+
+
+@dataclass(frozen=True)
+class Landed:
+    fetcher: Fetcher
+    start: Start
+    items: list[AnswerItem]
+    """One for each of the start's addresses."""
+
+
+class Landing:
+    def __init__(self, crawler: Crawler, options: Options, warn: Callable[[Problem], None]) -> None:
+        self._engine = crawler.engine
+        self._pacer = PacingMiddleware.of(crawler).pacer
+        self._options = options
+        self._warn = warn
+        self._pacer.delay = max(self._pacer.delay, options.delay)
+        if options.render != "never":
+            launch_options(crawler.settings)  # says what to install, before any request
+
+    async def land(self, store: Store | None) -> Landed:
+        """With no store, it learns only what fetching needs."""
+        options, fetchers, items = self._options, dict[str, Fetcher](), dict[str, AnswerItem]()
+
+        async def ask(url: str) -> Hop:
+            if (origin := origin_of(url)) not in fetchers:
+                fetchers[origin] = await self.fetcher_for(origin)
+            fetcher, site = fetchers[origin], fetchers[origin].scope.site
+            address = site.address(url) or "/"
+            _check_allowed(fetcher.scope, address)
+            ticket = first_ticket(store, site, address, options) if store else Ticket(address)
+            response, page = await fetcher.fetch(ticket)
+            items[address] = fetcher.item(ticket, page)
+            return Hop(site, address, page, redirect_target(response) if response else None)
+
+        last, addresses = await land(options.url, ask, lambda url: ("To crawl that one, ", crawl_of(url)))
+        fetcher, reason = fetchers[last.site.origin], items[last.address].reason
+        if last.page.reason is Reason.REDIRECT and last.page.target:
+            raise SitemapError(
+                f"Cannot crawl {options.url}: it redirects over {MAX_START_REDIRECTS} times, or in a loop. "
+                "Open it in a browser, and start from where that lands.",
+                code=Code.START_PAGE,
+                url=options.url,
+            )
+        was_redirected = len(addresses) > 1 or len(fetchers) > 1
+        if reason and reason != Reason.NOINDEX and (reason != Reason.LOGIN or was_redirected):
+            raise cannot_start(last.site.url(last.address), Reason(reason), last.page.detail)
+        if store is None:
+            return Landed(fetcher, Start(fetcher.scope, addresses, None), [])
+        missing_page = await self.probe_missing_page(fetcher, last.address) if options.cut_traps else None
+        seeds = await read_seeds(fetcher, options.from_sitemap, self._warn)
+        start = Start(fetcher.scope, addresses, missing_page, seeds)
+        return Landed(fetcher, start, [items[address] for address in addresses])
+
+    async def read_robots(self, origin: str) -> Robots:
+        if not self._options.robots:
+            return Robots()
+        robots = await fetch_robots(self._engine.download_async, origin, self._headers_for(origin))
+        if robots.crawl_delay > self._pacer.delay:
+            logger.info("robots.txt has a Crawl-delay: one request every %g s.", robots.crawl_delay)
+        self._pacer.delay = max(self._options.delay, robots.crawl_delay)
+        return robots
+
+    def _headers_for(self, origin: str) -> dict[str, str]:
+        if self._options.url.startswith("https:") and origin.startswith("http:") and site_headers(self._options):
+            raise SitemapError(
+                f"{self._options.url} redirects to {origin}, where auth and headers would travel unencrypted. "
+                "To accept that, start from ",
+                use("url", f"{origin}/"),
+                code=Code.UNENCRYPTED,
+                url=f"{origin}/",
+            )
+        return site_headers(self._options)
+
+    async def fetcher_for(self, origin: str) -> Fetcher:
+        site = Site(origin, self._options.public_url, self._options.drop_params)
+        scope = Scope(site, await self.read_robots(origin), self._options)
+        return Fetcher(self._engine, scope, self._headers_for(origin), self._options)
+
+    async def probe_missing_page(self, fetcher: Fetcher, start: str) -> MissingPage | None:
+        """Asks for a page that cannot exist, to learn what the site shows in its place."""
+
+        async def ask(address: str) -> tuple[str, Response | None, Page[str]]:
+            return address, *await fetcher.fetch(Ticket(address))
+
+        def leads_to(answer: tuple[str, Response | None, Page[str]]) -> str | None:
+            target = answer[2].target if answer[2].reason is Reason.REDIRECT else None
+            return None if target is None or target == start or fetcher.scope.refusal(target) else target
+
+        if (made_up := made_up_address(fetcher.scope, start)) is None:
+            return None
+        *_, (address, response, page) = await follow(made_up, ask, leads_to, _MAX_PROBE_REDIRECTS)
+        if response is not None and response.status in (404, 410):
+            page = await fetcher.read_as_page(response, address)
+        if page.reason in FAILURES - {Reason.FORBIDDEN}:  # object stores answer 403 for what they do not have
+            url, why = fetcher.scope.site.url(address), page.detail or page.reason
+            what = f"Soft 404s may be listed: the made-up URL that finds them, {url}, failed ({why})."
+            self._warn(warning(what, code=Code.PROBE_FAILED, url=url))
+        # A missing page may also be sent on to a real one, such as a search form.
+        says_so = page.marks & Mark.SAYS_NOT_FOUND or SAYS_NOT_FOUND.search(f"{address} {page.title}")
+        if page.fingerprint is None or page.reason is Reason.REDIRECT or not (address.startswith(made_up) or says_so):
+            return None
+        originals = {start, "/", folder_of(made_up)}
+        if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
+            originals.add(page.target)
+        return MissingPage(page.fingerprint, frozenset(originals))
+
+
+def _check_allowed(scope: Scope, address: str) -> None:
+    url = scope.site.url(address)
+    if line := scope.robots.forbids(address):
+        raise cannot_start(url, Reason.ROBOTS, line)
+    if (refusal := scope.refusal(address)) and refusal[0] in (Reason.EXCLUDED, Reason.TOO_LONG):
+        raise cannot_start(url[:200], *refusal)

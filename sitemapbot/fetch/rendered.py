@@ -1,0 +1,76 @@
+"""Reads a page as its scripts leave it."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from scrapy.core.engine import ExecutionEngine
+from scrapy.http import TextResponse
+
+from sitemapbot.page.facts import Page
+from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.reasons import Reason
+from sitemapbot.rendering.chromium import launch_options
+from sitemapbot.rendering.network import Call, Network
+from sitemapbot.rules.rendered import Shown, blank_fingerprint, is_spoilt, keeps_its_content
+from sitemapbot.site.redirects import REDIRECT_STATUSES
+from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import path_of
+from sitemapbot.text import one_line
+
+if TYPE_CHECKING:
+    from sitemapbot.rendering.browser import Browser
+
+
+class RenderedReader:
+    def __init__(self, engine: ExecutionEngine, scope: Scope, headers: dict[str, str], reader: Reader) -> None:
+        self._crawler = engine.crawler
+        self._scope = scope
+        self._reader = reader
+        self._network = Network(engine, scope, headers)
+
+    @cached_property
+    def _browser(self) -> "Browser":
+        from sitemapbot.rendering.browser import Browser
+
+        return Browser(self._crawler, self._network, launch_options(self._crawler.settings))
+
+    async def read(self, response: TextResponse, answer: Answer, plain: Page[str]) -> Page[str]:
+        """`plain` is the page without its scripts."""
+        shown = await self._browser.show(response)
+        page = await self._read(shown, answer, plain)
+        if page.reason is Reason.RENDERING and shown.mishap and not shown.mishap.timed_out:
+            page = await self._read(await self._browser.show(response), answer, plain)
+        return page
+
+    async def _read(self, shown: Shown, answer: Answer, plain: Page[str]) -> Page[str]:
+        address = self._scope.site.address(shown.url)
+        if address is None:
+            return Page(200, Reason.RENDERING, "a script left for no web page")
+        if shown.html is None:
+            return Page(200, Reason.REDIRECT, "a script", address)
+        # An unchanged shell proves nothing, and its date is the page's only if the scripts added nothing.
+        headers = {name: values for name, values in answer.headers.items() if name not in ("etag", "last-modified")}
+        page = self._reader.read(replace(answer, html=shown.html, headers=headers, rendered=True))
+        if shown.mishap and is_spoilt(page, plain, shown.mishap.harm):
+            return Page(200, Reason.RENDERING, one_line(shown.mishap.what, 300))
+        if path_of(address) != path_of(answer.address):
+            if keeps_its_content(page, plain):
+                page.title, page.target = plain.title, plain.target  # these may have followed the address
+            elif not await self._is_disowned(address):
+                return Page(200, Reason.REDIRECT, "a script's router", address)
+        if page.fingerprint is None:
+            page.fingerprint = blank_fingerprint(page.title, shown.html)
+        if page.declared is None and page.blocks == plain.blocks:
+            page.declared, page.declared_by = plain.declared, plain.declared_by
+        return page
+
+    async def _is_disowned(self, address: str) -> bool:
+        """A router can show a path that the server does not have, or sends straight back."""
+        if self._scope.refusal(address):
+            return False
+        try:
+            response = await self._network.fetch_once(Call(self._scope.site.url(address), "GET", {}))
+        except Exception:
+            return False
+        return response.status in (403, 404, 410, *REDIRECT_STATUSES)

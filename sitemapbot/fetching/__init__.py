@@ -1,1 +1,0 @@
-"""Between Scrapy and the rules: requests out, pages in."""

@@ -1,0 +1,1 @@
+"""A crawl as a process: its settings, what drives it, and its result."""

@@ -1,0 +1,85 @@
+"""Runs the one crawl that its parent orders. `parent.py` is the other side."""
+
+import logging
+import os
+import pickle
+import sys
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import NoReturn
+
+from scrapy import signals
+from scrapy.crawler import Crawler
+
+from sitemapbot.errors import ExitCode, InterruptedRunError
+from sitemapbot.items import PageItem
+from sitemapbot.launch.job import Job
+from sitemapbot.launch.parent import Ended, Found, Logged, Message, Order
+from sitemapbot.launch.process import own_process, run_crawl
+from sitemapbot.reasons import Reason
+from sitemapbot.reports.result import Result
+from sitemapbot.spiders.sitemap import SitemapSpider
+
+
+class _ToParent(logging.Handler):
+    def __init__(self) -> None:
+        super().__init__(logging.INFO)
+        # Whatever else is printed must not come between the messages.
+        self._stream = os.fdopen(os.dup(1), "w", encoding="ascii", buffering=1)
+        os.dup2(2, 1)
+
+    def send(self, message: Found | Logged | Ended) -> None:
+        try:
+            self._stream.write(Message(message).encode())
+        except BrokenPipeError:
+            os._exit(ExitCode.INTERRUPTED)
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self.send(Logged(name=record.name, level=record.levelno, message=self.format(record)))
+
+    def send_page(self, item: object) -> None:
+        if isinstance(item, PageItem) and item.reason is None:
+            self.send(Found(loc=item.loc, title=item.title))
+
+    def end(self, result: Result) -> NoReturn:
+        self.send(Ended(result=result))
+        os._exit(result.exit_code)  # a request that hangs is not waited for
+
+
+def _obey_parent(cut_short: Callable[[Reason], object]) -> None:
+    for line in sys.stdin.buffer:
+        cut_short(Reason(line.decode().strip()))
+    os._exit(ExitCode.INTERRUPTED)
+
+
+def _cut_short(crawler: Crawler, job: Job, why: Reason) -> Result:
+    spider = crawler.spider
+    if job.result is None and isinstance(spider, SitemapSpider) and spider.driver.run:
+        spider.driver.run.cut_short(why)
+        job.conclude(crawler, partial(spider.driver.finish, "finished"))
+    return job.result or job.leave(InterruptedRunError("Stopped before the crawl had begun to follow links."))
+
+
+def main() -> None:
+    parent = _ToParent()
+    try:
+        order: Order = pickle.load(sys.stdin.buffer)
+    except (EOFError, KeyboardInterrupt):
+        return
+    process = own_process(parent, order.settings)
+    crawler = process.create_crawler(SitemapSpider)
+    job = Job("web" if order.for_the_web else "log", only_helps=order.only_helps)
+    if order.for_the_web:
+        crawler.signals.connect(parent.send_page, signals.item_scraped)
+    from twisted.internet import reactor
+
+    def cut_short(why: Reason) -> None:
+        reactor.callFromThread(lambda: parent.end(_cut_short(crawler, job, why)))
+
+    threading.Thread(target=_obey_parent, args=[cut_short], daemon=True).start()
+    parent.end(run_crawl(process, crawler, job, order.options))
+
+
+if __name__ == "__main__":
+    main()

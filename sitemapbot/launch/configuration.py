@@ -1,0 +1,119 @@
+"""Sets up one crawler for the spider, in any project. Other crawlers have their own copies of the settings."""
+
+from typing import Any
+
+from pydantic import ValidationError
+from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+
+from sitemapbot import settings as ours
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+)
+from sitemapbot.middlewares.pacing import REFUSALS
+from sitemapbot.options import Options, options_with
+from sitemapbot.options.traits import CRAWL, about
+from sitemapbot.scrapy_internals import CA_FILE_SETTING, CaFileDownloadHandler
+
+# Requests that wait for their turn or for a retry count against Scrapy's limit too.
+_WAITING_PER_IN_FLIGHT = 4
+
+_JOINED_WITH_THE_PROJECTS = ("ITEM_PIPELINES", "DOWNLOADER_MIDDLEWARES", "SPIDER_MIDDLEWARES", "DOWNLOAD_HANDLERS")
+_OVER_THE_PROJECTS = """
+    DEPTH_PRIORITY SCHEDULER_DISK_QUEUE SCHEDULER_MEMORY_QUEUE SCHEDULER_PRIORITY_QUEUE CONCURRENT_ITEMS
+    RETRY_PRIORITY_ADJUST DOWNLOAD_MAXSIZE
+""".split()
+_UNDER_THE_PROJECTS = """
+    RETRY_GIVE_UP_LOG_LEVEL DOWNLOAD_WARNSIZE DEFAULT_REQUEST_HEADERS TELNETCONSOLE_ENABLED REMOTE_CONTROL_ENABLED
+    WARN_ON_GENERATOR_RETURN_VALUE SITEMAPBOT_INDEXNOW_ENDPOINT
+""".split()
+_SETTING_OF = {name: setting for name, field in Options.model_fields.items() if (setting := about(field).setting)}
+_SPIDER = SETTINGS_PRIORITIES["spider"]
+_STOCK = "scrapy.downloadermiddlewares"
+
+
+def configure(settings: BaseSettings, options: Options) -> Options:
+    """Returns the options in force: `-s` outranks an option, which outranks the project's settings.
+
+    Given its own results again, it changes nothing.
+    """
+    try:
+        _bring_components(settings)
+    except ValueError as error:
+        raise OptionsError(f"A Scrapy setting has a bad value: {error}.", code=Code.BAD_SETTING) from None
+    options = _options_in_force(settings, options)
+    settings.setdict(
+        {
+            **{name: getattr(options, option) for option, name in _SETTING_OF.items()},
+            "CONCURRENT_REQUESTS": _WAITING_PER_IN_FLIGHT * max(options.concurrency, 8),
+            "DOWNLOAD_DELAY": 0,  # the pacing middleware keeps it, together with Crawl-delay
+            "DEPTH_LIMIT": 0,
+        },
+        "cmdline",
+    )
+    settings.set("DOWNLOAD_VERIFY_CERTIFICATES", not options.insecure, "spider")
+    if options.ca_file and not options.insecure:
+        settings.set(CA_FILE_SETTING, str(options.ca_file), "spider")
+        settings["DOWNLOAD_HANDLERS"].set("https", CaFileDownloadHandler, "cmdline")
+    return options
+
+
+def _bad_setting(name: str, fault: str) -> OptionsError:
+    return OptionsError(f"Bad value for the setting {name}: {fault}.", code=Code.BAD_SETTING)
+
+
+def _options_in_force(settings: BaseSettings, options: Options) -> Options:
+    def checked(option: str, name: str) -> Any:
+        try:
+            return getattr(Options.model_validate({"url": options.url, option: settings[name]}), option)
+        except ValidationError as error:
+            raise _bad_setting(name, error.errors()[0]["msg"].lower()) from None
+
+    def outranks(name: str, option: str) -> bool:
+        # A project's values are meant for its own spiders, so they do not change what is listed.
+        is_final = option in options.model_fields_set or option in options_with(CRAWL)
+        priority = settings.getpriority(name) or 0
+        # To Scrapy, 0 is no limit and no delay.
+        says_something = settings[name] not in (None, "") and (option == "robots" or settings[name] not in (0, "0"))
+        return says_something and priority > (SETTINGS_PRIORITIES["project"] if is_final else 0)
+
+    values = {option: checked(option, name) for option, name in _SETTING_OF.items() if outranks(name, option)}
+    concurrency = values.get("concurrency", options.concurrency)
+    if outranks("CONCURRENT_REQUESTS", "concurrency"):
+        if not str(settings["CONCURRENT_REQUESTS"]).isdecimal():
+            raise _bad_setting("CONCURRENT_REQUESTS", "it must be a whole number")
+        concurrency = min(concurrency, settings.getint("CONCURRENT_REQUESTS"))
+    return options.model_copy(update=values | {"concurrency": concurrency})
+
+
+def _bring_components(settings: BaseSettings) -> None:
+    components = {name: dict(getattr(ours, name)) for name in _JOINED_WITH_THE_PROJECTS}
+    middlewares = components["DOWNLOADER_MIDDLEWARES"]
+    if not settings.getbool("COOKIES_ENABLED"):
+        middlewares["sitemapbot.middlewares.cookies.CookiesMiddleware"] = None
+    if settings["HTTPAUTH_USER"] or settings["HTTPAUTH_PASS"]:
+        middlewares[f"{_STOCK}.httpauth.HttpAuthMiddleware"] = 300
+    stock_cache = f"{_STOCK}.httpcache.HttpCacheMiddleware"
+    if settings.getbool("HTTPCACHE_ENABLED") and (place := settings.getwithbase("DOWNLOADER_MIDDLEWARES")[stock_cache]):
+        middlewares |= {stock_cache: None, "sitemapbot.middlewares.cache.CacheMiddleware": place}
+    # First, because a project's pipelines may drop, replace or choke on an item that is not theirs.
+    first = min([0, *filter(None, settings.getdict("ITEM_PIPELINES").values())]) - 1
+    components["ITEM_PIPELINES"] = dict.fromkeys(ours.ITEM_PIPELINES, first)
+    for name, added in components.items():
+        settings.set(name, settings.getdict(name) | added, max(settings.getpriority(name) or 0, _SPIDER))
+    # A project may retry a 403 through another proxy.
+    retried = {*map(int, settings.getlist("RETRY_HTTP_CODES")), *ours.RETRY_HTTP_CODES}.difference(REFUSALS)
+    settings.set("RETRY_HTTP_CODES", sorted(retried), "spider")
+    settings.setdict({name: getattr(ours, name) for name in _OVER_THE_PROJECTS}, "spider")
+    settings.setdict({name: getattr(ours, name) for name in _UNDER_THE_PROJECTS}, "addon")
+    settings.setdict(
+        {
+            "JOBDIR": None,  # the store is the durable queue
+            "SCHEDULER": default_settings.SCHEDULER,
+            "TWISTED_REACTOR": default_settings.TWISTED_REACTOR,  # asyncio
+            # For a project's own versions of the middlewares that are switched off.
+            "REDIRECT_ENABLED": False,
+            "METAREFRESH_ENABLED": False,
+        },
+        "cmdline",
+    )

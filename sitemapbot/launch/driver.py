@@ -1,0 +1,220 @@
+"""Drives one crawl inside Scrapy: finds the site, supplies the spider's URLs, and ends the run."""
+
+import asyncio
+import logging
+from abc import ABC, abstractmethod
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from functools import cached_property, partial
+from typing import Any, Protocol
+
+from scrapy.crawler import Crawler
+
+from sitemapbot.errors import Code, ExitCode, InterruptedRunError, SitemapError, warning
+from sitemapbot.fetch.fetcher import Fetcher
+from sitemapbot.fetch.landing import Landed, Landing
+from sitemapbot.items import AnswerItem
+from sitemapbot.launch.job import Job, as_sitemap_error
+from sitemapbot.middlewares.pacing import PacingMiddleware
+from sitemapbot.options import Options
+from sitemapbot.page.facts import Page
+from sitemapbot.reports.result import Summary
+from sitemapbot.run import Run, lost_answers
+from sitemapbot.scrapy_internals import has_requests, is_closing
+from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.store import Store, open_store
+from sitemapbot.walk.frontier import Ticket
+
+logger = logging.getLogger(__name__)
+
+PROGRESS_SETTING = "SITEMAPBOT_PROGRESS_SECONDS"
+
+_ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
+_CHORE_SECONDS = 0.5
+_IDLE_CHORES_OF_A_LOSS = 4
+
+
+class Supply(Protocol):
+    @property
+    def outstanding(self) -> int: ...
+
+    def take(self, count: int) -> list[Ticket]: ...
+
+
+class Driver(ABC):
+    """One process's hold on the site: its fetcher and, while it leads, the store and the run."""
+
+    fetcher: Fetcher
+    """Once the site has been found."""
+
+    def __init__(self, crawler: Crawler, job: Job, options: Options) -> None:
+        self.crawler = crawler
+        self.job = job
+        self.options = options
+        self.run: Run | None = None
+        self._supply: Supply | None = None
+        self._news = asyncio.Event()
+        self._failure: SitemapError | None = None
+        self._store: Store | None = None
+        self._chores: list[asyncio.Task[None]] = []
+        self._closing: asyncio.Task[None] | None = None
+        self._idle_chores = 0
+
+    @abstractmethod
+    async def _begin(self) -> None: ...
+
+    @abstractmethod
+    def _is_over(self) -> bool: ...
+
+    @abstractmethod
+    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
+        """None if another process is to make it."""
+
+    async def tickets(self) -> AsyncIterator[Ticket]:
+        """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
+        window = self.crawler.settings.getint("CONCURRENT_REQUESTS") or 32
+        self.every(self.crawler.settings.getfloat(PROGRESS_SETTING, 5), self._log_progress)
+        self.every(_CHORE_SECONDS, self._notice_lost_requests)
+        self._keep(self._announce_stopping())
+        try:
+            await self._begin()
+            while not is_closing(self.crawler):
+                self._news.clear()
+                if (supply := self._supply) and supply.outstanding <= window // 2:
+                    for ticket in supply.take(window - supply.outstanding):
+                        yield ticket
+                if self._is_over():
+                    return
+                await self._news.wait()
+        except SitemapError as error:
+            self.fail(error)
+
+    def record(self, address: str, page: Page[str]) -> None:
+        if self.run:
+            self.run.frontier.record(address, page)
+            self._news.set()
+
+    def finish(self, reason: str) -> Summary:
+        """`reason` is Scrapy's, for closing the spider."""
+        try:
+            return self._publish(reason)
+        finally:
+            self._release()
+
+    def _publish(self, reason: str) -> Summary:
+        run, failure = self.run, self._failure
+        if run and reason == "finished" and not failure:
+            return run.publish(self.crawler.settings["SITEMAPBOT_INDEXNOW_ENDPOINT"])
+        if run and (failure is None or failure.exit_code is ExitCode.HELD_BACK):
+            run.commit()
+        raise failure or InterruptedRunError(
+            f"Interrupted ({reason}). Nothing was published; run the same command to go on from here."
+        )
+
+    def fail(self, error: BaseException) -> None:
+        if self._failure is None:
+            self._failure = as_sitemap_error(error)
+            self._close("failed")
+
+    def _close(self, reason: str) -> None:
+        if self._closing is None and not is_closing(self.crawler):
+            self._closing = asyncio.create_task(self.crawler.engine.close_spider_async(reason=reason))
+
+    @cached_property
+    def _pacing(self) -> PacingMiddleware:
+        return PacingMiddleware.of(self.crawler)
+
+    async def _land(self, store: Store | None) -> Landed:
+        landing = Landing(self.crawler, self.options, self.job.warn)
+        landed = await landing.land(store)
+        self.fetcher = landed.fetcher
+        self._pacing.start_page = partial(landed.fetcher.request, Ticket(landed.start.addresses[0]))
+        self._keep(self._keep_robots_fresh(landing, landed.fetcher))
+        return landed
+
+    async def _lead(self, store: Store, destination: Destination, taken_over: int | None = None) -> Run:
+        self._store = store
+        landed = await self._land(store)
+        self.run = run = Run(store, destination, landed.start, self.options, taken_over)
+        start = landed.start.scope.site.url(landed.start.addresses[0])
+        logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", start)
+        await self._emit(landed.items)
+        return run
+
+    async def _emit(self, items: Iterable[AnswerItem]) -> None:
+        """Sends items that no callback has yielded through the pipelines, and waits for them."""
+        for item in items:
+            await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+
+    def _resign(self) -> None:
+        if self._store:
+            self._store.close()
+        self._store = self.run = None
+
+    def _release(self) -> None:
+        for chore in self._chores:
+            chore.cancel()
+        self._resign()
+
+    def every(self, seconds: float, chore: Callable[[], None]) -> None:
+        async def repeat() -> None:
+            while True:
+                await asyncio.sleep(seconds)
+                chore()
+
+        self._keep(repeat())
+
+    def _keep(self, chore: Coroutine[Any, Any, None]) -> asyncio.Task[None]:
+        def report(task: asyncio.Task[None]) -> None:
+            if not task.cancelled() and (error := task.exception()):
+                self.fail(error)
+            self._news.set()
+
+        self._chores.append(task := asyncio.create_task(chore))
+        task.add_done_callback(report)
+        return task
+
+    def _log_progress(self) -> None:
+        if self.run:
+            logger.info("%s", self.run.progress())
+
+    def _notice_lost_requests(self) -> None:
+        """Scrapy tells nobody when a project's component drops a request or an item."""
+        waiting = self._supply.outstanding if self._supply else 0
+        is_stuck = waiting and not (is_closing(self.crawler) or has_requests(self.crawler))
+        self._idle_chores = self._idle_chores + 1 if is_stuck else 0
+        if self._idle_chores == _IDLE_CHORES_OF_A_LOSS:
+            raise lost_answers(waiting)
+
+    async def _announce_stopping(self) -> None:
+        while self.crawler.engine.running:
+            await asyncio.sleep(_CHORE_SECONDS)
+        logger.info(
+            "Stopping when the requests in flight have ended. A second signal stops at once, and loses nothing."
+        )
+
+    async def _keep_robots_fresh(self, landing: Landing, fetcher: Fetcher) -> None:
+        await asyncio.sleep(_ROBOTS_SECONDS)
+        while fetcher is self.fetcher:
+            try:
+                fetcher.scope.robots = await landing.read_robots(fetcher.scope.site.origin)
+            except SitemapError:
+                what = "robots.txt cannot be read now, so its earlier rules stay."
+                self.job.warn(warning(what, code=Code.ROBOTS_TXT))
+            await asyncio.sleep(_ROBOTS_SECONDS)
+
+
+class SoloDriver(Driver):
+    """For a process that has the crawl to itself."""
+
+    async def _begin(self) -> None:
+        destination = Destination(self.options)
+        destination.check()
+        run = await self._lead(open_store(self.options), destination)
+        self._supply = run.frontier
+        self.every(_CHORE_SECONDS, run.commit)
+
+    def _is_over(self) -> bool:
+        return self.run is None or self.run.frontier.is_done
+
+    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem:
+        return self.fetcher.item(ticket, page)

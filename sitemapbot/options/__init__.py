@@ -1,0 +1,324 @@
+"""Each option's type, default, help and traits, once."""
+
+import difflib
+import os
+from collections.abc import Iterable, Mapping
+from pathlib import PurePath
+from typing import Annotated, Any, Literal, Self
+from urllib.parse import unquote
+
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    model_validator,
+)
+from pydantic.fields import FieldInfo
+
+from sitemapbot import __version__
+from sitemapbot.errors import OptionsError, named, use
+from sitemapbot.options.config import read_config
+from sitemapbot.options.traits import (
+    CHECK,
+    CRAWL,
+    FETCHING,
+    FINDS_STORE,
+    OWN,
+    PATH,
+    SECRET,
+    VERDICT,
+    WEB,
+    Trait,
+    about,
+    option,
+)
+from sitemapbot.options.values import (
+    Certificates,
+    Changefreq,
+    Credentials,
+    Formats,
+    FromJson,
+    Headers,
+    IndexNowKey,
+    Line,
+    LocalPath,
+    Names,
+    Origin,
+    Pattern,
+    Patterns,
+    Scale,
+    Selector,
+    StateLocation,
+    Storage,
+    SwitchOrLocation,
+    WebUrl,
+    parse_web_url,
+)
+
+SCRAPYD_ARGUMENTS = ("_job", "_version")
+
+
+class Override(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    pattern: Pattern
+    url_priority: Scale = ()
+    changefreq: Changefreq | None = None
+
+
+class Options(BaseModel):
+    """What a crawl can be told."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, hide_input_in_errors=True)
+
+    url: WebUrl = option(
+        "Where to start. Without a scheme: https, or http for a loopback host.",
+        WEB | CRAWL,
+        metavar="URL",
+        group="Site and files",
+    )
+    output: Storage = option(
+        "The file or storage URI to write. `%(host)s` is filled in; `-` is standard output.",
+        PATH | OWN,
+        metavar="FILE",
+        default="sitemap.xml",
+        repr=False,
+    )
+    sitemap_url: WebUrl | None = option(
+        "Where `output` will be served, if not at the site's root under its own name.", WEB, metavar="URL", default=None
+    )
+    state: StateLocation | None = option(
+        "The folder or `postgresql://` URL that remembers sites, if not the user's state folder.",
+        PATH | OWN | FINDS_STORE,
+        metavar="FOLDER|URL",
+        default=None,
+        repr=False,
+    )
+    config: LocalPath | None = option(
+        "A TOML file of options. Those given directly win over it.",
+        OWN | CHECK | FINDS_STORE,
+        metavar="FILE",
+        default=None,
+    )
+    from_sitemap: SwitchOrLocation = option(
+        "Also start from the site's existing sitemaps, or from the URL or file named.",
+        WEB | CRAWL | PATH | FETCHING,
+        metavar="[URL|FILE]",
+        group="What is crawled",
+        default=False,
+    )
+    max_pages: int | None = option("List at most this many pages, the shallowest.", WEB | CRAWL, default=None, ge=1)
+    max_depth: int | None = option(
+        "Go at most this many clicks from the start page.",
+        WEB | CRAWL | FETCHING,
+        setting="DEPTH_LIMIT",
+        default=None,
+        ge=0,
+    )
+    include: Patterns = option(
+        "Crawl only URLs that match one of these patterns.",
+        WEB | CRAWL | VERDICT | FINDS_STORE,
+        metavar="PATTERN",
+        default=(),
+    )
+    exclude: Patterns = option(
+        "Never fetch URLs that match one of these patterns.", WEB | CRAWL | VERDICT, metavar="PATTERN", default=()
+    )
+    unlisted: Patterns = option(
+        "Follow the links of matching pages, but do not list them.",
+        WEB | CRAWL | VERDICT,
+        metavar="PATTERN",
+        default=(),
+    )
+    drop_params: Names = option(
+        "Query parameters to remove, besides the built-in ones. `*` is a wildcard.",
+        WEB | VERDICT | CHECK,
+        metavar="NAME",
+        default=(),
+    )
+    public_url: Origin | None = option(
+        "Crawl a local or staging copy, and write this origin.", WEB, metavar="URL", default=None
+    )
+    robots: bool = option("Obey robots.txt.", WEB | CRAWL | CHECK, setting="ROBOTSTXT_OBEY", default=True)
+    follow_nofollow: bool = option("Follow links that are marked nofollow.", WEB | CRAWL | FETCHING, default=False)
+    cut_traps: bool = option("Stop at endless families of URLs, and leave out soft 404s.", WEB | CRAWL, default=True)
+    render: Literal["never", "auto", "always"] = option(
+        "Read pages in Chromium: `never`, `always`, or `auto` for those that look empty without scripts.",
+        WEB | FETCHING | CHECK,
+        default="never",
+    )
+    concurrency: int = option(
+        "The most requests in flight.",
+        WEB | FETCHING | CHECK,
+        setting="CONCURRENT_REQUESTS_PER_DOMAIN",
+        group="Requests",
+        default=8,
+        ge=1,
+        le=256,
+    )
+    workers: int = option("The processes that share the crawl on this machine.", OWN | FETCHING, default=1, ge=1, le=64)
+    delay: float = option(
+        "The fewest seconds between two requests.",
+        WEB | OWN | FETCHING | CHECK,
+        metavar="SECONDS",
+        setting="DOWNLOAD_DELAY",
+        default=0,
+        ge=0,
+        le=3600,
+    )
+    timeout: float = option(
+        "The most seconds for one request.",
+        WEB | OWN | FETCHING | CHECK,
+        metavar="SECONDS",
+        setting="DOWNLOAD_TIMEOUT",
+        default=30,
+        gt=0,
+        le=3600,
+    )
+    user_agent: Line = option(
+        "The User-Agent header.",
+        WEB | FETCHING | CHECK,
+        metavar="TEXT",
+        setting="USER_AGENT",
+        default=f"sitemapbot/{__version__}",
+    )
+    headers: Headers = option(
+        "Request headers, as a JSON object. Sent only to the site.",
+        WEB | SECRET | OWN | FETCHING | CHECK,
+        metavar="JSON",
+        default={},
+    )
+    auth: Credentials | None = option(
+        "`user:password` for HTTP Basic authentication. Sent only to the site.",
+        WEB | SECRET | OWN | FETCHING | CHECK,
+        metavar="USER:PASSWORD",
+        default=None,
+    )
+    ca_file: Certificates | None = option(
+        "A PEM file of the certificates to trust, in place of the system's.",
+        PATH | OWN | FETCHING | CHECK,
+        metavar="FILE",
+        default=None,
+    )
+    insecure: bool = option("Do not verify the site's certificate.", WEB | FETCHING | CHECK, default=False)
+    urls_per_file: int = option(
+        "Split under an index past this many.", WEB, group="The sitemap", default=50_000, ge=1, le=50_000
+    )
+    gzip: bool = option("Write the URLs to gzipped parts, with `output` as their index.", WEB, default=False)
+    lastmod: Literal["date", "datetime", "none"] = option(
+        "Write lastmod as a `date`, as a `datetime`, or `none` at all.", WEB | VERDICT, default="date"
+    )
+    content: Selector | None = option(
+        "A CSS selector for the main content, where it is not found automatically.",
+        WEB | CHECK,
+        metavar="SELECTOR",
+        default=None,
+    )
+    formats: Formats = option(
+        "Any of `xml`, `txt` and `html`. The others go beside `output`.", WEB, metavar="FORMAT", default=("xml",)
+    )
+    html_template: LocalPath | None = option(
+        "A Jinja template for the `html` format.", PATH | OWN, metavar="FILE", default=None
+    )
+    images: bool = option("List the images of each page's main content.", WEB, group="Extensions", default=False)
+    videos: bool = option("List each page's videos.", WEB, default=False)
+    hreflang: bool = option("List each page's language versions.", WEB, default=False)
+    documents: bool = option("List PDFs and office files too.", WEB, default=False)
+    news: Line | None = option(
+        "The publication's name. Writes a news sitemap of the last two days.", WEB, metavar="NAME", default=None
+    )
+    url_priority: Scale = option(
+        "`depth`, a number from 0 to 1, or one number each for 0, 1, 2, ... path segments.",
+        WEB,
+        metavar="depth|NUMBERS",
+        default=(),
+    )
+    changefreq: Changefreq | None = option("The `changefreq` of every page.", WEB, metavar="WORD", default=None)
+    overrides: Annotated[tuple[Override, ...], FromJson] = option(
+        "A `url_priority` or `changefreq` for the pages that match a `pattern`.", WEB, metavar="JSON", default=()
+    )
+    indexnow: IndexNowKey | None = option(
+        "An IndexNow key. After publishing, submit the URLs that have changed.",
+        SECRET | OWN,
+        metavar="KEY",
+        group="This run",
+        default=None,
+    )
+    force: bool = option("Publish even if the guard would hold the sitemap back.", WEB, default=False)
+    fresh: bool = option("Start anew rather than resume an unfinished run.", OWN | FETCHING, default=False)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _take_credentials_from_url(cls, values: dict[str, Any]) -> dict[str, Any]:
+        try:
+            url = parse_web_url(str(values.get("url")))
+        except ValueError:
+            return values  # the field's own check reports it
+        if not (url.username or url.password):
+            return values
+        return values | {"auth": f"{unquote(url.username)}:{unquote(url.password)}"}
+
+    @classmethod
+    def parse(cls, arguments: Mapping[str, object]) -> Self:
+        """Reads arguments, over the environment, over `config`. No message repeats a value: it may be a secret."""
+        arguments = with_config_and_environment(arguments)
+        # A shell variable that is not set leaves `name=`, which switches an optional thing off.
+        optional = {name for name, field in cls.model_fields.items() if _is_optional(field)}
+        given = {
+            name: str(value) if isinstance(value, PurePath) else value
+            for name, value in arguments.items()
+            if name not in SCRAPYD_ARGUMENTS and not (value == "" and name in optional)
+        }
+        try:
+            return cls.model_validate(given)
+        except ValidationError as error:
+            raise OptionsError.of_all(_describe(e["loc"], e["type"], e["msg"]) for e in error.errors()) from None
+
+
+def options_with(trait: Trait) -> list[str]:
+    return [name for name, field in Options.model_fields.items() if trait in about(field).traits]
+
+
+def variable_for(secret: str) -> str:
+    return f"SITEMAPBOT_{secret.upper()}"
+
+
+def as_typed(default: object) -> str:
+    """A default as a user would write it; empty for none."""
+    if isinstance(default, tuple | dict):
+        return " ".join(default)
+    return "" if default is None else str(default).lower() if isinstance(default, bool) else str(default)
+
+
+def with_config_and_environment(arguments: Mapping[str, object]) -> dict[str, object]:
+    config = arguments.get("config")
+    values = read_config(str(config), Options.model_fields) if config else {}
+    secrets = {name: secret for name in options_with(SECRET) if (secret := os.environ.get(variable_for(name)))}
+    return values | secrets | dict(arguments)
+
+
+def _is_optional(field: FieldInfo) -> bool:
+    return field.default in (None, {}) or (field.default is False and field.annotation is not bool)
+
+
+def bad_value(name: str, fault: str) -> OptionsError:
+    return OptionsError("Bad value for ", named(name), f": {fault}.")
+
+
+def no_such_option(name: str, known: Iterable[str]) -> OptionsError:
+    by_lower_case = {option.lower(): option for option in known}
+    nearest = by_lower_case[difflib.get_close_matches(name[:50].lower(), by_lower_case, n=1, cutoff=0)[0]]
+    return OptionsError(f"There is no option {name[:50]!r}. Did you mean {nearest}?", option=name)
+
+
+def _describe(place: tuple[int | str, ...], kind: str, message: str) -> OptionsError:
+    name = str(place[0])
+    if name == "overrides" and len(place) > 2:
+        where = f"in {place[2]!r} of number {int(place[1]) + 1}"
+        return OptionsError(f"Bad value for overrides, {where}: {message.lower()}.", option=name)
+    if kind == "extra_forbidden":
+        return no_such_option(name, Options.model_fields)
+    if kind == "missing":
+        return OptionsError("The option url is required, as in ", use("url", "https://example.com/"), ".")
+    message = message.removeprefix("Value error, ")
+    return bad_value(name, message[0].lower() + message[1:])

@@ -1,1 +1,0 @@
-"""Sitemap files: writing them, and reading the ones that they replace."""

@@ -1,0 +1,125 @@
+"""The modified date that a page declares, if it can be believed.
+
+A date is W3C text in UTC: `2026-12-25`, or `2026-12-25T10:00:00+00:00` where the time and its zone
+are known. Such text sorts in order of time.
+"""
+
+import re
+from collections.abc import Iterable
+from datetime import UTC, datetime, timedelta
+from email.utils import parsedate_to_datetime
+from functools import lru_cache
+from typing import Any
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitemapbot.page.markup import names_the_page, select
+
+EARLIEST_ZONE = timedelta(hours=14)
+"""A date without a zone may be this far ahead of UTC."""
+
+_EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
+_JUST_NOW = timedelta(seconds=2)
+_OPEN_GRAPH = ("article:modified_time", "og:updated_time")
+_NOT_THE_PAGE = re.compile(r"\b(?:WebSite|Organization|Person|Comment|Answer|ImageObject|ListItem)\b")
+
+
+def w3c(moment: datetime) -> str:
+    return moment.astimezone(UTC).isoformat(timespec="seconds")
+
+
+@lru_cache(maxsize=64)  # every answer in one second has the same Date
+def _parse(text: str) -> datetime | None:
+    text = text.strip().upper()
+    try:
+        return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)
+    except (ValueError, OverflowError):
+        return None
+
+
+def parse_loose_date(text: str) -> datetime | None:
+    """An ISO 8601 or HTTP date; UTC where it has no zone."""
+    moment = _parse(text) or _parse(f"{text} 00:00")
+    return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
+
+
+def as_w3c(text: str | None) -> str | None:
+    """Any date since the web began, however near or far ahead."""
+    moment = _parse(text) if text else None
+    if moment is None or not _EARLIEST.year <= moment.year < 3000:
+        return None
+    return w3c(moment) if moment.tzinfo else moment.date().isoformat()
+
+
+class Clock:
+    """The moments by which one answer's dates are judged."""
+
+    def __init__(self, now: datetime, date_header: str | None, age_header: str | None) -> None:
+        served = (date_header and parse_loose_date(date_header)) or now
+        self._latest = min(now, served) if served > _EARLIEST else now
+        self._made = [served]
+        if age_header and re.fullmatch(r"[0-9]{1,9}", age_header):  # a cache may have renewed Date
+            self._made.append(self._latest - timedelta(seconds=int(age_header)))
+
+    def past(self, text: str | None) -> str | None:
+        """A date of publication, which may well be just now."""
+        moment = _parse(text) if text else None
+        if moment is None or not _EARLIEST <= moment.replace(tzinfo=moment.tzinfo or UTC) <= self._latest + _JUST_NOW:
+            return None
+        return as_w3c(text)
+
+    def believe(self, text: str | None) -> str | None:
+        moment = _parse(text) if text else None
+        if moment is None:
+            return None
+        exact = moment.replace(tzinfo=moment.tzinfo or UTC)
+        if not _EARLIEST <= exact <= self._latest or any(abs(exact - made) <= _JUST_NOW for made in self._made):
+            return None
+        return as_w3c(text)
+
+
+def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
+    own: list[str] = []
+    unnamed: set[str] = set()
+    for entity in entities:
+        date = entity.get("dateModified")
+        if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
+            continue
+        if names_page := names_the_page(entity, url):
+            own.append(date)
+        elif names_page is None:
+            unnamed.add(date)
+    # Several dates with no URL are those of the entries in a list.
+    return own or (list(unnamed) if len(unnamed) == 1 else [])
+
+
+def _describes_the_page(node: LexborNode) -> bool:
+    scope = node.parent
+    while scope is not None and scope.is_element_node:
+        if "itemscope" in scope.attributes:
+            return not _NOT_THE_PAGE.search(scope.attributes.get("itemtype") or "")
+        scope = scope.parent
+    return True
+
+
+def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
+    dates = {
+        node.attributes.get("content") or node.attributes.get("datetime") or node.text()
+        for node in (select(tree.root, "[itemprop~=dateModified]") if tree.root else [])[:100]
+        if _describes_the_page(node)
+    }
+    return list(dates) if len(dates) == 1 else []
+
+
+def declared_date(
+    tree: LexborHTMLParser, entities: Iterable[dict[str, Any]], meta: dict[str, str], url: str, clock: Clock
+) -> tuple[str, str] | None:
+    """The page's own modified date, and which markup gave it."""
+    for source, texts in (
+        ("JSON-LD", _json_ld_dates(entities, url)),
+        ("Open Graph", [meta[name] for name in _OPEN_GRAPH if name in meta]),
+        ("microdata", _microdata_dates(tree)),
+    ):
+        if believed := [date for text in texts if (date := clock.believe(text))]:
+            return max(believed), source
+    return None

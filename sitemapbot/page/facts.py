@@ -1,0 +1,80 @@
+"""What one answer said about one URL."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import IntFlag
+from typing import Generic, TypeVar
+
+from pydantic import ConfigDict, with_config
+
+from sitemapbot.reasons import Reason
+
+# Other URLs are addresses when a page has just been read, and ids once it is stored.
+Ref = TypeVar("Ref", str, int)
+
+NOT_MODIFIED = 304
+
+
+class Mark(IntFlag):
+    NOFOLLOW = 1
+    SCRIPT_SHELL = 2
+    SELECTOR_MISSED = 4
+    CANONICALS_DISAGREE = 8
+    SAYS_NOT_FOUND = 16
+    # These are set only on a page with scripts.
+    SHORT = 32
+    EMPTY = 64
+    SAYS_UNFINISHED = 128
+    HASH_ROUTES = 256
+    HAS_SCRIPTS = 512
+    PLACEHOLDER = 1024
+    MAY_NAVIGATE = 2048
+
+
+@with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
+@dataclass(slots=True)
+class Page(Generic[Ref]):
+    status: int = 0
+    reason: Reason | None = None
+    """Why the answer alone rules the URL out."""
+    detail: str = ""
+    target: Ref | None = None
+    """Where it redirects to, or else its canonical."""
+    marks: int = 0
+    title: str = ""
+    fingerprint: int | None = None
+    """Equal for duplicates; None without main content."""
+    wording: int | None = None
+    """Equal for pages that differ only in digits."""
+    substance: int | None = None
+    """Equal for pages that differ only in links, clocks and tokens."""
+    blocks: bytes = b""
+    """A checksum for each piece of the main content."""
+    declared: str | None = None
+    """The modified date that the page or its headers give, in W3C form."""
+    declared_by: str = ""
+    etag: str | None = None
+    last_modified: str | None = None
+    extras: str | None = None
+    """As JSON."""
+    links: Sequence[Ref] = ()
+    nofollow_links: Sequence[Ref] = ()
+    alternates: Sequence[Ref] = ()
+
+
+def revalidated(stored: Page[int], headers: Page[int], own_id: int) -> Page[int]:
+    """The stored page under the headers of a 304, for when those forbid or name something."""
+    # A later 304 could not show that these headers are gone, so the next request is a full one.
+    page = replace(stored, etag=None, last_modified=None, marks=stored.marks | headers.marks)
+    if headers.reason is Reason.REDIRECT:
+        return replace(page, reason=headers.reason, detail=headers.detail, target=headers.target)
+    if stored.reason is Reason.REDIRECT:
+        return page
+    if headers.reason:
+        page.reason, page.detail = headers.reason, headers.detail
+    if headers.target not in (None, own_id, stored.target):
+        if stored.target is None:
+            page.target = headers.target
+        else:
+            page.target, page.marks = None, page.marks | Mark.CANONICALS_DISAGREE
+    return page

@@ -1,0 +1,63 @@
+"""The links, canonicals and meta elements of one HTML document."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+from selectolax.lexbor import LexborHTMLParser, LexborNode
+
+from sitemapbot.page.directives import is_canonical
+
+_FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
+
+
+@dataclass
+class Links:
+    """Each collection is a dict for its order: first in the page, first here."""
+
+    followed: dict[str | None, None] = field(default_factory=dict)
+    nofollow: dict[str | None, None] = field(default_factory=dict)
+    canonicals: dict[str | None, None] = field(default_factory=dict)
+    alternates: dict[str | None, None] = field(default_factory=dict)
+    versions: list[tuple[str, str]] = field(default_factory=list)
+    """Each hreflang as written, with its address."""
+
+    def add_relation(
+        self, attributes: Mapping[str, str | None], address_of: Callable[[str], str | None], *, in_head: bool
+    ) -> None:
+        """One `link` element, or one entry of a Link header."""
+        href = attributes.get("href")
+        relations = (attributes.get("rel") or "").lower().split()
+        is_alternate = bool(attributes.get("hreflang"))
+        if not href or not (is_alternate or _FOLLOWED_RELATIONS.intersection(relations)):
+            return
+        address = address_of(href)
+        (self.nofollow if "nofollow" in relations else self.followed)[address] = None
+        if is_alternate:
+            self.alternates[address] = None
+        if is_alternate and address and in_head and "alternate" in relations:
+            self.versions.append((attributes["hreflang"] or "", address))
+        if in_head and address and is_canonical(attributes):
+            self.canonicals[address] = None
+
+    def add_document(self, tree: LexborHTMLParser, address_of: Callable[[str], str | None]) -> None:
+        self._add_links(tree.tags("a"), "href", address_of)
+        self._add_links(tree.tags("area"), "href", address_of)
+        self._add_links(tree.tags("iframe") if tree.body else tree.tags("frame"), "src", address_of)
+        for node in tree.tags("link"):
+            self.add_relation(node.attributes, address_of, in_head=_is_in_head(node))
+        fallbacks = [node.text() for node in tree.tags("noscript" if tree.body else "noframes")]
+        # The parser, like a browser that runs scripts, leaves these as text; their links are real.
+        if "href" in (fallback := "".join(fallbacks)).lower():
+            self._add_links(LexborHTMLParser(fallback).tags("a"), "href", address_of)
+
+    def _add_links(self, nodes: list[LexborNode], attribute: str, address_of: Callable[[str], str | None]) -> None:
+        for node in nodes:
+            attributes = node.attributes
+            if href := attributes.get(attribute):
+                relations = attributes.get("rel")
+                is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
+                (self.nofollow if is_nofollow else self.followed)[address_of(href)] = None
+
+
+def _is_in_head(node: LexborNode) -> bool:
+    return node.parent is not None and node.parent.tag == "head"

@@ -1,0 +1,257 @@
+"""Turns one HTTP answer into a Page, with one parse of its HTML."""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from datetime import datetime
+from functools import lru_cache
+from zlib import crc32
+
+from selectolax.lexbor import LexborHTMLParser
+
+from sitemapbot.page.content import BLOCK_BREAK, Content, main_content
+from sitemapbot.page.dates import Clock, declared_date
+from sitemapbot.page.digests import digest_content, pack
+from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
+from sitemapbot.page.extras import Markup, Wanted, read_extras
+from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
+from sitemapbot.page.links import Links
+from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
+from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, without_echo
+from sitemapbot.reasons import Reason, reason_for_status
+from sitemapbot.site.addresses import Site, is_on_site
+from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
+from sitemapbot.site.scope import LOGOUT
+from sitemapbot.site.urls import resolve
+from sitemapbot.text import one_line
+
+# Raise this whenever the same HTML would give other facts or blocks. Stored pages are then fetched
+# in full once, and their dates stay.
+READER_VERSION = 1
+
+_LOGIN_PAGE_CHARACTERS = 500
+_SHELL_CHARACTERS = 200
+_EMPTY_CHARACTERS = 30
+_NO_EXTRAS = Wanted()
+_NOT_FOUND_CHARACTERS = 1000
+# In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
+_SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
+# Whole messages, since a single word may be the page's subject.
+_SAYS_UNFINISHED = re.compile(
+    r"""^\W{0,3}(?:loading|error|failed)\W*$ | ^error(?::|\ \d|\ loading|\ fetching) | ^loading\ (?:the|your)\ \w+\W*$
+      | \b(?: loading\b.{0,40}(?:\.\.\.|\u2026) | is\ loading\W*$ | please\ wait | went\ wrong | try\ again
+            | error\ (?:has\ )?occurred | (?:unexpected|network|server)\ error | request\ failed | enable\ javascript
+            | (?:failed\ to|unable\ to|could\ ?n.t|can.?n?.t)\ (?:be\ )?(?:load|fetch) )""",
+    re.I | re.X,
+)
+_EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
+_SETS_LOCATION = re.compile(r"location(?:(?:\.href)?\s*=\s*[^=\s]|\.(?:replace|assign)\()")
+_HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
+
+
+@dataclass(frozen=True, slots=True)
+class Answer:
+    address: str
+    status: int
+    headers: Mapping[str, Sequence[str]]
+    """Names in lower case; values decoded as Latin-1, so one character is one byte."""
+    received: datetime
+    html: str = ""
+    encoding: str = "utf-8"
+    rendered: bool = False
+
+    def header(self, name: str) -> str | None:
+        values = self.headers.get(name)
+        return values[-1] if values else None
+
+
+_without_drop_params = lru_cache(maxsize=4)(Site)
+
+
+class Reader:
+    def __init__(self, site: Site, content_selector: str | None = None, wanted: Wanted = _NO_EXTRAS) -> None:
+        self._wanted = wanted
+        self._site = site
+        self._selector = content_selector
+
+    def read(self, answer: Answer) -> Page[str]:
+        status = answer.status
+        if is_challenge(status, answer.headers, answer.html):
+            return Page(status, Reason.CHALLENGE, f"HTTP {status}")
+        if status in REDIRECT_STATUSES and (location := answer.header("location")):
+            target = self._site.address(header_href(location), self._site.url(answer.address))
+            return Page(status, Reason.REDIRECT, f"HTTP {status}", target)
+        if status not in (200, NOT_MODIFIED):
+            return Page(status, reason_for_status(status), f"HTTP {status}")
+        if is_nested_too_deeply(answer.html):
+            return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
+        return _Reading(self._site, answer, self._wanted).page(self._selector)
+
+    def read_document(self, answer: Answer) -> Page[str]:
+        """A file whose body was not read: only its headers can show that it has changed."""
+        page = self.read(answer)
+        page.blocks = pack(
+            [crc32(f"{answer.header('content-length')} {page.declared or answer.header('etag')}".encode())]
+        )
+        return page
+
+
+class _Reading:
+    """Gathers what the headers and then the document say. A 304 is an empty document."""
+
+    def __init__(self, site: Site, answer: Answer, wanted: Wanted) -> None:
+        self._site = site
+        self._wanted = wanted
+        self._answer = answer
+        self._url = site.url(answer.address)
+        self._page: Page[str] = Page(answer.status)
+        self._directives = Directives(answer.received)
+        self._links = Links()
+        self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
+
+    def page(self, selector: str | None) -> Page[str]:
+        page, links, directives = self._page, self._links, self._directives
+        self._read_headers()
+        # A 304 need not repeat a header, so it could not show that one of these is gone.
+        names_another = links.canonicals.keys() - {self._answer.address}
+        shapes_extras = (self._wanted.hreflang and links.versions) or (self._wanted.images and directives.noimageindex)
+        headers_decide = any((directives.noindex, directives.nofollow, page.reason, names_another, shapes_extras))
+        if self._answer.html:
+            self._read_document(selector)
+        if headers_decide or directives.expires:
+            page.etag = page.last_modified = None
+        if directives.nofollow:
+            page.marks |= Mark.NOFOLLOW
+        if page.reason is not Reason.REDIRECT:
+            if directives.noindex:
+                page.reason, page.detail = Reason.NOINDEX, directives.noindex
+            if len(links.canonicals) > 1:
+                page.marks |= Mark.CANONICALS_DISAGREE
+            elif links.canonicals:
+                (page.target,) = links.canonicals
+        page.links = list(filter(None, links.followed))
+        page.nofollow_links = [link for link in links.nofollow if link and link not in links.followed]
+        page.alternates = list(filter(None, links.alternates))
+        return page
+
+    def _read_headers(self) -> None:
+        answer, page = self._answer, self._page
+        for value in answer.headers.get("x-robots-tag", ()):
+            self._directives.add(value, "X-Robots-Tag")
+        for value in answer.headers.get("link", ()):
+            for link in header_links(header_href(value)):
+                self._links.add_relation(link, lambda href: self._site.address(href, self._url), in_head=True)
+        if refresh := answer.header("refresh"):
+            self._refresh(header_href(refresh), self._url, "Refresh header")
+        etag, last_modified = answer.header("etag"), answer.header("last-modified")
+        page.etag = etag if etag and len(etag) < 1000 and etag.isprintable() else None
+        if date := self._clock.believe(last_modified):
+            page.declared, page.declared_by, page.last_modified = date, "Last-Modified", last_modified
+
+    def _refresh(self, value: str, base: str, source: str) -> None:
+        href = refresh_target(value)
+        target = href and self._site.address(href, base, self._answer.encoding)
+        # One that leads to logout is a session's timer, on a page that is really there.
+        if target and target != self._answer.address and self._page.reason is None and not LOGOUT.search(target):
+            self._page.reason, self._page.detail, self._page.target = Reason.REDIRECT, source, target
+
+    def _read_document(self, selector: str | None) -> None:
+        answer, page = self._answer, self._page
+        is_xhtml = "xhtml" in (answer.header("content-type") or "").lower()
+        html = _SELF_CLOSED.sub(r"<\1\2></\1>", answer.html) if is_xhtml else answer.html
+        # With scripting off, a <noscript><img> in the head would end the head early.
+        tree = LexborHTMLParser(html, scripting=True)
+        base_element = next((node for node in tree.tags("base") if "href" in node.attrs), None)
+        declared_base = base_element and resolve(base_element.attrs.sget("href"), self._url, answer.encoding)
+        base = "".join(declared_base) if declared_base else self._url
+        address_of = self._site.resolver(base, answer.encoding)
+        meta = self._read_meta(tree, base)
+        titles = (node.text() for node in tree.tags("title") if node.parent and node.parent.tag != "svg")
+        page.title = one_line(next(titles, ""), 500)
+        self._links.add_document(tree, address_of)
+        entities = json_ld_entities(tree)
+        if declared := declared_date(tree, entities, meta, self._url, self._clock):
+            page.declared, page.declared_by = declared
+        scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
+        has_scripts = answer.rendered or next(scripts, None) is not None
+        content = main_content(tree, selector, self._site, base, address_of)
+        self._read_content(content, has_scripts)
+        if any(self._wanted):
+            language = (tree.root and tree.root.attrs.sget("lang")) or answer.header("content-language") or ""
+            versions = self._links.versions
+            # A signed or scripted image needs every parameter, so `drop_params` does not apply to media.
+            address_of = _without_drop_params(self._site.origin, self._site.public_origin).resolver(
+                base, answer.encoding
+            )
+            markup = Markup(
+                answer.address,
+                self._url,
+                page.title,
+                language,
+                meta,
+                entities,
+                content.media_nodes,
+                versions,
+                address_of,
+            )
+            wanted = self._wanted._replace(images=self._wanted.images and not self._directives.noimageindex)
+            page.extras = json.dumps(read_extras(wanted, markup, self._clock))
+
+    def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
+        meta: dict[str, str] = {}
+        for node in tree.tags("meta"):
+            attributes = node.attributes
+            name, value = (attributes.get("name") or "").strip().lower(), attributes.get("content") or ""
+            for key in (name, (attributes.get("property") or "").strip().lower()):
+                meta.setdefault(key, value)  # of several Open Graph tags, the first is preferred
+            if name in OUR_AGENTS:
+                self._directives.add(value, f"meta {name}")
+            elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":
+                self._refresh(value, base, "meta refresh")
+        return meta
+
+    def _read_content(self, content: Content, has_scripts: bool) -> None:
+        page, address = self._page, self._answer.address
+        if content.has_password_field and page.reason is None and content.is_shorter_than(_LOGIN_PAGE_CHARACTERS):
+            page.reason = Reason.LOGIN
+        if content.selector_missed:
+            page.marks |= Mark.SELECTOR_MISSED
+        title, is_brief = page.title, content.is_shorter_than(_NOT_FOUND_CHARACTERS)
+        if self._answer.rendered and not self._leads_on() and _HASH_ROUTE.search(self._answer.html):
+            page.marks |= Mark.HASH_ROUTES
+        if has_scripts:
+            page.marks |= Mark.HAS_SCRIPTS
+            if is_brief:
+                self._mark_emptiness(content)
+        if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
+            page.marks |= Mark.SAYS_NOT_FOUND
+            content, title = replace(content, text=without_echo(content.text, address)), without_echo(title, address)
+        digests = digest_content(content, title)
+        page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
+        page.blocks = digests.blocks
+
+    def _leads_on(self) -> bool:
+        links = (*self._links.followed, *self._links.nofollow)
+        return any(link and link != self._answer.address and is_on_site(link) for link in links)
+
+    def _mark_emptiness(self, content: Content) -> None:
+        page, html = self._page, self._answer.html
+        blocks = list(filter(None, map(str.strip, content.text.split(BLOCK_BREAK))))
+        says_unfinished = any(len(block) < _SHELL_CHARACTERS and _SAYS_UNFINISHED.search(block) for block in blocks)
+        if says_unfinished:
+            page.marks |= Mark.SAYS_UNFINISHED
+        if not content.is_shorter_than(_SHELL_CHARACTERS):
+            return
+        page.marks |= Mark.SHORT
+        is_empty = content.is_shorter_than(_EMPTY_CHARACTERS) and len(content.media) + len(content.links) <= 1
+        if is_empty:
+            page.marks |= Mark.EMPTY
+        is_unfilled = not (blocks or content.media or content.links) or _EMPTY_ROOT.search(html)
+        if is_unfilled or (is_empty and not (blocks and content.media)):  # a heading and a photo make a page
+            page.marks |= Mark.PLACEHOLDER
+        if not self._answer.rendered:
+            if is_unfilled or says_unfinished or not self._leads_on():
+                page.marks |= Mark.SCRIPT_SHELL
+            if _SETS_LOCATION.search(html):
+                page.marks |= Mark.MAY_NAVIGATE

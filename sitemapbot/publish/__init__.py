@@ -1,0 +1,1 @@
+"""On close: verdicts, dates, the guard, files, IndexNow."""

@@ -1,0 +1,118 @@
+"""Compares a finished run with the sitemap that it would replace."""
+
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+from typing import NamedTuple
+
+from sitemapbot.errors import (
+    Code,
+    HeldBackError,
+    Phrase,
+    use,
+)
+from sitemapbot.reasons import USERS_OWN, Reason
+from sitemapbot.reports.result import Summary
+from sitemapbot.site.addresses import is_on_site
+from sitemapbot.site.file_types import is_named_like_a_document
+from sitemapbot.site.scope import Scope
+from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.store import Store
+from sitemapbot.store.verdicts import Verdicts
+from sitemapbot.text import counted
+
+_NOT_LINKED = "no longer linked"
+
+_AT_LEAST = 10
+
+
+class Objection(NamedTuple):
+    code: Code
+    why: str
+
+    def held_back(self, candidate: Path) -> HeldBackError:
+        local = f"; the new sitemap is at {candidate}. If it is right"
+        return HeldBackError(
+            f"Held back: {self.why}. Nothing was published",
+            Phrase(local, local, ". To accept that"),  # a client has no use for the server's paths
+            *(", run again with ", use("force", "true"), "."),
+            code=self.code,
+        )
+
+
+class Guard:
+    def __init__(self, store: Store, verdicts: Verdicts, scope: Scope, summary: Summary) -> None:
+        self._store = store
+        self._verdicts = verdicts
+        self._scope = scope
+        self._summary = summary
+
+    def objection(self, output: Destination, failing: Mapping[Reason, int], tried: int) -> Objection | None:
+        if fails_too_often(total := sum(failing.values()), tried):
+            why = f"{total:,} of {tried:,} URLs still failed after retries ({counted(failing)})"
+            return Objection(Code.MANY_FAILURES, why)
+        fates = Counter(self._fates(output.old_urls()))
+        old_size = fates.total()
+        del fates[None]
+        if loses_too_much(fates.total(), old_size, self._summary.listed):
+            why = f"{fates.total():,} of the {old_size:,} URLs in {output} would go ({counted(fates)})"
+            return Objection(Code.SHRUNK, why)
+        return None
+
+    def _fates(self, old_urls: Iterable[str]) -> Iterator[str | None]:
+        """For each of the site's old URLs, why it would go, or None. The user's own removals are left out."""
+        site, urls = self._scope.site, iter(old_urls)
+        while written := [(url, url.removeprefix(site.public_origin)) for url in islice(urls, 5000)]:
+            # Nearly all are listed again, spelt as we spell them, and need no parsing.
+            staying = self._listed_among([rest for _, rest in written])
+            others = [url for url, rest in written if rest not in staying]
+            yield from [None] * (len(written) - len(others))
+            batch = list(filter(is_on_site, filter(None, map(site.address, others))))
+            ids = self._store.urls.find(batch)
+            reasons = self._verdicts.reasons_of(list(ids.values()))
+            for address in batch:
+                url_id = ids.get(address, 0)
+                if url_id in reasons:
+                    if not self._is_users_own(address, reasons[url_id]):
+                        yield reasons[url_id]
+                elif not (self._scope.withheld(address) or self._is_out_of_reach(url_id)):
+                    yield _NOT_LINKED
+
+    def _listed_among(self, addresses: list[str]) -> set[str]:
+        ids = self._store.urls.find(addresses)
+        listed = {url_id for url_id, reason in self._verdicts.reasons_of(list(ids.values())).items() if reason is None}
+        return {address for address, url_id in ids.items() if url_id in listed}
+
+    def _is_users_own(self, address: str, reason: Reason | None) -> bool:
+        is_document = reason is Reason.NOT_HTML and is_named_like_a_document(address)
+        return reason is not None and bool(reason in USERS_OWN or is_document or self._scope.withheld(address))
+
+    def _is_out_of_reach(self, url_id: int) -> bool:
+        """Whether the user's options kept the crawl from a URL. Of one that the store never met, a limit may have."""
+        return url_id in self._behind_options if url_id else self._summary.limited
+
+    @cached_property
+    def _behind_options(self) -> set[int]:
+        """URLs that, by the remembered links, were reached through pages which the user now leaves out."""
+        reached: set[int] = set()
+        edge = [url_id for reason in USERS_OWN for url_id, _ in self._verdicts.with_reason(reason)]
+        while edge:
+            links = list(self._store.pages.links_of(edge) - reached)
+            reached.update(links)
+            seen = self._verdicts.reasons_of(links)
+            edge = [url_id for url_id in links if url_id not in seen]
+        return reached
+
+
+def loses_too_much(lost: int, old_size: int, new_size: int) -> bool:
+    """`old_size` leaves out the URLs that the user's own options remove."""
+    if lost >= _AT_LEAST and 4 * lost > old_size:
+        return True
+    # A placeholder of a few URLs does not stand in the way of a larger sitemap.
+    return 3 * lost > 2 * old_size and new_size <= old_size
+
+
+def fails_too_often(failing: int, tried: int) -> bool:
+    return failing >= _AT_LEAST and 4 * failing > tried

@@ -1,0 +1,110 @@
+"""The end of a run: settle the listing, date it, pass the guard, write."""
+
+import shutil
+from dataclasses import replace
+from datetime import UTC, datetime
+
+from sitemapbot.errors import SitemapError
+from sitemapbot.options import Options
+from sitemapbot.page.extras import Wanted
+from sitemapbot.publish.dating import date_pages
+from sitemapbot.publish.entries import Entries
+from sitemapbot.publish.files import Files
+from sitemapbot.publish.guard import Guard
+from sitemapbot.publish.indexnow import announce
+from sitemapbot.reasons import Reason, cannot_start
+from sitemapbot.reports.problems import entry_warnings, nothing_listed
+from sitemapbot.reports.result import Summary
+from sitemapbot.reports.summary import summarize
+from sitemapbot.site.scope import Scope
+from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.listed import Listed, Unsent
+from sitemapbot.store.pruning import prune
+from sitemapbot.store.records import Records
+from sitemapbot.store.runs import Outcome
+from sitemapbot.store.store import Store
+from sitemapbot.store.verdicts import Verdicts
+from sitemapbot.walk.walk import Walk
+
+# Behind a login page, fewer than this are only "forgot password" and the like.
+_PUBLIC_PAGES = 4
+
+
+class Publication:
+    def __init__(self, store: Store, run: int, scope: Scope, options: Options, destination: Destination) -> None:
+        self.has_ended = False
+        self._store = store
+        self._run = run
+        self._scope = scope
+        self._options = options
+        self._destination = destination
+        self._verdicts = Verdicts(store.database, run)
+        self._records = Records(store.database, run)
+
+    def publish(self, walk: Walk, indexnow_endpoint: str) -> Summary:
+        walk.save()
+        self._store.database.expect_large_queries()
+        self._verdicts.apply(walk.rulings())
+        if self._options.max_pages:
+            self._verdicts.keep_shallowest(self._options.max_pages)
+        origin = self._scope.site.public_origin
+        summary = summarize(self._verdicts, self._scope, self._options, self._destination.served_at(origin))
+        if not summary.listed:
+            self._end(Outcome.FAILED, summary)
+            raise nothing_listed(self._verdicts.by_reason(), self._scope.site)
+        start = self._verdicts.reasons_of(walk.start_ids[:1])
+        if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES and not self._options.force:
+            self._end(Outcome.FAILED, summary)
+            raise cannot_start(self._options.url, Reason.LOGIN, "")
+        template = date_pages(self._store, self._records, summary.listed, limited=summary.limited)
+        options = self._options
+        listed = Listed(
+            self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
+        )
+        entries = Entries(listed, summary.listed, self._scope, options)
+        files = Files(listed, entries, self._destination, origin, options, datetime.now(UTC))
+        candidate_folder = self._store.candidate_folder
+        guard = Guard(self._store, self._verdicts, self._scope, summary)
+        if not options.force and (
+            objection := guard.objection(self._destination, walk.failures.temporary(), walk.visited)
+        ):
+            self._end(Outcome.HELD_BACK, summary)
+            with self._destination.batch(elsewhere=candidate_folder) as batch:
+                files.write(batch, summary.listed)
+            raise objection.held_back(candidate_folder / self._destination.main_name)
+        with self._destination.batch() as batch:
+            files.write(batch, summary.listed)
+            # Committed before the files move: if the run dies between, a resumed one finds the same dates.
+            self._records.publish(template)
+            listed.publish_parts(files.parts, options.urls_per_file)
+            listed.save_faults(entries.faults)
+            self._store.database.commit()
+        shutil.rmtree(candidate_folder, ignore_errors=True)
+        names = sorted(batch.staged, key=lambda name: (name != self._destination.main_name, len(name), name))
+        dated = 0 if options.lastmod == "none" else self._verdicts.count_dated()
+        summary = replace(summary, files=list(map(batch.folder.describe, names)), dated=dated)
+        summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
+        return self._conclude(summary, template, indexnow_endpoint)
+
+    def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
+        """The sitemap is in place, so nothing from here on fails the run."""
+        unsent, runs = Unsent(self._store.database), self._store.runs
+        try:
+            # A limit takes no page off the site, and lifting it adds none.
+            since = (None if summary.limited else runs.last_whole()[0]) or runs.last_published()
+            if self._options.indexnow and since:
+                unsent.add_changes(self._run, since, with_removed=not summary.limited)
+            self._end(Outcome.PUBLISHED, summary, template)
+            if self._options.indexnow:
+                return announce(unsent, self._scope.site.public_origin, indexnow_endpoint, self._options, summary)
+        except SitemapError as error:
+            return summary.warned_of(error.problem.as_warning())
+        return summary
+
+    def _end(self, outcome: Outcome, summary: Summary, template: int | None = None) -> None:
+        self._store.runs.save_rules(self._run, self._options, self._scope.robots.text)
+        self._store.runs.end(self._run, outcome, summary.as_json(), template, limited=summary.limited)
+        self._store.database.commit()
+        self.has_ended = True
+        prune(self._store.database, self._run, self._store.runs.last_whole()[0])
+        self._store.database.commit()

@@ -1,0 +1,195 @@
+"""Why a URL is not listed: each reason's name, its meaning, and what would change it."""
+
+from enum import StrEnum
+
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+    Phrase,
+    SitemapError,
+    use,
+)
+
+# The limits behind `too_large` and `too_long`.
+MAX_PAGE_BYTES = 32 * 1024 * 1024
+
+MAX_URL_LENGTH = 2047
+
+
+class Reason(StrEnum):
+    # Known from the URL or the link, with no request.
+    OFFSITE = "offsite"
+    TOO_LONG = "too_long"
+    EXCLUDED = "excluded"
+    NOT_INCLUDED = "not_included"
+    ROBOTS = "robots"
+    LOGOUT = "logout"
+    ASSET = "asset"
+    NOFOLLOW = "nofollow"
+    MAX_DEPTH = "max_depth"
+    MAX_PAGES = "max_pages"
+    STOPPED = "stopped"
+    TIME_LIMIT = "time_limit"
+    TRAP = "trap"
+    NOT_FETCHED = "not_fetched"
+    # No answer, or one that may be different tomorrow.
+    UNKNOWN_HOST = "unknown_host"
+    CONNECTION = "connection"
+    PRIVATE_ADDRESS = "private_address"
+    CERTIFICATE = "certificate"
+    TIMEOUT = "timeout"
+    SERVER_ERROR = "server_error"
+    THROTTLED = "throttled"
+    CHALLENGE = "challenge"
+    FORBIDDEN = "forbidden"
+    RENDERING = "rendering"
+    # What the answer says.
+    UNAUTHORIZED = "unauthorized"
+    NOT_FOUND = "not_found"
+    STATUS = "status"
+    REDIRECT = "redirect"
+    NOT_HTML = "not_html"
+    TOO_LARGE = "too_large"
+    NOINDEX = "noindex"
+    LOGIN = "login"
+    # Settled by comparing pages, or by the user's options.
+    SOFT_404 = "soft_404"
+    CANONICAL = "canonical"
+    CANONICAL_OFFSITE = "canonical_offsite"
+    DUPLICATE = "duplicate"
+    UNLISTED = "unlisted"
+
+
+# These do not replace what is known of a page. A 403 is temporary only in a long row of them.
+FAILURES = frozenset(
+    {
+        Reason.UNKNOWN_HOST,
+        Reason.CONNECTION,
+        Reason.PRIVATE_ADDRESS,
+        Reason.CERTIFICATE,
+        Reason.TIMEOUT,
+        Reason.SERVER_ERROR,
+        Reason.THROTTLED,
+        Reason.CHALLENGE,
+        Reason.FORBIDDEN,
+        Reason.RENDERING,
+    }
+)
+
+# Each ends a crawl before its links do. Of several, the first is the one that is told.
+LIMITS = (Reason.STOPPED, Reason.TIME_LIMIT, Reason.MAX_PAGES, Reason.MAX_DEPTH)
+USERS_OWN = frozenset({Reason.EXCLUDED, Reason.NOT_INCLUDED, Reason.UNLISTED, *LIMITS})
+
+
+def reason_for_status(status: int) -> Reason:
+    """For any status but 200 that is not a redirect with a target."""
+    if status >= 500 or status == 408:
+        return Reason.SERVER_ERROR
+    return {
+        401: Reason.UNAUTHORIZED,
+        403: Reason.FORBIDDEN,
+        404: Reason.NOT_FOUND,
+        410: Reason.NOT_FOUND,
+        429: Reason.THROTTLED,
+    }.get(status, Reason.STATUS)
+
+
+class Explanation:
+    def __init__(self, meaning: str, *way_out: str | Phrase) -> None:
+        self.meaning, self.way_out = meaning, way_out
+
+
+_LET_IN = "Ask the site's owner to let sitemapbot in, or set user_agent or headers to something that they allow."
+_COOKIE = use("headers", """'{"Cookie": "..."}'""")
+
+EXPLANATIONS = {
+    Reason.OFFSITE: Explanation("on another host", "Crawl that host by itself, or name it as public_url."),
+    Reason.TOO_LONG: Explanation(
+        f"longer than the {MAX_URL_LENGTH:,} characters that a sitemap allows",
+        "Link to a shorter URL, or shorten this one with drop_params.",
+    ),
+    Reason.EXCLUDED: Explanation("matches exclude", "Change exclude."),
+    Reason.NOT_INCLUDED: Explanation("does not match include", "Widen include, or start from a page inside it."),
+    Reason.ROBOTS: Explanation(
+        "disallowed by robots.txt",
+        "Change robots.txt or, if the site's owner agrees, set ",
+        use("robots", "false"),
+        ".",
+    ),
+    Reason.LOGOUT: Explanation("a logout link", "Such links are never followed; a real page needs another URL."),
+    Reason.ASSET: Explanation("an image, media, font or archive file", "Only HTML pages are listed."),
+    Reason.NOFOLLOW: Explanation(
+        "linked only with nofollow", "Add a plain link, or set ", use("follow_nofollow", "true"), "."
+    ),
+    Reason.MAX_DEPTH: Explanation("deeper than max_depth", "Raise max_depth."),
+    Reason.MAX_PAGES: Explanation("past max_pages", "Raise max_pages."),
+    Reason.STOPPED: Explanation("not reached before the stop", "Let the crawl run to its end."),
+    Reason.TIME_LIMIT: Explanation("not reached before the stop", "Crawl one section, or use the command."),
+    Reason.TRAP: Explanation(
+        "part of an endless family of URLs", "Link to it from an ordinary page, or set ", use("cut_traps", "false"), "."
+    ),
+    Reason.NOT_FETCHED: Explanation(
+        "not fetched by the spider that the add-on recorded", "Have that spider follow the link, or crawl the site."
+    ),
+    Reason.UNKNOWN_HOST: Explanation("unknown host name", "Check the spelling, and this machine's DNS."),
+    Reason.CONNECTION: Explanation("the connection failed", "Check the scheme and port, and that the site is up."),
+    Reason.PRIVATE_ADDRESS: Explanation(
+        "it is a private address, which this server is not allowed to crawl", "Ask its operator to allow that network."
+    ),
+    Reason.CERTIFICATE: Explanation(
+        "the certificate cannot be trusted",
+        "Name its issuer with ",
+        use("ca_file", "FILE"),
+        ", or skip the check with ",
+        use("insecure", "true"),
+        ".",
+    ),
+    Reason.TIMEOUT: Explanation("no answer in time", "Try again later, or raise timeout."),
+    Reason.SERVER_ERROR: Explanation("a server error", "Try again later, or see the server's log."),
+    Reason.THROTTLED: Explanation("refused as too many requests", "Try again later, with a longer delay."),
+    Reason.CHALLENGE: Explanation("a bot challenge in place of the page", _LET_IN),
+    Reason.FORBIDDEN: Explanation("forbidden", _LET_IN),
+    Reason.RENDERING: Explanation(
+        "the browser could not finish the page",
+        "Try again later, or see what fails in a browser's console. Exclude a broken URL that the page does not need.",
+    ),
+    Reason.UNAUTHORIZED: Explanation("needs a password", "Give the right one with ", use("auth", "user:password"), "."),
+    Reason.NOT_FOUND: Explanation("not found", "Correct the URL, or restore the page."),
+    Reason.STATUS: Explanation("an answer other than 200", "Have the server answer 200 with the page."),
+    Reason.REDIRECT: Explanation("a redirect", "Its target is listed in its place, if that can be listed."),
+    Reason.NOT_HTML: Explanation(
+        "not HTML", "Only pages served as text/html are listed, and documents with ", use("documents", "true"), "."
+    ),
+    Reason.TOO_LARGE: Explanation(
+        f"over {MAX_PAGE_BYTES // 2**20} MiB, or nested too deeply", "Make the page smaller, or split it."
+    ),
+    Reason.NOINDEX: Explanation("marked noindex", "Remove noindex from its meta element or X-Robots-Tag header."),
+    Reason.LOGIN: Explanation(
+        "a login page", "Start from a public page, or send a session's cookie with ", _COOKIE, "."
+    ),
+    Reason.SOFT_404: Explanation(
+        "the same as the site's answer for a missing page", "Restore the page, or set ", use("cut_traps", "false"), "."
+    ),
+    Reason.CANONICAL: Explanation("names another page as canonical", "Have it name itself as canonical."),
+    Reason.CANONICAL_OFFSITE: Explanation(
+        "names a canonical on another host", "If this is a copy of that host, name it as public_url."
+    ),
+    Reason.DUPLICATE: Explanation(
+        "a duplicate of another page", "Give it content of its own, or have it name itself as canonical."
+    ),
+    Reason.UNLISTED: Explanation("matches unlisted", "Change unlisted."),
+}
+
+
+def rule_of(reason: str, detail: str) -> str:
+    return EXPLANATIONS[Reason(reason)].meaning + (f" ({detail})" if detail else "")
+
+
+_NO_ANSWER = (Reason.UNKNOWN_HOST, Reason.CONNECTION, Reason.PRIVATE_ADDRESS, Reason.CERTIFICATE, Reason.TIMEOUT)
+
+
+def cannot_start(url: str, reason: Reason, detail: str) -> SitemapError:
+    """For a start page, or its robots.txt, that cannot be used."""
+    kind = OptionsError if reason in (Reason.EXCLUDED, Reason.TOO_LONG) else SitemapError
+    code = Code.UNREACHABLE if reason in _NO_ANSWER else Code.ROBOTS_TXT if reason is Reason.ROBOTS else Code.START_PAGE
+    return kind(f"Cannot crawl {url}: {rule_of(reason, detail)}. ", *EXPLANATIONS[reason].way_out, code=code, url=url)

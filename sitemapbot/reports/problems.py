@@ -1,0 +1,117 @@
+"""What a finished walk has to warn of, or why it has nothing to publish."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping, Set
+
+from sitemapbot.errors import (
+    Code,
+    Problem,
+    SitemapError,
+    use,
+    warning,
+)
+from sitemapbot.options import Options
+from sitemapbot.page.facts import Mark
+from sitemapbot.reasons import EXPLANATIONS, FAILURES, Reason
+from sitemapbot.site.addresses import Site, origin_of
+from sitemapbot.store.verdicts import Example, Verdicts
+from sitemapbot.text import counted, one_line, plural
+
+# Of these, the commonest is the cause. Links that lead nowhere are beside the point.
+_OF_PAGES = (
+    Reason.NOINDEX,
+    Reason.CANONICAL_OFFSITE,
+    Reason.LOGIN,
+    Reason.UNLISTED,
+    Reason.NOT_INCLUDED,
+)
+
+_MANY_FORBIDDEN = 10
+_RENDER = use("render", "auto"), "."
+
+
+def nothing_listed(by_reason: Mapping[Reason | None, Example], site: Site) -> SitemapError:
+    counts = {reason: example.urls for reason, example in by_reason.items() if reason}
+    cause = max(counts, key=lambda reason: (reason in _OF_PAGES, counts[reason]))
+    example, explanation = by_reason[cause], EXPLANATIONS[cause]
+    url, way_out = site.url(example.address), explanation.way_out
+    if cause is Reason.CANONICAL_OFFSITE and example.related:
+        origin = origin_of(example.related)
+        way_out = f"If this is a copy of {origin}, add ", use("public_url", origin)
+    what = f"No page can be listed ({counted(counts)}). For example {url}: {explanation.meaning}. "
+    return SitemapError(what, *way_out, code=Code.NOTHING_LISTED, url=url)
+
+
+def warnings_for(
+    verdicts: Verdicts, site: Site, options: Options, by_reason: Mapping[Reason | None, Example]
+) -> Iterator[Problem]:
+    def about(example: Example, code: Code, what: str, then: str = "", option: str | None = None) -> Problem:
+        url = site.url(example.address)
+        return warning(f"{what}, e.g. {url}{then}", code=code, option=option, url=url)
+
+    def kept(example: Example, code: Code, why: str, then: str = "") -> Problem:
+        return about(example, code, f"Kept {plural(example.urls, 'page')} although {why}", then)
+
+    for reason, example in by_reason.items():
+        if reason in FAILURES and (reason is not Reason.FORBIDDEN or example.urls >= _MANY_FORBIDDEN):
+            what = f"Pages may be missing: {plural(example.urls, 'URL')} failed ({reason})"
+            yield about(example, Code.FAILED_URLS, what)
+    yield from _script_warnings(verdicts, site, options, by_reason)
+    for fault, example in verdicts.canonical_faults().items():
+        yield kept(example, Code.BAD_CANONICAL, str(fault), f", which names {site.url(example.related or '')}")
+    if disagreeing := verdicts.listed_with_mark(Mark.CANONICALS_DISAGREE):
+        yield kept(disagreeing, Code.BAD_CANONICAL, "two canonicals on the page disagree")
+    for failure, example in verdicts.kept_despite_failures().items():
+        yield kept(example, Code.KEPT_FAILING, f"the request failed this time ({failure})")
+    if options.content and (missed := verdicts.listed_with_mark(Mark.SELECTOR_MISSED)):
+        what = f"The content selector matched nothing on {plural(missed.urls, 'page')}"
+        yield about(
+            missed, Code.SELECTOR_MISSED, f"{what}, so their main content was found automatically", option="content"
+        )
+
+
+def _script_warnings(
+    verdicts: Verdicts, site: Site, options: Options, by_reason: Mapping[Reason | None, Example]
+) -> Iterator[Problem]:
+    listed = by_reason[None].urls if None in by_reason else 0
+    shell, same = verdicts.listed_with_mark(Mark.SCRIPT_SHELL), by_reason.get(Reason.SOFT_404)
+    if shell and 2 * shell.urls > listed:
+        url = site.url(shell.address)
+        yield warning(
+            f"This site looks built by JavaScript: {url} has scripts, but almost no text. "
+            "Its scripts were not run, so pages are probably missing. Crawl it with ",
+            *_RENDER,
+            code=Code.JAVASCRIPT,
+            url=url,
+        )
+    elif options.render == "never" and listed == 1 and same and verdicts.listed_with_mark(Mark.HAS_SCRIPTS):
+        url = site.url(same.address)
+        yield warning(
+            f"Only one page is listed, and {url} looks the same as a page that does not exist. "
+            "If scripts draw the site's pages, crawl it with ",
+            *_RENDER,
+            code=Code.SAME_AS_MISSING,
+            url=url,
+        )
+    if (hashed := verdicts.listed_with_mark(Mark.HASH_ROUTES)) and 2 * hashed.urls > listed:
+        url = site.url(hashed.address)
+        yield warning(
+            f"{url} keeps its routes after a #. Search engines take those for one page, so they "
+            "are not listed. Switch the site's router to real paths (history mode).",
+            code=Code.HASH_ROUTES,
+            url=url,
+        )
+
+
+def entry_warnings(
+    faults: Iterable[tuple[int, str, str]], priorities: Set[float | None], listed: int
+) -> Iterator[Problem]:
+    by_extension = defaultdict(list)
+    for _, extension, fault in faults:
+        by_extension[extension].append(fault)
+    for extension, found in by_extension.items():
+        what = f"{extension}: {plural(len(found), 'fault')}, all in the report, e.g. {one_line(found[0])}"
+        yield warning(what, code=Code.MARKUP, option=extension)
+    if priorities == {1.0} and listed > 1:
+        what = "Every page has priority 1.0, which tells an engine nothing: priorities are relative."
+        yield warning(what, code=Code.SAME_PRIORITY, option="url_priority")

@@ -1,0 +1,68 @@
+"""One run's resources and steps, for whatever does the fetching."""
+
+from datetime import UTC, datetime
+
+from sitemapbot.errors import (
+    Code,
+    SitemapError,
+)
+from sitemapbot.options import Options
+from sitemapbot.publish.publication import Publication
+from sitemapbot.reasons import Reason
+from sitemapbot.reports.result import Summary
+from sitemapbot.reports.summary import Progress
+from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.store import Store
+from sitemapbot.walk.frontier import Frontier
+from sitemapbot.walk.signatures import crawl_signature, readers_for
+from sitemapbot.walk.start import Start
+from sitemapbot.walk.walk import Walk
+
+
+def lost_answers(count: int) -> SitemapError:
+    return SitemapError(
+        f"{count:,} answers never reached the sitemap's pipeline, so nothing was published. "
+        "Check for a middleware or an earlier pipeline that drops requests or items.",
+        code=Code.LOST_ANSWERS,
+    )
+
+
+class Run:
+    def __init__(
+        self, store: Store, destination: Destination, start: Start, options: Options, taken_over: int | None = None
+    ) -> None:
+        site = start.scope.site
+        readers = readers_for(site, options)
+        signature = crawl_signature(readers, options)
+        row = store.runs.begin(site, signature, datetime.now(UTC), fresh=options.fresh, taken_over=taken_over)
+        self.id, self.resumed = row.id, row.resumed
+        self._was_cut_short = False
+        self._store = store
+        self._walk = Walk(store, row, start, options)
+        self.frontier = Frontier(store, row, readers, start.scope, self._walk)
+        self._publication = Publication(store, row.id, start.scope, options, destination)
+
+    def commit(self) -> None:
+        """Makes the answers so far survive a kill."""
+        self.frontier.save()
+        self._store.database.commit()
+
+    def cut_short(self, why: Reason) -> None:
+        """What has not been fetched is left out, for that reason."""
+        self.frontier.cut_short(why)
+        self._was_cut_short = True
+
+    @property
+    def has_ended(self) -> bool:
+        """Whether it has its outcome in the store, good or bad, so that nothing is left to resume."""
+        return self._publication.has_ended
+
+    def progress(self) -> Progress:
+        walk = self._walk
+        return Progress(walk.visited, walk.listable, walk.queue.waiting, walk.depth, walk.failures.temporary().total())
+
+    def publish(self, indexnow_endpoint: str) -> Summary:
+        if not self.frontier.is_done and not self._was_cut_short:
+            raise lost_answers(self.frontier.outstanding)
+        self.commit()
+        return self._publication.publish(self._walk, indexnow_endpoint)

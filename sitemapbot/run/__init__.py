@@ -1,1 +1,0 @@
-"""One run, from the first URL to the published file, without Scrapy."""

@@ -1,0 +1,80 @@
+"""Uses of what Scrapy does not document. docs/architecture.md lists them, and each has a test."""
+
+import logging
+import re
+from pathlib import Path
+from typing import Any
+
+from scrapy import Request
+from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.http import Response
+from scrapy.logformatter import LogFormatter, LogFormatterResult
+from scrapy.statscollectors import MemoryStatsCollector
+from scrapy.utils.defer import maybe_deferred_to_future
+from twisted.internet.ssl import Certificate, trustRootFromCertificates
+from twisted.web.client import BrowserLikePolicyForHTTPS
+
+CA_FILE_SETTING = "SITEMAPBOT_CA_FILE"
+
+_PEM = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.S)
+
+_engine_log = logging.getLogger("scrapy.core.engine")
+
+
+def is_closing(crawler: Crawler) -> bool:
+    # The engine waits for every request before it closes, and sends no signal that it has begun to.
+    slot = crawler.engine._slot
+    return slot is None or slot.closing is not None
+
+
+def has_requests(crawler: Crawler) -> bool:
+    """Whether any is queued, on its way, or with a callback or a pipeline."""
+    slot = crawler.engine._slot
+    return slot is not None and (bool(slot.inprogress) or slot.scheduler.has_pending_requests())
+
+
+def is_downloading(crawler: Crawler) -> bool:
+    """Requests that wait in a downloader middleware count too."""
+    return bool(crawler.engine.downloader.active)
+
+
+async def download_past_the_engine(crawler: Crawler, request: Request) -> Response:
+    """Through the middlewares, but with no `response_received`, and even while the spider is closing."""
+    downloader = crawler.engine.downloader
+    answer: Request | Response = request
+    try:
+        while isinstance(answer, Request):
+            answer = await maybe_deferred_to_future(downloader.fetch(answer))
+    finally:
+        downloader.close()  # the engine had, and a request may start its timers again
+    return answer
+
+
+def unpacks_too_large(error: BaseException) -> bool:
+    return type(error.__cause__).__name__ == "_DecompressionMaxSizeExceeded"
+
+
+class CaFileDownloadHandler(HTTP11DownloadHandler):
+    """Scrapy has no setting for whom to trust."""
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        pems = _PEM.findall(Path(crawler.settings[CA_FILE_SETTING]).read_bytes())
+        trusted = trustRootFromCertificates([Certificate.loadPEM(pem) for pem in pems])
+        self._contextFactory = BrowserLikePolicyForHTTPS(trusted)  # type: ignore[assignment]  # a zope interface
+
+
+class LeanStatsCollector(MemoryStatsCollector):
+    # Scrapy intercepts every attribute access here, only to warn of a deprecated argument.
+    __getattribute__ = object.__getattribute__
+
+
+class LeanLogFormatter(LogFormatter):
+    """Composes the two DEBUG lines for each page only when they can be shown."""
+
+    def crawled(self, *args: Any, **kwargs: Any) -> LogFormatterResult | None:  # type: ignore[override]
+        return super().crawled(*args, **kwargs) if _engine_log.isEnabledFor(logging.DEBUG) else None
+
+    def scraped(self, *args: Any, **kwargs: Any) -> LogFormatterResult | None:  # type: ignore[override]
+        return super().scraped(*args, **kwargs) if _engine_log.isEnabledFor(logging.DEBUG) else None

@@ -1,0 +1,1 @@
+"""URLs, scope and robots rules."""

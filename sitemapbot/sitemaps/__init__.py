@@ -1,0 +1,1 @@
+"""The file formats, read and written, and where they are kept."""

@@ -1,0 +1,180 @@
+"""Where the sitemap goes."""
+
+import errno
+import os
+import re
+import socket
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from urllib.parse import quote, unquote
+
+from sitemapbot.errors import (
+    Code,
+    OptionsError,
+    SitemapError,
+    use,
+)
+from sitemapbot.options import Options
+from sitemapbot.options.values import HAS_SCHEME
+from sitemapbot.site.addresses import origin_of
+from sitemapbot.sitemaps.batch import Batch, bears_our_mark
+from sitemapbot.sitemaps.folder import Folder, LocalFolder, StandardOutput
+from sitemapbot.sitemaps.html_files import HtmlPages
+from sitemapbot.sitemaps.reading import published_urls
+from sitemapbot.sitemaps.remote import RemoteFolder
+from sitemapbot.sitemaps.text_files import text_names
+from sitemapbot.sitemaps.xml_files import stem_of
+
+_HOST = "%(host)s"
+_NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+
+
+def _cannot_write(where: str, error: OSError) -> str:
+    way_out = "The disk is full: free some space" if error.errno in _NO_SPACE else "Check output, and access to it"
+    return f"Cannot write the sitemap to {where}: {str(error.strerror).rstrip('.')}. {way_out}."
+
+
+class Destination:
+    def __init__(self, options: Options) -> None:
+        self._options = options
+        host = re.sub(r"[^a-z0-9.-]", "_", origin_of(options.public_url or options.url).partition("://")[2])
+        output = options.output.replace(_HOST, host)
+        self._output = unquote(output.removeprefix("file://")) if output.startswith("file://") else output
+        self._is_remote = HAS_SCHEME.match(self._output) is not None
+        self._served_name = "sitemap.xml" if output == "-" else self._output.rpartition("/")[2]
+        self._path = None
+        if output != "-" and not self._is_remote:
+            # Through a symbolic link, it is the file behind it that is replaced.
+            self._path = Path(os.path.realpath(Path(self._output).expanduser()))
+        self.name = self._path.name if self._path else self._served_name
+        self.stem = stem_of(self.name)
+        self.news_name = f"{self.stem}-news.xml"
+        self.html = HtmlPages(options.html_template) if "html" in options.formats else None
+
+    def _folder(self) -> Folder:
+        if self._is_remote:
+            return RemoteFolder(self._output.rpartition("/")[0])
+        return LocalFolder(self._path.parent) if self._path else StandardOutput()
+
+    @property
+    def main_name(self) -> str:
+        """The file that stands for the run: the XML, if that is among the formats."""
+        formats = self._options.formats
+        return self.name if "xml" in formats else f"{self.stem}.{'txt' if 'txt' in formats else 'html'}"
+
+    def __str__(self) -> str:
+        return self._folder().describe(self.main_name)
+
+    @property
+    def place(self) -> str:
+        """Tells this output from one of the same name that another machine or process has."""
+        if self._is_remote:
+            return str(self)
+        return f"{self} on {socket.gethostname()}" if self._path else f"{self} of process {os.getpid()}"
+
+    def check(self) -> None:
+        """Refuses, before the crawl, what would fail after it."""
+        options = self._options
+        if "xml" in options.formats and any(
+            self.name.endswith(f".{form}") for form in {"txt", "html"} & {*options.formats}
+        ):
+            raise OptionsError(
+                "With several formats, output names the XML file, and the others go beside it.", option="output"
+            )
+        try:
+            if self._is_remote:
+                self._check_remote()
+            elif self._path:
+                self._check_local(self._path)
+            elif options.gzip or options.news or len(options.formats) > 1:
+                raise OptionsError(
+                    "Standard output takes one plain file, so no gzip, news or second format.", option="output"
+                )
+            self._check_side_files()
+        except OSError as error:
+            # A storage that is down tonight is no fault of the options.
+            kind = SitemapError if error.errno in _NO_SPACE or self._is_remote else OptionsError
+            raise kind(_cannot_write(str(self), error), code=Code.OUTPUT, option="output") from error
+
+    def _check_side_files(self) -> None:
+        """The user named only `output`, so a file beside it is replaced only if it is ours."""
+        folder = self._folder()
+        for name, is_written in ((f"{self.stem}.html", self.html), (self.news_name, self._options.news)):
+            if is_written and name != self.name and not self._options.force:
+                data = folder.read(name)
+                if data is not None and not bears_our_mark(data):
+                    raise OptionsError(
+                        f"{folder.describe(name)} was not written by sitemapbot. Move it, or use ",
+                        use("force", "true"),
+                        ".",
+                        code=Code.FOREIGN_FILE,
+                    )
+
+    def _check_remote(self) -> None:
+        if not self.name or "/" not in self._output.partition("://")[2]:
+            raise OptionsError("The output must end in a file's name, as in s3://bucket/sitemap.xml.", option="output")
+        folder, trial = self._folder(), f".{self.name}.sitemapbot-trial"
+        with tempfile.NamedTemporaryFile() as empty:
+            folder.put(Path(empty.name), trial)
+        folder.remove(trial)
+
+    def _check_local(self, path: Path) -> None:
+        if _HOST in self._options.output:
+            path.parent.mkdir(parents=True, exist_ok=True)
+        if self._output.endswith(os.sep) or (path.exists() and not path.is_file()):
+            raise OptionsError(
+                f"The output {path} is not a file. Name one, such as {path / 'sitemap.xml'}.",
+                code=Code.OUTPUT,
+                option="output",
+            )
+        if not path.parent.is_dir():
+            raise OptionsError(
+                f"Cannot write the output {path}: there is no folder {path.parent}. Create it.",
+                code=Code.OUTPUT,
+                option="output",
+            )
+        if path.exists():
+            path.open("ab").close()
+        tempfile.TemporaryFile(dir=path.parent).close()
+
+    def served_at(self, public_origin: str) -> str:
+        name = self._served_name if self.main_name == self.name else self.main_name
+        return self._options.sitemap_url or f"{public_origin}/{quote(name)}"
+
+    def old_urls(self) -> Iterator[str]:
+        """Those of the sitemap that is there now."""
+        try:
+            folder = self._folder()
+            is_text = self.main_name.endswith(".txt")
+            for name in text_names(self.stem, folder.names()) if is_text else [self.main_name]:
+                yield from published_urls(folder.read, name)
+        except OSError as error:
+            raise SitemapError(
+                f"Cannot read the old sitemap {self}: {error.strerror}. Nothing was changed.",
+                code=Code.OUTPUT,
+                option="output",
+            ) from error
+
+    @contextmanager
+    def batch(self, elsewhere: Path | None = None) -> Iterator[Batch]:
+        """Its files take their places if the body of the `with` does not raise."""
+        batch = Batch(LocalFolder(elsewhere) if elsewhere else self._folder(), self.name)
+        try:
+            if elsewhere:
+                elsewhere.mkdir(parents=True, exist_ok=True)
+            yield batch
+            if isinstance(batch.folder, StandardOutput) and len(batch.staged) > 1:
+                raise SitemapError(
+                    "This sitemap needs several files, so it cannot go to standard output. Name a file.",
+                    code=Code.OUTPUT,
+                    option="output",
+                )
+            batch.install()
+        except OSError as error:
+            raise SitemapError(
+                _cannot_write(batch.folder.describe(self.main_name), error), code=Code.OUTPUT, option="output"
+            ) from error
+        finally:
+            batch.discard()

@@ -1,0 +1,83 @@
+"""The bytes of a sitemap and of an index."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from html import escape
+from typing import NamedTuple
+
+from sitemapbot.page.news import Article
+from sitemapbot.page.videos import Video
+
+MAX_ENTRIES = 50_000
+MAX_NEWS_ENTRIES = 1000
+MAX_BYTES = 52_428_800
+NAMESPACE = "http://www.sitemaps.org/schemas/sitemap/0.9"
+EXTENSIONS = {
+    "image": "http://www.google.com/schemas/sitemap-image/1.1",
+    "video": "http://www.google.com/schemas/sitemap-video/1.1",
+    "news": "http://www.google.com/schemas/sitemap-news/0.9",
+    "xhtml": "http://www.w3.org/1999/xhtml",
+}
+
+URLSET_END = b"</urlset>\n"
+# Ends every file whose name we chose. It is how a later run tells them from other files with such names.
+OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
+
+_MOST_BESIDE_THE_LOC = 128
+_DECLABUDGET = '<?xml version="1.0" encoding="UTF-8"?>\n'
+
+
+class Url(NamedTuple):
+    loc: str
+    lastmod: str | None = None
+    changefreq: str | None = None
+    priority: float | None = None
+    images: Sequence[str] = ()
+    videos: Sequence[Video] = ()
+    versions: Mapping[str, str] = {}
+
+
+def _escaped(text: str) -> str:
+    return escape(text).replace("&#x27;", "&apos;")
+
+
+def _element(name: str, text: object) -> str:
+    return f"<{name}>{_escaped(str(text))}</{name}>" if text else ""
+
+
+def urlset_start(prefixes: Iterable[str] = ()) -> bytes:
+    extensions = "".join(f' xmlns:{prefix}="{EXTENSIONS[prefix]}"' for prefix in prefixes)
+    return f'{_DECLABUDGET}<urlset xmlns="{NAMESPACE}"{extensions}>\n'.encode()
+
+
+def url_entry(url: Url) -> bytes:
+    pieces = [f"<loc>{_escaped(url.loc)}</loc>"]
+    if url.lastmod:
+        pieces.append(_element("lastmod", url.lastmod))
+    if url.changefreq:
+        pieces.append(_element("changefreq", url.changefreq))
+    if url.priority is not None:
+        pieces.append(_element("priority", f"{url.priority:.2f}"))
+    for image in url.images:
+        pieces.append(f"<image:image>{_element('image:loc', image)}</image:image>")
+    for video in url.videos:
+        pieces += ["<video:video>", *(_element(f"video:{key}", text) for key, text in video.items()), "</video:video>"]
+    for code, href in url.versions.items():
+        pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{_escaped(href)}"/>')
+    return f"<url>{''.join(pieces)}</url>\n".encode()
+
+
+def most_plain_bytes(loc: str) -> int:
+    """What an entry with no extension takes at most, without making it."""
+    return len(_escaped(loc)) + _MOST_BESIDE_THE_LOC
+
+
+def news_entry(loc: str, publication: str, article: Article) -> bytes:
+    name = _element("news:name", publication) + _element("news:language", article["language"])
+    facts = _element("news:publication_date", article["publication_date"]) + _element("news:title", article["title"])
+    news = f"<news:news><news:publication>{name}</news:publication>{facts}</news:news>"
+    return f"<url>{_element('loc', loc)}{news}</url>\n".encode()
+
+
+def index(parts: Iterable[tuple[str, str | None]]) -> bytes:
+    entries = "".join(f"<sitemap>{_element('loc', loc)}{_element('lastmod', date)}</sitemap>\n" for loc, date in parts)
+    return f'{_DECLABUDGET}<sitemapindex xmlns="{NAMESPACE}">\n{entries}</sitemapindex>\n'.encode()

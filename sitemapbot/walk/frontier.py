@@ -1,0 +1,110 @@
+"""Hands out the URLs to fetch, and feeds their answers through the store to the walk."""
+
+from dataclasses import dataclass
+from datetime import UTC, datetime
+from itertools import takewhile
+
+from sitemapbot.options import Options
+from sitemapbot.page.dates import w3c
+from sitemapbot.page.facts import Page
+from sitemapbot.reasons import Reason
+from sitemapbot.site.addresses import Site
+from sitemapbot.site.scope import Scope
+from sitemapbot.store.pages import Known, Observation, Readers, Stored
+from sitemapbot.store.runs import RunRow
+from sitemapbot.store.store import Store
+from sitemapbot.walk.signatures import readers_for
+from sitemapbot.walk.walk import Walk
+
+_PAGES_PER_READ = 64
+# How far fetching may run ahead of the walk under `max_pages`.
+_LEAST_AHEAD, _MOST_AHEAD = 8, 2000
+
+
+@dataclass(frozen=True, slots=True)
+class Ticket:
+    address: str
+    depth: int = 0
+    known: Known | None = None
+
+
+class Frontier:
+    def __init__(self, store: Store, run: RunRow, readers: Readers, scope: Scope, walk: Walk) -> None:
+        self._store = store
+        self._run = run
+        self._readers = readers
+        self._scope = scope
+        self._walk = walk
+        self._robots_at_start = scope.robots
+        self._unsaved: list[Observation] = []
+        self._answered: set[int] = set()
+        # The start page and its redirects were fetched to find the site; their answers are on the way.
+        self.outstanding = len(walk.start_ids)
+        for url_id in walk.start_ids:
+            walk.queue.mark_sent(url_id)
+
+    def record(self, address: str, page: Page[str]) -> None:
+        self.outstanding -= 1
+        self._unsaved.append(Observation(address, page, w3c(datetime.now(UTC))))
+
+    def save(self) -> None:
+        if self._unsaved:
+            self._answered.update(self._store.pages.save(self._unsaved, self._run, self._readers))
+            self._unsaved.clear()
+
+    def take(self, count: int) -> list[Ticket]:
+        """Up to `count` URLs to fetch."""
+        tickets: list[Ticket] = []
+        queue = self._walk.queue
+        while True:
+            self.save()
+            self._visit_answered()
+            wanted = self._walk.pages_wanted
+            within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
+            ids = queue.send(count - len(tickets), within)
+            if not ids:
+                return tickets
+            rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
+            tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
+
+    @property
+    def is_done(self) -> bool:
+        return not self.outstanding and self._walk.queue.head() is None
+
+    def cut_short(self, why: Reason) -> None:
+        """Ends the walk with the answers so far, even those that wait behind a slow page."""
+        self.save()
+        self._visit_answered()
+        while (unanswered := self._walk.queue.head()) is not None:
+            self._walk.skip(unanswered, why)
+            self._visit_answered()
+        self._walk.stop(why)
+
+    def _ticket(self, url_id: int, address: str, last_run: int | None, known: Known | None) -> Ticket | None:
+        if last_run == self._run.id:  # fetched before this run was interrupted
+            self._answered.add(url_id)
+            return None
+        self.outstanding += 1
+        robots = self._scope.robots
+        if robots is not self._robots_at_start and (line := robots.forbids(address)):
+            self.record(address, Page(reason=Reason.ROBOTS, detail=line))
+            return None
+        lead = self._walk.queue.lead(url_id)
+        return Ticket(address, lead.depth if lead else 0, known)
+
+    def _visit_answered(self) -> None:
+        queue, answered = self._walk.queue, self._answered
+        loaded: dict[int, Stored] = {}
+        while (head := queue.head()) is not None and head in answered:
+            if head not in loaded:
+                loaded = self._store.pages.load(list(takewhile(answered.__contains__, queue.upcoming(_PAGES_PER_READ))))
+                self._walk.save()
+            answered.remove(head)
+            self._walk.visit(loaded.pop(head))
+
+
+def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ticket:
+    """For a request made while the site is still being found."""
+    ids = list(store.urls.find([address]).values())
+    known = (known for *_, known in store.pages.known(ids, readers_for(site, options)))
+    return Ticket(address, known=next(known, None))

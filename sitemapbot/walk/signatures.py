@@ -1,0 +1,44 @@
+"""Numbers that stand for sets of options, so that a run can tell whether stored work is its own."""
+
+import json
+
+from sitemapbot import __version__
+from sitemapbot.options import Options, options_with
+from sitemapbot.options.traits import CRAWL, OWN
+from sitemapbot.page.digests import digest
+from sitemapbot.page.extras import Wanted
+from sitemapbot.page.reader import READER_VERSION
+from sitemapbot.site.addresses import Site, origin_of
+from sitemapbot.store.pages import Readers
+
+_SHARED_QUEUE_FORMAT = 2
+
+
+def _signature(*values: object) -> int:
+    return digest(json.dumps(values, sort_keys=True).encode())
+
+
+def readers_for(site: Site, options: Options) -> Readers:
+    rendered = [] if options.render == "never" else [options.render]  # older stores keep their signatures
+    content = _signature(READER_VERSION, options.content, options.public_url, *rendered)
+    # Any other header may be a secret, which must not reach the store even as a digest.
+    headers = {
+        name.lower(): value.get_secret_value() if name.lower().startswith("accept") else ""
+        for name, value in options.headers.items()
+    }
+    asked_as = (options.user_agent, headers, options.auth is not None)
+    extras = (Wanted.by(options), options.documents)
+    return Readers(_signature(content, site.origin, sorted(options.drop_params), asked_as, extras), content)
+
+
+def crawl_signature(readers: Readers, options: Options) -> int:
+    return _signature(readers.facts, options.model_dump(include=set(options_with(CRAWL))))
+
+
+def job_signature(options: Options) -> int:
+    """Any worker may be the one that publishes, so they must agree on how."""
+    readers = readers_for(Site(origin_of(options.url)), options)
+    shared = options.model_dump(exclude=set(options_with(OWN)))
+    return _signature(
+        __version__, _SHARED_QUEUE_FORMAT, readers.facts, shared, bool(options.indexnow), bool(options.html_template)
+    )

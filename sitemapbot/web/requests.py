@@ -1,0 +1,74 @@
+"""A request's body as options. Only those with the trait WEB can be set."""
+
+import json
+from collections.abc import Collection, Mapping
+from typing import Annotated, Any
+
+from pydantic import BaseModel, ConfigDict, Field, create_model
+from starlette.requests import Request
+
+from sitemapbot.errors import OptionsError
+from sitemapbot.options import Options, bad_value, no_such_option, options_with
+from sitemapbot.options.traits import SECRET, WEB
+from sitemapbot.web.policy import MAX_BODY_BYTES, MAX_CONCURRENCY, RefusalError
+
+ALLOWED = options_with(WEB)
+
+
+def _ceilings(max_pages: int) -> dict[str, int]:
+    return {"max_pages": max_pages, "concurrency": MAX_CONCURRENCY}
+
+
+async def read_body(request: Request) -> dict[str, Any]:
+    """Without its nulls."""
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise RefusalError(415, "Send the options as JSON, with Content-Type: application/json.")
+    data = bytearray()
+    async for chunk in request.stream():
+        data += chunk
+        if len(data) > MAX_BODY_BYTES:
+            raise RefusalError(413, f"The request's body is over {MAX_BODY_BYTES // 1024} KiB.")
+    try:
+        body = json.loads(data)
+        json.dumps(body, ensure_ascii=False).encode()  # JSON can spell half a character
+    except (ValueError, RecursionError):
+        body = None
+    if not isinstance(body, dict):
+        raise RefusalError(400, 'The body must be a JSON object, such as {"url": "https://example.com/"}.')
+    return {name: value for name, value in body.items() if value is not None}
+
+
+def check_names(body: Mapping[str, object], known: Collection[str]) -> None:
+    for name in body:
+        if name in Options.model_fields and name not in known:
+            raise OptionsError(f"The option {name} cannot be set here.", option=name)
+        if name not in known:
+            raise no_such_option(name, known)
+
+
+def options_from(body: Mapping[str, object], max_pages: int) -> Options:
+    check_names(body, ALLOWED)
+    seeds = body.get("from_sitemap", False)
+    if not isinstance(seeds, bool) and not str(seeds).startswith(("http://", "https://")):
+        raise bad_value("from_sitemap", "must be true, false or a URL that starts with http:// or https://")
+    for name, value in body.items():
+        if isinstance(value, bool) and not isinstance(Options.model_fields[name].default, bool):
+            raise bad_value(name, "cannot be true or false")
+    # The empty values switch off the operator's own secrets, which would come from the environment.
+    options = Options.parse(dict.fromkeys(options_with(SECRET), "") | dict(body))
+    for name, ceiling in _ceilings(max_pages).items():
+        if (getattr(options, name) or 0) > ceiling:
+            raise bad_value(name, f"this server allows at most {ceiling:,}")
+    return options.model_copy(update={"max_pages": options.max_pages or max_pages})
+
+
+def body_model(title: str, option_of: Mapping[str, str], max_pages: int) -> type[BaseModel]:
+    """Describes what `options_from` accepts."""
+    fields: dict[str, Any] = {name: (field.annotation, field) for name, field in Options.model_fields.items()}
+    for name, most in _ceilings(max_pages).items():
+        field = Options.model_fields[name]
+        fields[name] = int, Field(field.default or most, ge=1, le=most, description=field.description)
+    seeds = Field(False, description="Also start from the site's existing sitemaps, or from the URL named.")
+    fields["from_sitemap"] = bool | Annotated[str, Field(pattern="^https?://")], seeds
+    allowed = {field: fields[name] for field, name in option_of.items()}
+    return create_model(title, __config__=ConfigDict(extra="forbid"), **allowed)

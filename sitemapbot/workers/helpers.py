@@ -1,0 +1,54 @@
+"""The further processes that `workers` asks for. They only fetch, and end with this one."""
+
+import logging
+import threading
+from collections.abc import Callable
+
+from scrapy.settings import BaseSettings
+
+from sitemapbot.errors import (
+    Code,
+    Problem,
+    warning,
+)
+from sitemapbot.launch.parent import Child, Order
+from sitemapbot.options import Options
+
+# Items, limits and the log are the business of the process that the user started.
+_NOT_PASSED_ON = (
+    "FEED",
+    "LOG_",
+    "CLOSESPIDER_",
+    "ITEM_PIPELINES",
+    "SITEMAPBOT_RESULT_FILE",
+    "TELNET",
+    "REMOTE_CONTROL",
+)
+
+
+class Helpers:
+    def __init__(self, settings: BaseSettings, options: Options, warn: Callable[[Problem], None]) -> None:
+        self._warn = warn
+        self._settings = settings
+        self._options = options
+        self._children: list[Child] = []
+        self._is_stopping = False
+
+    def start(self) -> None:
+        settings = BaseSettings()
+        for name in map(str, self._settings):
+            if (priority := self._settings.getpriority(name)) and not name.startswith(_NOT_PASSED_ON):
+                settings.set(name, self._settings[name], priority)
+        for _ in range(self._options.workers - 1):
+            self._children.append(Child(Order(self._options, settings, only_helps=True)))
+            threading.Thread(target=self._watch, args=self._children[-1:], daemon=True).start()
+
+    def _watch(self, child: Child) -> None:
+        result = child.wait(logs_from=logging.CRITICAL)
+        if not self._is_stopping and result.outcome not in ("published", "interrupted"):
+            self._warn(warning(f"A worker has stopped, and the others go on. {result.error}", code=Code.WORKER))
+
+    def stop(self) -> None:
+        self._is_stopping = True
+        for child in self._children:
+            child.stop()

@@ -1,0 +1,48 @@
+"""The leader's part in a shared run: it puts the frontier's URLs in the shared queue, and collects the answers."""
+
+from collections.abc import Collection
+from itertools import count
+
+from sitemapbot.page.facts import Page
+from sitemapbot.run import Run
+from sitemapbot.walk.frontier import Ticket
+from sitemapbot.workers.worker import PAGES, TICKETS, Worker
+
+
+class Leader:
+    def __init__(self, run: Run, worker: Worker) -> None:
+        self._run = run
+        self._worker = worker
+        self._offered: dict[str, Ticket] = {}
+        self._positions = count()
+        run.commit()
+        with worker.queue() as queue:
+            queue.lock_team()
+            queue.begin_run(run.id, resumed=run.resumed)
+        worker.run_id = run.id
+
+    def collect(self) -> list[tuple[Ticket, Page[str]]]:
+        """An answer that an earlier leader asked for stays in the shared queue until this one asks too."""
+        with self._worker.queue() as queue:
+            answers = queue.answers()
+        offered = self._offered
+        return [
+            (offered.pop(address), PAGES.validate_json(answer)) for address, answer in answers if address in offered
+        ]
+
+    def refill(self, recorded: Collection[str], wanted: int) -> None:
+        """An answer leaves the queue only when the store has it, so no death loses one."""
+        tickets = self._run.frontier.take(max(0, wanted - len(self._offered)))
+        if not (tickets or recorded):
+            return
+        self._run.commit()
+        self._offered.update((ticket.address, ticket) for ticket in tickets)
+        with self._worker.queue() as queue:
+            queue.forget(recorded)
+            queue.offer(
+                (ticket.address, next(self._positions), TICKETS.dump_json(ticket).decode()) for ticket in tickets
+            )
+
+    @property
+    def is_done(self) -> bool:
+        return not self._offered

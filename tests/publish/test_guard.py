@@ -1,0 +1,144 @@
+import gzip
+
+import pytest
+
+from sitemapbot.errors import HeldBackError, SitemapError
+from sitemapbot.publish.guard import fails_too_often, loses_too_much
+from sitemapbot.sitemaps.xml import NAMESPACE
+from tests.support.offline import ORIGIN
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page
+from tests.support.sitemaps import read_sitemap
+
+pytestmark = pytest.mark.on_both_databases
+
+
+@pytest.mark.parametrize(
+    ("lost", "old", "new", "held"),
+    [
+        (10, 40, 30, False),
+        (11, 40, 29, True),
+        (11, 40, 400, True),
+        (9, 20, 11, False),
+        (2, 3, 1, False),
+        (3, 4, 1, True),
+        (1, 1, 300, False),
+        (0, 0, 1, False),
+    ],
+)
+def test_loss_thresholds(lost, old, new, held):
+    assert loses_too_much(lost, old, new) is held
+
+
+@pytest.mark.parametrize(("failing", "tried", "held"), [(9, 10, False), (10, 40, False), (10, 39, True)])
+def test_failure_thresholds(failing, tried, held):
+    assert fails_too_often(failing, tried) is held
+
+
+@pytest.fixture
+def published(offline):
+    offline.routes = {"/": page("/hub"), "/hub": page(*numbered(40)), "/p/*": page()}
+    offline.crawl(urls_per_file=10, gzip=True)
+    return offline
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"/p/*": page(head=NOINDEX)}, "40 noindex"),
+        ({"/hub": Reply(404)}, "40 no longer linked, 1 not_found"),
+        ({"/p/*": Reply(502)}, "40 server_error"),
+        ({"/p/*": Reply(403)}, "40 forbidden"),
+        ({"/p/*": Reply(body="<title>Just a moment...</title>")}, "40 challenge"),
+    ],
+)
+def test_a_collapse_is_held_back_with_its_causes(published, change, cause):
+    published.routes |= change
+    with pytest.raises(HeldBackError, match=cause) as held:
+        published.crawl()
+    assert len(published.listed) == 42
+    candidate = published.candidate_folder / "sitemap.xml"
+    assert str(candidate) in str(held.value)
+    inspected = read_sitemap(candidate)
+    published.crawl(force=True)
+    assert (read_sitemap(published.output), candidate.exists()) == (inspected, False)
+
+
+@pytest.mark.parametrize(
+    "options", [{"exclude": "/p/"}, {"exclude": "/hub"}, {"unlisted": "/p/"}, {"max_depth": 0}, {"max_pages": 1}]
+)
+def test_the_users_own_options_are_no_collapse(published, options):
+    published.crawl(**options)
+    assert len(published.listed) <= 2
+
+
+def test_a_limit_does_not_excuse_a_collapse_inside_it(published):
+    published.routes |= {"/": page("/a"), "/a": page("/b"), "/b": page("/c")}
+    with pytest.raises(HeldBackError, match="41 no longer linked"):
+        published.crawl(max_depth=2)
+
+
+def test_a_limit_on_a_new_store_may_hide_any_of_the_old_urls(published, tmp_path):
+    assert published.crawl(max_depth=0, state=str(tmp_path / "new")).listed == 1
+
+
+def test_a_login_page_with_almost_nothing_behind_it_fails(offline):
+    offline.routes = {"/": page("/forgot", body="<input type=password>"), "/*": page()}
+    with pytest.raises(SitemapError, match="a login page"):
+        offline.crawl()
+    offline.routes["/forgot"] = page(*numbered(5))
+    assert offline.crawl().listed == 6
+
+
+def test_an_unrelated_exclude_does_not_excuse_a_collapse(published):
+    published.routes |= {"/": page("/admin")}
+    with pytest.raises(HeldBackError):
+        published.crawl(exclude="/admin")
+
+
+def urlset(origin):
+    urls = "".join(f"<url>\r\n<loc> {origin}{path} </loc></url>" for path in numbered(20))
+    return f'<?xml version="1.0"?>\r\n<urlset xmlns="{NAMESPACE}">{urls}</urlset>'
+
+
+@pytest.mark.parametrize(
+    ("old", "held"),
+    [
+        (urlset(ORIGIN).encode(), True),
+        (b"\xef\xbb\xbf\r\n\r\n" + urlset("http://www.example.com").encode(), True),
+        (urlset(ORIGIN).encode("utf-16"), True),
+        (gzip.compress(urlset(ORIGIN).encode(), mtime=0), True),
+        (urlset(ORIGIN).encode()[:-30], True),
+        (urlset("https://other.example").encode(), False),
+        (b"", False),
+        (b"not a sitemap", False),
+    ],
+    ids=["plain", "bom", "utf-16", "gzip", "cut short", "another site", "empty", "junk"],
+)
+def test_it_guards_a_sitemap_that_something_else_wrote(offline, old, held):
+    offline.routes = {"/": page()}
+    offline.output.write_bytes(old)
+    if held:
+        with pytest.raises(HeldBackError, match="no longer linked"):
+            offline.crawl()
+    else:
+        offline.crawl()
+    assert (offline.output.read_bytes() == old) is held
+
+
+def test_a_ban_midway_is_held_back_but_a_members_area_is_not(offline):
+    offline.routes = {"/": page(*numbered(20, "/members/"), *numbered(5)), "/*": Reply(403)}
+    with pytest.raises(HeldBackError, match="25 forbidden"):
+        offline.crawl()
+    offline.routes["/p/*"] = page()
+    assert offline.crawl().listed == 6
+
+
+@pytest.mark.parametrize(
+    ("head", "message"),
+    [(NOINDEX, "2 noindex"), (canonical("https://live.example/"), "add public_url=https://live.example")],
+)
+def test_nothing_to_list_fails_even_by_force(offline, head, message):
+    offline.routes = {"/": page("/a", "/x", "/y", "/z", head=head), "/a": page(head=head)}
+    with pytest.raises(SitemapError, match=message) as failure:
+        offline.crawl(force=True)
+    assert (failure.value.exit_code, offline.output.exists()) == (1, False)

@@ -1,0 +1,85 @@
+"""Engines are told of changes, once."""
+
+import json
+
+import pytest
+
+from sitemapbot.publish import indexnow
+from tests.support.pages import Reply, page
+
+KEY = "0123456789abcdef"
+
+
+def menu(*paths):
+    return page(outside="".join(f"<a href={path}></a>" for path in paths))
+
+
+@pytest.fixture
+def engine(serve):
+    engine = serve()
+    engine.routes = {"/indexnow": Reply(200)}
+    return engine
+
+
+def submitted(engine, site):
+    lists = [json.loads(request.body)["urlList"] for request in engine.requests]
+    engine.requests.clear()
+    return [[url.removeprefix(site.origin) for url in urls] for urls in lists]
+
+
+@pytest.fixture
+def changed(offline, site, engine):
+    """After a first run, a site with one page added, one edited and one removed. Calling it crawls."""
+    site.routes = {f"/{KEY}.txt": Reply(body=f"\ufeff{KEY}\r\n")}
+    offline.indexnow_endpoint = f"{engine.origin}/indexnow"
+    offline.routes = {"/": menu("/edited", "/removed", "/same"), "/*": page()}
+
+    def crawl(**options):
+        return offline.crawl(indexnow=KEY, public_url=site.origin, **options)
+
+    crawl()
+    assert engine.requests == []
+    offline.routes |= {"/": menu("/added", "/edited", "/same"), "/edited": page(text="New")}
+    return crawl
+
+
+@pytest.mark.parametrize("status", [200, 202, 400, 403, 422, 429, 500])
+def test_what_is_not_accepted_goes_with_the_next_run(changed, engine, site, status):
+    engine.routes["/indexnow"], changes = Reply(status), [["/added", "/edited", "/removed"]]
+    summary = changed()
+    assert submitted(engine, site) == changes
+    assert [f"HTTP {status}" in warning for warning in summary.warnings] == [True] * (status >= 400)
+    engine.routes["/indexnow"] = Reply(200)
+    changed()
+    assert submitted(engine, site) == changes * (status >= 400)
+
+
+def test_the_key_file_is_checked_first_and_long_lists_are_split(changed, engine, site, monkeypatch):
+    key_file, site.routes = site.routes, {"/*": page()}
+    (warning,) = changed().warnings
+    assert ("KEY.txt must be served" in warning, KEY in warning, engine.requests) == (True, False, [])
+    site.routes = key_file
+    monkeypatch.setattr(indexnow, "URLS_PER_REQUEST", 2)
+    assert changed().submitted == 3
+    assert submitted(engine, site) == [["/added", "/edited"], ["/removed"]]
+
+
+def test_a_limited_trial_removes_nothing(changed, engine, site):
+    changed(max_pages=1)
+    assert submitted(engine, site) == []
+    changed()
+    assert submitted(engine, site) == [["/added", "/edited", "/removed"]]
+
+
+def test_through_scrapy(site, engine, crawl):
+    site.routes = {f"/{KEY}.txt": Reply(body=KEY), "/": page(text="Old")}
+    setting = ("-s", f"SITEMAPBOT_INDEXNOW_ENDPOINT={engine.origin}/indexnow")
+    crawl(*setting, indexnow=KEY)
+    site.routes["/"] = page(text="New")
+    assert "Told IndexNow of 1 URL" in crawl(*setting, indexnow=KEY).log
+    assert json.loads(engine.requests[0].body) == {
+        "host": site.origin.removeprefix("http://"),
+        "key": KEY,
+        "keyLocation": f"{site.origin}/{KEY}.txt",
+        "urlList": [f"{site.origin}/"],
+    }

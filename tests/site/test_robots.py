@@ -1,0 +1,50 @@
+import pytest
+
+from sitemapbot.site.robots import Patterns, Robots
+
+
+@pytest.mark.parametrize(
+    ("text", "address", "line"),
+    [
+        ("User-agent: *\nDisallow: /a", "/ab", "line 2: Disallow: /a"),
+        ("User-agent: *\nDisallow: /\nDisallow: /a # why\n", "/a", "line 3: Disallow: /a"),
+        ("User-agent: *\nDisallow: /a\nAllow: /a", "/a", None),
+        ("User-agent: *\nDisallow:", "/a", None),
+        ("User-agent: *\nDisallow: /*.php$", "/a.php", "line 2: Disallow: /*.php$"),
+        ("User-agent: *\nDisallow: /*.php$", "/a.php?x", None),
+        ("User-agent: *\nDisallow: /é", "/%C3%A9", "line 2: Disallow: /é"),
+        ("User-agent: *\nDisallow: /b", "//a/b", None),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html", "/", "line 2: Disallow: /"),
+        ("User-agent: *\nDisallow: /\nAllow: /index.html", "/index.html", None),
+        ("User-agent: sitemap\nDisallow: /", "/", None),
+        ("User-agent: sitemapbot-news\nDisallow: /", "/", None),
+        ("User-agent: *\nDisallow: /\n\nUser-agent: SitemapBot/1.0\nDisallow:", "/", None),
+        ("User-agent: a\n\nUser-agent: sitemapbot\nUser-agent: b\nDisallow: /", "/", "line 5: Disallow: /"),
+        (
+            "user-agent:*\rdisallow:/a\ruser-agent:b\rdisallow:/\ruser-agent:*\rdisallow:/c",
+            "/c",
+            "line 6: Disallow: /c",
+        ),
+        ("  User-agent : *\r\n\tDisallow :\t/a  \r\n", "/a", "line 2: Disallow: /a"),
+        ("Disallow: /", "/", None),
+        ("<html><body>Not found</body></html>", "/", None),
+    ],
+)
+def test_which_line_forbids(text, address, line):
+    assert Robots(text).forbids(address) == line
+
+
+def test_crawl_delay_is_our_groups_and_sitemaps_are_everyones():
+    robots = Robots("User-agent: a\nCrawl-delay: 9\nSitemap: https://e.com/s.xml\nUser-agent: *\nCrawl-delay: 1.5")
+    assert (robots.crawl_delay, robots.sitemaps) == (1.5, ["https://e.com/s.xml"])
+
+
+def test_a_rule_after_500_kib_still_holds():
+    assert Robots("User-agent: *\n" + "# padding\n" * 60_000 + "Disallow: /late").forbids("/late")
+
+
+@pytest.mark.parametrize(
+    ("address", "pattern"), [("/tag/a", "/tag/"), ("/s?a=1&sort=up", "*sort="), ("/x", "/x$"), ("/xy", None)]
+)
+def test_patterns(address, pattern):
+    assert Patterns(["/tag/", "*sort=", "/x$"]).match(address) == pattern

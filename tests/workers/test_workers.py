@@ -1,0 +1,228 @@
+"""Several processes on one crawl."""
+
+import json
+import signal
+from collections import Counter
+from dataclasses import replace
+from pathlib import Path
+
+import pytest
+from scrapy import signals
+from scrapy.exceptions import IgnoreRequest
+
+from tests.support.crawls import Crawler, finish, wait_until
+from tests.support.pages import NOINDEX, Reply, canonical, in_turn, page, redirect, robots
+
+
+def tree(pages, delay=0.0):
+    """Eight links a page, with the odd redirect, copy, noindex and missing page."""
+
+    def route(request):
+        number = int(request.path.removeprefix("/p/").strip("/") or 0)
+        links = [f"/p/{child}" for child in range(8 * number + 1, min(8 * number + 9, pages))]
+        headers = {"ETag": f'"{number}"', "Last-Modified": f"Thu, {number % 28 + 1:02} Mar 2021 10:00:00 GMT"}
+        odd_ones = {91: redirect("/p/1"), 92: page(head=canonical("/p/2")), 93: page(head=NOINDEX), 94: Reply(404)}
+        return odd_ones.get(number % 100) or page(*links, headers=headers, delay=delay)
+
+    return {"/": route, "/p/*": route}
+
+
+def fetched_again(site):
+    return sum(times - 1 for path, times in Counter(site.paths).items() if path.startswith("/p/"))
+
+
+def children_of(process):
+    return [int(pid) for pid in Path(f"/proc/{process.pid}/task/{process.pid}/children").read_text().split()]
+
+
+def is_alive(pid):
+    status = Path(f"/proc/{pid}/status")
+    return status.exists() and "zombie" not in status.read_text()
+
+
+@pytest.fixture
+def start_workers(crawl, postgres):
+    """Each tells the site its number, in a header whose value is no part of the job."""
+    started = []
+
+    def start(count, *flags, **options):
+        for _ in range(count):
+            headers = json.dumps({"Worker": str(len(started))})
+            started.append(
+                crawl.start(
+                    *flags, **{"state": postgres.url, "headers": headers, "timeout": 120} | options, keep_requests=True
+                )
+            )
+        return started[-count:]
+
+    yield start
+    for process in started:
+        process.kill()
+
+
+def by_worker(site):
+    return Counter(request.headers["Worker"] for request in list(site.requests) if request.path.startswith("/p/"))
+
+
+def meeting(site, workers, text=""):
+    """A robots.txt that waits for that many, so that the crawl cannot end while one is still starting."""
+    return {"/robots.txt": replace(robots(text), held_until=lambda: site.paths.count("/robots.txt") >= workers)}
+
+
+def slow_until(condition, routes):
+    """So that the crawl lasts until the test has seen what it waits for, however busy the machine."""
+
+    def slowed(route):
+        def answer(request):
+            reply = route(request)
+            reply = reply(request) if callable(reply) else reply
+            reply.delay = 0.01 if condition() else 0.2
+            return reply
+
+        return answer
+
+    return {path: slowed(route) for path, route in routes.items()}
+
+
+def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
+    site, crawl, postgres, start_workers, sitemapbot, tmp_path
+):
+    site.routes = tree(1500)
+    alone = Crawler(site, tmp_path / "alone")
+    alone()
+    site.requests.clear()
+    site.routes = slow_until(lambda: len(by_worker(site)) == 3, tree(1500)) | meeting(site, 2)
+    (leader,) = start_workers(1, concurrency=6, fresh=True)
+    wait_until(lambda: site.requests, leader)
+    stranger = finish(*start_workers(1, concurrency=6, max_depth=1))
+    assert stranger.code == 1 and "other options" in stranger.log
+    others = start_workers(2, concurrency=6, fresh=True)
+    wait_until(lambda: len(by_worker(site)) == 3 and len(site.requests) > 400, leader)
+    site.routes["/"] = in_turn(*[Reply(502)] * 3, site.routes["/"])  # the first try to take over fails
+    leader.kill()
+    wait_until(lambda: len(site.requests) > 900, others[0])
+    postgres.crash()
+    postgres.start()
+    ends = list(map(finish, others))
+
+    assert [end.code for end in ends] == [0, 0], ends
+    assert sorted("Another worker has ended the run" in end.log for end in ends) == [False, True]
+    assert any("Cannot take over yet" in end.log for end in ends)
+    assert all("Waiting up to" in end.log and "hunter2" not in end.log for end in ends)
+    assert crawl.output.read_bytes() == alone.output.read_bytes()
+    assert max(request.in_flight for request in site.requests) <= 6
+    assert fetched_again(site) <= 3 * 32  # at most what each worker held
+    answer = json.loads(sitemapbot("why", f"{site.origin}/p/93", "--state", postgres.url, "--json").stdout)
+    assert answer["reason"] == "noindex"
+
+
+def test_a_crawl_delay_binds_all_workers_together(site, crawl, start_workers):
+    site.routes = tree(80) | meeting(site, 2, "User-agent: *\nCrawl-delay: 0.1")
+    ends = list(map(finish, start_workers(2)))
+    assert [end.code for end in ends] == [0, 0], ends
+    assert len(by_worker(site)) == 2 and len(crawl.listed) == 80
+    # Over five requests, so that a server thread which runs late does not count.
+    moments = [request.at for request in site.requests if request.path != "/robots.txt"]
+    assert min(later - earlier for earlier, later in zip(moments, moments[5:], strict=False)) > 0.35
+
+
+def test_a_refusal_of_one_worker_pauses_the_other(site, crawl, start_workers):
+    routes, refusals = slow_until(lambda: len(by_worker(site)) == 2, tree(400)), []
+
+    def refuse_once(request):
+        if refusals or len(by_worker(site)) < 2:
+            return routes["/p/*"]
+        refusals.append(request)
+        return Reply(429, headers={"Retry-After": "4"})
+
+    site.routes = routes | {"/p/*": refuse_once} | meeting(site, 2)
+    ends = list(map(finish, start_workers(2)))
+    assert [end.code for end in ends] == [0, 0], ends
+    assert not [request for request in site.requests if 2 < request.at - refusals[0].at < 3.9]
+    assert fetched_again(site) == 1
+
+
+def test_a_new_run_does_not_fetch_what_an_interrupted_one_left_on_the_board(site, crawl, postgres):
+    site.routes = tree(400, delay=0.1)
+    process = crawl.start(state=postgres.url)
+    wait_until(lambda: len(site.requests) > 15, process)
+    process.send_signal(signal.SIGINT)
+    assert finish(process).code == 130
+
+    # The leader is still reading it when the other process is ready to fetch.
+    site.routes |= meeting(site, 2) | {"/sitemap.xml": Reply(404, delay=2)}
+    crawl(state=postgres.url, exclude="/p/", workers=2, from_sitemap=True, timeout=120)
+    assert crawl.listed == {"/"} and not by_worker(site)
+
+
+def test_a_leader_that_dies_after_publishing_is_not_followed_by_a_second_run(site, serve, postgres, start_workers):
+    key, indexnow = "0123456789abcdef", serve()
+    indexnow.routes = {"/": Reply(delay=60)}
+    flags = ["-s", f"SITEMAPBOT_INDEXNOW_ENDPOINT={indexnow.origin}/"]
+    site.routes = {"/": page(), f"/{key}.txt": robots(key)}
+    assert finish(*start_workers(1)).code == 0
+    site.requests.clear()
+    site.routes |= tree(90) | meeting(site, 2)
+    (leader,) = start_workers(1, *flags, indexnow=key)
+    wait_until(lambda: site.requests, leader)
+    (other,) = start_workers(1, *flags, indexnow=key)
+    wait_until(lambda: indexnow.requests, leader)
+    leader.kill()
+    end = finish(other)
+    assert end.code == 0 and "Another worker has ended the run" in end.log and "Listed 90 pages" in end.log
+    assert fetched_again(site) == 0 and len(indexnow.requests) == 1
+
+
+class DropsOneRequest:
+    @classmethod
+    def from_crawler(cls, crawler):
+        def drop(request):
+            if request.url.endswith("/p/3"):
+                raise IgnoreRequest
+
+        crawler.signals.connect(drop, signals.request_scheduled, weak=False)
+        return cls()
+
+
+def test_a_request_that_an_extension_drops_ends_a_shared_crawl_too(site, crawl, postgres):
+    site.routes = tree(6)
+    extensions = json.dumps({"tests.workers.test_workers.DropsOneRequest": 0})
+    assert "1 answers never reached" in crawl("-s", f"EXTENSIONS={extensions}", state=postgres.url, exits=1).log
+
+
+def test_workers_on_one_machine(site, crawl, tmp_path):
+    site.routes = tree(400)
+    alone = Crawler(site, tmp_path / "alone")
+    alone()
+    helpers = []
+    site.routes = slow_until(lambda: helpers, tree(400)) | meeting(site, 2)
+    process = crawl.start(
+        "-O", tmp_path / "pages.jsonl", "-s", "USER_AGENT=mine", workers=3, concurrency=4, timeout=120
+    )
+    wait_until(lambda: site.paths.count("/robots.txt") == 3, process)
+    helpers += children_of(process)
+    assert finish(process).code == 0
+    assert crawl.output.read_bytes() == alone.output.read_bytes()
+    assert fetched_again(site) == 0 and max(request.in_flight for request in site.requests) <= 4
+    assert {request.headers["User-Agent"] for request in site.requests} == {"mine"}
+    assert len({json.loads(line)["loc"] for line in (tmp_path / "pages.jsonl").read_text().splitlines()}) == 400
+    assert len(helpers) == 2 and not any(map(is_alive, helpers))
+    assert sorted(path.suffix for path in crawl.state.iterdir()) == [".lock", ".sqlite"]
+
+    del site.routes["/robots.txt"]
+    crawl(workers=2, user_agent="mine")
+    assert {request.status for request in site.requests if request.path in ("/p/5", "/p/399")} == {304}
+    assert crawl.output.read_bytes() == alone.output.read_bytes()
+
+
+def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
+    site.routes = tree(300, delay=0.2) | meeting(site, 2)
+    process = crawl.start(workers=2, timeout=120)
+    wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 30, process)
+    (helper,) = children_of(process)
+    process.kill()
+    finish(process)  # its standard error ends only when the helper has ended too
+    assert not crawl.output.exists()
+    site.routes = tree(300)
+    assert "Resuming" in crawl(workers=2).log
+    assert len(crawl.listed) == 288 and "/p/1" not in site.paths and not is_alive(helper)
