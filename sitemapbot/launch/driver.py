@@ -52,6 +52,7 @@ class Driver(ABC):
         self.options = options
         self.run: Run | None = None
         self._supply: Supply | None = None
+        self._window = crawler.settings.getint("CONCURRENT_REQUESTS") or 32
         self._news = asyncio.Event()
         self._failure: SitemapError | None = None
         self._store: Store | None = None
@@ -70,28 +71,38 @@ class Driver(ABC):
         """None if another process is to make it."""
 
     async def tickets(self) -> AsyncIterator[Ticket]:
-        """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
-        window = self.crawler.settings.getint("CONCURRENT_REQUESTS") or 32
+        """Finds the site. Then, until the crawl is over, gives the URLs that no answer has taken along."""
         self.every(self.crawler.settings.getfloat(PROGRESS_SETTING, 5), self._log_progress)
         self.every(_CHORE_SECONDS, self._notice_lost_requests)
         self._keep(self._announce_stopping())
         try:
             await self._begin()
-            while not is_closing(self.crawler):
+            while not (self._failure or is_closing(self.crawler)):
                 self._news.clear()
-                if (supply := self._supply) and supply.outstanding <= window // 2:
-                    for ticket in supply.take(window - supply.outstanding):
-                        yield ticket
+                for ticket in self.due():
+                    yield ticket
                 if self._is_over():
                     return
                 await self._news.wait()
         except SitemapError as error:
             self.fail(error)
 
+    def due(self) -> list[Ticket]:
+        """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
+        supply = self._supply
+        if supply is None or supply.outstanding > self._window // 2 or is_closing(self.crawler):
+            return []
+        try:
+            return supply.take(self._window - supply.outstanding)
+        except SitemapError as error:
+            self.fail(error)
+            return []
+
     def record(self, address: str, page: Page[str]) -> None:
         if self.run:
             self.run.frontier.record(address, page)
-            self._news.set()
+            if self.run.frontier.outstanding < self._window // 4:  # few answers are left to ask for more
+                self._news.set()
 
     def finish(self, reason: str) -> Summary:
         """`reason` is Scrapy's, for closing the spider."""

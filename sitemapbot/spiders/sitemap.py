@@ -27,6 +27,21 @@ _SITE_REFUSES = (
 )
 
 
+def _let_requests_go_out() -> asyncio.Future[None]:
+    """Those that an answer has made room for go first, so the server works while we read."""
+    loop = asyncio.get_running_loop()
+    gone: asyncio.Future[None] = loop.create_future()
+
+    def wait(turns: int) -> None:
+        if turns:
+            loop.call_soon(wait, turns - 1)
+        elif not gone.cancelled():
+            gone.set_result(None)
+
+    wait(_LOOP_TURNS_TO_SEND - 1)
+    return gone
+
+
 class SitemapSpider(Args[Options], Spider):
     name = "sitemap"
     metadata: ClassVar[dict[str, str]] = {"title": "Sitemap", "description": "Crawls a site and writes its sitemap."}
@@ -35,6 +50,7 @@ class SitemapSpider(Args[Options], Spider):
         Spider.__init__(self)  # `Args` would read the arguments again, and log their secrets in an error
         self.args = configure(crawler.settings, options)
         self.driver = (TeamDriver if needs_a_team(self.args) else SoloDriver)(crawler, job, self.args)
+        self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
 
     @classmethod
     def from_crawler(  # type: ignore[override]
@@ -46,24 +62,19 @@ class SitemapSpider(Args[Options], Spider):
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
-        """Lasts as long as the crawl: links reach it through the store, in breadth-first order."""
-        depth_priority = self.settings.getint("DEPTH_PRIORITY")
         async for ticket in self.driver.tickets():
-            request = self.driver.fetcher.request(ticket)
-            request.priority = -ticket.depth * depth_priority
-            request.callback, request.errback = self.parse, self.parse_failure
-            request.cb_kwargs["ticket"] = ticket
-            yield request
+            yield self._request(ticket)
 
     async def parse(self, response: Response, ticket: Ticket) -> AsyncIterator[AnswerItem | Request]:
-        # The requests that this answer made room for go out first, so the server works while we read.
-        for _ in range(_LOOP_TURNS_TO_SEND):
-            await asyncio.sleep(0)
+        """The page's links come back through the store, so that they are asked for in breadth-first order."""
+        await _let_requests_go_out()
         fetcher = self.driver.fetcher
         if request := fetcher.after_self_redirect(response, ticket):
             yield request
         elif item := self.driver.item_for(ticket, await fetcher.read(response, ticket)):
             yield item
+        for following in self.driver.due():  # yielded, they would go out one loop turn each, for a tenth more CPU
+            self.crawler.engine.crawl(self._request(following))
 
     def parse_failure(self, failure: Any) -> AnswerItem | None:
         if isinstance(failure.value, SiteRefusesError):
@@ -72,6 +83,13 @@ class SitemapSpider(Args[Options], Spider):
             return None
         ticket = failure.request.cb_kwargs["ticket"]
         return self.driver.item_for(ticket, self.driver.fetcher.read_failure(failure.value, ticket))
+
+    def _request(self, ticket: Ticket) -> Request:
+        request = self.driver.fetcher.request(ticket)
+        request.priority = -ticket.depth * self._depth_priority
+        request.callback, request.errback = self.parse, self.parse_failure
+        request.cb_kwargs["ticket"] = ticket
+        return request
 
     def _on_bug(self, failure: Failure) -> None:
         error = failure.value

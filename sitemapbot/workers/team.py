@@ -69,7 +69,6 @@ class TeamDriver(Driver):
         # A failure may be due to the closing itself, so another worker tries again.
         if not (page.reason in FAILURES and is_closing(self.crawler)):
             self._worker.record(ticket.address, page)
-            self._news.set()
         return None
 
     async def _work(self, worker: Worker) -> None:

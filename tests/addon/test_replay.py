@@ -1,7 +1,9 @@
 """Which of a recorded spider's answers count, where a site has several names."""
 
 import asyncio
+import shutil
 from contextlib import closing
+from pathlib import Path
 
 import pytest
 
@@ -33,9 +35,9 @@ def take(url, answer=None, links=()):
 
 @pytest.fixture
 def publish(tmp_path):
-    def publish(url, *takes, robots=""):
+    def publish(url, *takes, robots="", path=None):
         options = Options.parse({"url": url, "output": str(tmp_path / "sitemap.xml"), "state": str(tmp_path / "state")})
-        with closing(Recording(None)) as recording, closing(open_store(options)) as store:
+        with closing(Recording(path)) as recording, closing(open_store(options)) as store:
             for each in takes:
                 recording.add(each)
             origin, start = asyncio.run(land_in(recording, options.url, Site))
@@ -93,6 +95,12 @@ def test_a_recording_goes_on_after_a_kill_in_mid_write(tmp_path):
     with closing(Recording(path)) as recording:
         assert recording.addresses([SITE]) == {"/a", "/c"}
         assert recording.answer_at(SITE, "/c") == take(f"{SITE}/c")
+
+
+def test_a_recording_that_the_first_release_paused_goes_on(publish, tmp_path):
+    path = Path(shutil.copy(Path(__file__).with_name("released.recording"), tmp_path))
+    assert publish(SITE, take(f"{SITE}/b"), path=path) == {"/", "/a", "/b"}
+    assert read_sitemap(tmp_path / "sitemap.xml")[f"{SITE}/a"] == "2021-03-04"
 
 
 def test_pages_behind_one_that_fails_keep_their_place_but_not_behind_one_that_is_gone(publish):

@@ -2,8 +2,9 @@ import re
 
 import pytest
 
+from sitemapbot import __version__
 from sitemapbot.errors import OptionsError
-from sitemapbot.options import Options
+from sitemapbot.options import Options, as_typed
 from tests.support.crawls import ROOT
 
 
@@ -91,5 +92,10 @@ def test_lists_empty_values_and_scrapyd_arguments():
 
 
 def test_the_manual_describes_each_option_as_the_model_does():
-    rows = re.findall(r"^\| `(\w+)` \| .*? \| (.*) \|$", (ROOT / "docs/options.md").read_text(), re.M)
-    assert dict(rows) == {name: field.description for name, field in Options.model_fields.items()}
+    rows = re.findall(r"^\| `(\w+)` \| (.*?) \| (.*) \|$", (ROOT / "docs/options.md").read_text(), re.M)
+
+    def default(field):
+        typed = "" if field.is_required() else as_typed(field.default).replace(__version__, "VERSION")
+        return f"`{typed}`" if typed else "required" if field.is_required() else "none"
+
+    assert rows == [(name, default(field), field.description) for name, field in Options.model_fields.items()]
