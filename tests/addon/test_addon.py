@@ -161,7 +161,7 @@ def test_a_paused_spider_publishes_all_its_pages_at_the_end_on_any_reactor(shop,
         "TWISTED_REACTOR": "twisted.internet.selectreactor.SelectReactor",
         "SITEMAPBOT_OPTIONS": {"output": str(tmp_path / "%(name)s.xml"), "public_url": "https://shop.example"},
     }
-    assert run(CLOSESPIDER_PAGECOUNT=10, **settings)["outcome"] == "interrupted"
+    assert run(CLOSESPIDER_PAGECOUNT=10, forked=False, **settings)["outcome"] == "interrupted"
     assert not (tmp_path / "products.xml").exists()
     run(**settings)
     assert len(site.paths) < 30

@@ -65,7 +65,8 @@ def test_live(site, sitemapbot):
     expected = {path: f"error should not be listed ({reason})" for path, reason in reasons.items()}
     expected |= {"/odd": "warning the canonical cannot be listed", "/a.pdf": "warning should not be listed (not_html)"}
     (sitemapbot.folder / "map.xml").write_text(sitemap_of(site.origin, "/ok", *expected))
-    assert_findings(findings(sitemapbot("check", "map.xml", "--live", "--json", exits=1), site.origin), expected)
+    finished = sitemapbot("check", "map.xml", "--live", "--json", exits=1, forked=False)
+    assert_findings(findings(finished, site.origin), expected)
     assert not {"/private", "/not-in-the-sitemap"} & set(site.paths)
     assert site.paths.count("/ok") == 1
 

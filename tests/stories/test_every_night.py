@@ -24,7 +24,7 @@ def test_a_recrawl_sends_validators_and_gives_the_same_bytes(site, crawl):
     site.routes = {"/": page("/a", headers={"ETag": 'W/"1"'}), "/a": by_date, "/b": page()}
     crawl()
     first = crawl.output.read_bytes()
-    crawl()
+    crawl(forked=False)
     assert [request.path for request in site.requests if request.status == 304] == ["/", "/a"]
     assert crawl.output.read_bytes() == first
 
@@ -98,7 +98,7 @@ def test_killed_at_random_moments(site, tmp_path, seed):
             left_over, requests, parts = staged(), chance.randint(1, 25), chance.randint(1, 30)
             process = killed.start(urls_per_file=2)
             if publishing:
-                wait_until(lambda before=left_over, parts=parts: len(staged() - before) >= parts, process)
+                wait_until(lambda before=left_over, parts=parts: len(staged() - before) >= parts, process, 0.001)
             else:
                 wait_until(lambda requests=requests: len(site.requests) >= requests, process)
             time.sleep(chance.random() * 0.01)
@@ -107,6 +107,6 @@ def test_killed_at_random_moments(site, tmp_path, seed):
             assert "/" in killed.listed  # reads every part that the index names
             assert publishing or killed.output.read_bytes() == old_index
         killed(urls_per_file=2)
-        unbroken(urls_per_file=2)
+        unbroken(urls_per_file=2, forked=number == 1)
         assert files(folder) == files(unbroken.output.parent)
     assert kills >= 10

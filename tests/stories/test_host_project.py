@@ -86,7 +86,7 @@ def test_it_brings_its_own_parts_and_respects_the_projects(shop, site):
         "/deep": page(title="Deep", headers={"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}),
     }
     site.routes = {SITE + path: route for path, route in routes.items()}
-    finished = shop.scrapy("crawl", "sitemap", f"-aurl={SITE}", "-O", "pages.jsonl", PROXY=site.origin)
+    finished = shop.scrapy("crawl", "sitemap", f"-aurl={SITE}", "-O", "pages.jsonl", PROXY=site.origin, forked=False)
     assert (finished.code, finished.stdout) == (0, "sitemap published 3\n"), finished.log
     assert set(read_sitemap(shop.folder / "sitemap.xml")) == {SITE + path for path in ("/", "/a", "/deep")}
     assert not (shop.folder / "sitemaps").exists()  # the add-on stays off

@@ -1,6 +1,8 @@
 """Certificates are checked, secrets go only to the site, and nothing listens."""
 
 import ssl
+import threading
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -70,12 +72,14 @@ def test_secrets_reach_the_site_and_nothing_else(site, serve, crawl):
 
 @pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="reads Linux's /proc")
 def test_no_port_is_opened(site, crawl):
-    site.routes = {"/": page(delay=1)}
-    process = crawl.start()
+    looked = threading.Event()
+    site.routes = {"/": lambda request: replace(page()(request), held_until=looked.is_set)}
+    process = crawl.start(forked=False)
     wait_until(lambda: "/" in site.paths, process)
     open_files = {str(link.readlink()) for link in Path(f"/proc/{process.pid}/fd").iterdir()}
     tables = [table for table in (Path("/proc/net/tcp"), Path("/proc/net/tcp6")) if table.exists()]
     sockets = [line.split() for table in tables for line in table.read_text().splitlines()[1:]]
     states = {row[3] for row in sockets if f"socket:[{row[9]}]" in open_files}
+    looked.set()
     assert finish(process).code == 0
     assert states == {"01"}  # established; a listening socket is 0A

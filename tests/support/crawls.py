@@ -6,11 +6,10 @@ import subprocess
 import sys
 import time
 from dataclasses import dataclass
-from pathlib import Path
 
+from tests.support.forks import ROOT, Fork
 from tests.support.sitemaps import read_sitemap
 
-ROOT = Path(__file__).resolve().parents[2]
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if not re.search("_proxy$|^SITEMAPBOT_|^AWS_", name, re.I)
 }
@@ -32,17 +31,30 @@ def finish(process):
     return Finished(process.returncode, log, stdout)
 
 
-def start_command(*arguments, cwd, env, stderr=subprocess.PIPE):
-    command = [sys.executable, "-m", "sitemapbot", *map(str, arguments)]
-    environment = ENVIRONMENT | {"PYTHONPATH": str(ROOT)} | env
-    return subprocess.Popen(command, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True)
+def start(module, *arguments, cwd, env, forked=True, **for_popen):
+    """Runs `python -m`, in a fork that has done its imports unless the test asks for what a fork cannot give.
+
+    Forks share one hash seed, so a test that compares the bytes of two runs gives one of them `forked=False`.
+    """
+    arguments, usual = list(map(str, arguments)), ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
+    is_read_at_start = any(re.match("PYTHON|SITEMAPBOT_INDEXNOW_ENDPOINT", name) for name in env)
+    if forked and sys.platform == "linux" and not (for_popen or is_read_at_start):
+        return Fork(module, arguments, cwd, usual | env, imported_in=usual)
+    for_popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | for_popen
+    return subprocess.Popen(
+        [sys.executable, "-m", module, *arguments], cwd=cwd, env=usual | env, text=True, **for_popen
+    )
 
 
-def wait_until(condition, process):
+def start_command(*arguments, **keywords):
+    return start("sitemapbot", *arguments, **keywords)
+
+
+def wait_until(condition, process, every=0.005):
     deadline = time.monotonic() + 60
     while not condition() and process.poll() is None:
         assert time.monotonic() < deadline
-        time.sleep(0.001)
+        time.sleep(every)
 
 
 class Crawler:
@@ -52,20 +64,13 @@ class Crawler:
         self.output.parent.mkdir(parents=True)
         self.state = folder / "state"
 
-    def start(self, *flags, preexec_fn=None, keep_requests=False, **options):
+    def start(self, *flags, preexec_fn=None, forked=True, keep_requests=False, **options):
         options = {"url": self.site.origin, "output": self.output, "state": self.state} | options
         arguments = [f"-a{name}={value}" for name, value in options.items() if value is not None]
         if not keep_requests:
             self.site.requests.clear()
-        return subprocess.Popen(
-            [sys.executable, "-m", "scrapy", "crawl", "sitemap", *arguments, *flags],
-            cwd=ROOT,
-            env=ENVIRONMENT | {"PYTHONPATH": str(ROOT)},
-            stdout=subprocess.PIPE,
-            stderr=subprocess.PIPE,
-            text=True,
-            preexec_fn=preexec_fn,
-        )
+        for_popen = {"preexec_fn": preexec_fn} if preexec_fn else {}
+        return start("scrapy", "crawl", "sitemap", *arguments, *flags, cwd=ROOT, env={}, forked=forked, **for_popen)
 
     def __call__(self, *flags, exits=0, **options):
         finished = finish(self.start(*flags, **options))
