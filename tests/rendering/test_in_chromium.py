@@ -7,7 +7,7 @@ import select
 import signal
 import socket
 import subprocess
-from itertools import pairwise
+import threading
 
 import pytest
 
@@ -130,7 +130,7 @@ def test_the_browser_has_no_network_but_the_crawls(site, serve, crawl):
     cdn.routes = {"/app.js": script(code), "/busy": Reply(429), "*": Reply(headers={"Set-Cookie": "theirs=1"})}
     site.routes = {
         "/": page(text="Words " * 50, head=head, body=body, headers={"Set-Cookie": ["open=1", "shut=1; HttpOnly"]}),
-        "/robots.txt": robots("User-agent: *\nDisallow: /private\nCrawl-delay: 0.2"),
+        "/robots.txt": robots("User-agent: *\nDisallow: /private\nCrawl-delay: 0.5"),
         "/to-private": redirect("/private"),
         "/to-cdn": redirect(f"{cdn.origin}/moved"),
     }
@@ -144,8 +144,8 @@ def test_the_browser_has_no_network_but_the_crawls(site, serve, crawl):
     api = site.requests[site.paths.index("/api")]
     assert api.headers["Authorization"] == f"Basic {base64.b64encode(b'me:secret').decode()}"
     assert (api.headers["X-Key"], api.headers["Cookie"], api.body) == ("secret", "open=1; shut=1", b"open=1")
-    # Without the delay, the last three would come at once.
-    assert sum(later.at - earlier.at for earlier, later in pairwise(site.requests[2:])) > 0.1
+    # The script asks the site for three things at once, which a busy machine can only make later.
+    assert site.requests[-1].at - cdn.requests[cdn.paths.index("/app.js")].at >= 2 * 0.5
 
 
 def descendants(pid):
@@ -161,19 +161,22 @@ def is_running(pid):
 
 
 def test_a_browser_that_dies_is_started_again_and_none_outlives_an_interrupt(site, crawl):
+    killed = threading.Event()
     site.routes = {
         "/": shell('fetch("/began").then(() => root.innerHTML = "<a href=/hangs>On</a>")'),
-        "/began": in_turn(Reply(delay=2), Reply()),
+        "/began": Reply(held_until=killed.is_set),
         "/hangs": shell('fetch("/hanging").then(() => { while (true); })'),
     }
     process = crawl.start(render="auto", timeout=600, cut_traps=False)
     wait_until(lambda: "/began" in site.paths, process)
     first = descendants(process.pid)
     os.kill(next(pid for pid, command in first.items() if "--remote-debugging-pipe" in command), signal.SIGKILL)
+    killed.set()
     wait_until(lambda: "/hanging" in site.paths, process)
     second = descendants(process.pid)
     process.send_signal(signal.SIGINT)
     finished = finish(process)
     assert finished.code == 130, finished.log
+    assert site.paths.count("/began") == 2
     assert any("--type=renderer" in command for command in second.values())
     assert not any(map(is_running, first | second))

@@ -2,7 +2,6 @@
 
 import ssl
 import threading
-from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -10,6 +9,7 @@ import trustme
 
 from tests.support.crawls import finish, wait_until
 from tests.support.pages import Reply, page, redirect, robots
+from tests.support.server import held
 
 
 @pytest.fixture
@@ -73,7 +73,7 @@ def test_secrets_reach_the_site_and_nothing_else(site, serve, crawl):
 @pytest.mark.skipif(not Path("/proc/net/tcp").exists(), reason="reads Linux's /proc")
 def test_no_port_is_opened(site, crawl):
     looked = threading.Event()
-    site.routes = {"/": lambda request: replace(page()(request), held_until=looked.is_set)}
+    site.routes = {"/": held(page(), looked.is_set)}
     process = crawl.start(forked=False)
     wait_until(lambda: "/" in site.paths, process)
     open_files = {str(link.readlink()) for link in Path(f"/proc/{process.pid}/fd").iterdir()}

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 from tests.support.pages import reply_to
@@ -17,6 +17,11 @@ class Request:
     in_flight: int = 0
     sent: int = 0
     body: bytes = b""
+
+
+def held(route, until):
+    """The route, with its answers kept back until the condition holds."""
+    return lambda request: replace(reply_to(request, {"*": route}), held_until=until)
 
 
 class _Handler(BaseHTTPRequestHandler):

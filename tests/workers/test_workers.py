@@ -2,16 +2,17 @@
 
 import json
 import signal
+import threading
 from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
 import pytest
-from scrapy import signals
-from scrapy.exceptions import IgnoreRequest
 
 from tests.support.crawls import Crawler, finish, wait_until
+from tests.support.extensions import DROP_PAGE_3
 from tests.support.pages import NOINDEX, Reply, canonical, in_turn, page, redirect, robots
+from tests.support.server import held
 
 
 def tree(pages, delay=0.0):
@@ -84,12 +85,30 @@ def slow_until(condition, routes):
     return {path: slowed(route) for path, route in routes.items()}
 
 
+def shared(postgres, column, table):
+    ((schema,),) = postgres.sql("SELECT schemaname FROM pg_tables WHERE tablename = 'crew'")
+    return postgres.sql(f'SELECT {column} FROM "{schema}".{table}')
+
+
+def wait_for_beats(postgres, process, times=1):
+    """Until each of two workers has renewed its lease, and so learnt the pace, that many times."""
+    for _ in range(times):
+        before = set(shared(postgres, "id, lease", "crew_workers"))
+        wait_until(lambda old=before: len(set(shared(postgres, "id, lease", "crew_workers")) - old) == 2, process, 0.05)
+
+
+def held_after(site, requests, until, routes):
+    """So that the crawl cannot end before the test has acted."""
+    route = routes["/p/*"]
+    return routes | {"/p/*": lambda request: held(route, until) if len(site.requests) > requests else route}
+
+
 def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
     site, crawl, postgres, start_workers, sitemapbot, tmp_path
 ):
     site.routes = tree(1500)
     alone = Crawler(site, tmp_path / "alone")
-    alone()
+    alone(forked=False)
     site.requests.clear()
     site.routes = slow_until(lambda: len(by_worker(site)) == 3, tree(1500)) | meeting(site, 2)
     (leader,) = start_workers(1, concurrency=6, fresh=True)
@@ -121,37 +140,53 @@ def test_a_crawl_delay_binds_all_workers_together(site, crawl, start_workers):
     ends = list(map(finish, start_workers(2)))
     assert [end.code for end in ends] == [0, 0], ends
     assert len(by_worker(site)) == 2 and len(crawl.listed) == 80
-    # Over five requests, so that a server thread which runs late does not count.
-    moments = [request.at for request in site.requests if request.path != "/robots.txt"]
-    assert min(later - earlier for earlier, later in zip(moments, moments[5:], strict=False)) > 0.35
+    # No page is asked for before both have asked for robots.txt, and a busy machine can only make each one later.
+    began = [request.at for request in site.requests if request.path == "/robots.txt"][1]
+    moments = [request.at - began for request in site.requests if request.path.startswith("/p/")]
+    assert [(place, moment) for place, moment in enumerate(moments) if moment < 0.1 * place] == []
 
 
-def test_a_refusal_of_one_worker_pauses_the_other(site, crawl, start_workers):
-    routes, refusals = slow_until(lambda: len(by_worker(site)) == 2, tree(400)), []
+def test_a_refusal_of_one_worker_pauses_the_other(site, postgres, start_workers):
+    routes, refusals, both_know = slow_until(lambda: len(by_worker(site)) == 2, tree(400)), [], threading.Event()
 
     def refuse_once(request):
-        if refusals or len(by_worker(site)) < 2:
+        if refusals:
+            return held(routes["/p/*"], both_know.is_set)
+        if len(by_worker(site)) < 2:
             return routes["/p/*"]
         refusals.append(request)
         return Reply(429, headers={"Retry-After": "4"})
 
     site.routes = routes | {"/p/*": refuse_once} | meeting(site, 2)
-    ends = list(map(finish, start_workers(2)))
+    workers = start_workers(2, concurrency=8)
+    wait_until(lambda: refusals, workers[0])
+    wait_until(lambda: json.loads(shared(postgres, "pace", "crew")[0][0])["paused_until"] > 0, workers[0], 0.05)
+    wait_for_beats(postgres, workers[0])
+    both_know.set()
+    ends = list(map(finish, workers))
     assert [end.code for end in ends] == [0, 0], ends
-    assert not [request for request in site.requests if 2 < request.at - refusals[0].at < 3.9]
+    # Until both knew, answers were held. So the pause can have only what was in flight, however late the news came.
+    assert sum(0 < request.at - refusals[0].at < 3.9 for request in site.requests) <= 8
     assert fetched_again(site) == 1
 
 
-def test_a_new_run_does_not_fetch_what_an_interrupted_one_left_on_the_board(site, crawl, postgres):
-    site.routes = tree(400, delay=0.1)
+def test_a_new_run_does_not_fetch_what_an_interrupted_one_left_in_the_queue(site, crawl, postgres):
+    interrupted, helper_is_ready = threading.Event(), threading.Event()
+    site.routes = held_after(site, 15, interrupted.is_set, tree(400, delay=0.1))
     process = crawl.start(state=postgres.url)
     wait_until(lambda: len(site.requests) > 15, process)
     process.send_signal(signal.SIGINT)
+    interrupted.set()
     assert finish(process).code == 130
+    assert (None,) in shared(postgres, "answer", "crew_tasks")
 
     # The leader is still reading it when the other process is ready to fetch.
-    site.routes |= meeting(site, 2) | {"/sitemap.xml": Reply(404, delay=2)}
-    crawl(state=postgres.url, exclude="/p/", workers=2, from_sitemap=True, timeout=120)
+    site.routes |= meeting(site, 2) | {"/sitemap.xml": Reply(404, held_until=helper_is_ready.is_set)}
+    process = crawl.start(state=postgres.url, exclude="/p/", workers=2, from_sitemap=True, timeout=120)
+    wait_until(lambda: "/sitemap.xml" in site.paths and site.paths.count("/") == 2, process)
+    wait_for_beats(postgres, process, times=5)
+    helper_is_ready.set()
+    assert finish(process).code == 0
     assert crawl.listed == {"/"} and not by_worker(site)
 
 
@@ -173,27 +208,15 @@ def test_a_leader_that_dies_after_publishing_is_not_followed_by_a_second_run(sit
     assert fetched_again(site) == 0 and len(indexnow.requests) == 1
 
 
-class DropsOneRequest:
-    @classmethod
-    def from_crawler(cls, crawler):
-        def drop(request):
-            if request.url.endswith("/p/3"):
-                raise IgnoreRequest
-
-        crawler.signals.connect(drop, signals.request_scheduled, weak=False)
-        return cls()
-
-
 def test_a_request_that_an_extension_drops_ends_a_shared_crawl_too(site, crawl, postgres):
     site.routes = tree(6)
-    extensions = json.dumps({"tests.workers.test_workers.DropsOneRequest": 0})
-    assert "1 answers never reached" in crawl("-s", f"EXTENSIONS={extensions}", state=postgres.url, exits=1).log
+    assert "1 answers never reached" in crawl(DROP_PAGE_3, state=postgres.url, exits=1).log
 
 
 def test_workers_on_one_machine(site, crawl, tmp_path):
     site.routes = tree(400)
     alone = Crawler(site, tmp_path / "alone")
-    alone()
+    alone(forked=False)
     helpers = []
     site.routes = slow_until(lambda: helpers, tree(400)) | meeting(site, 2)
     process = crawl.start(
@@ -216,11 +239,13 @@ def test_workers_on_one_machine(site, crawl, tmp_path):
 
 
 def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
-    site.routes = tree(300, delay=0.2) | meeting(site, 2)
+    killed = threading.Event()
+    site.routes = held_after(site, 200, killed.is_set, tree(300, delay=0.2)) | meeting(site, 2)
     process = crawl.start(workers=2, timeout=120)
     wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 30, process)
     (helper,) = children_of(process)
     process.kill()
+    killed.set()
     finish(process)  # its standard error ends only when the helper has ended too
     assert not crawl.output.exists()
     site.routes = tree(300)
