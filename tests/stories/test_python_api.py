@@ -2,7 +2,7 @@ import logging
 
 import pytest
 
-from sitemapbot.api import Options, OptionsError, crawl
+from sitemapbot.api import Options, OptionsError, Problem, crawl
 from tests.support.pages import NOINDEX, Reply, page
 from tests.support.sitemaps import read_sitemap
 
@@ -15,17 +15,25 @@ def places(site, tmp_path):
 def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, caplog):
     caplog.set_level(logging.INFO)
     site.routes = {"/": page("/a", "/hidden"), "/a": page(), "/hidden": page(head=NOINDEX)}
-    first = crawl(Options(**places, auth="me:hunter2"), settings={"USER_AGENT": "mine"})
+    first = crawl(
+        Options(**places, auth="me:hunter2", content="#none", from_sitemap=True), settings={"USER_AGENT": "mine"}
+    )
     assert (first.outcome, first.summary.listed, first.summary.left_out) == ("published", 2, {"noindex": 1})
     assert {(r.headers["User-Agent"], r.headers["Authorization"]) for r in site.requests} == {
         ("mine", "Basic bWU6aHVudGVyMg==")
     }
     assert "Listed 2 pages" in caplog.text
+    assert [(problem.code, problem.level, problem.option) for problem in first.problems] == [
+        ("selector_missed", "warning", "content"),
+        ("unreadable_sitemap", "warning", "from_sitemap"),
+    ]
+    assert (first.error, first.summary.warnings) == (None, [first.problems[0].message])
 
     site.routes["/"] = Reply(404)
     second = crawl(places | {"state": tmp_path / "state"})
     assert (second.outcome, second.exit_code, second.summary) == ("failed", 1, None)
     assert "HTTP 404" in second.error
+    assert second.problems == [Problem("start_page", "error", second.error, url=f"{site.origin}/")]
     assert len(read_sitemap(tmp_path / "sitemap.xml")) == 2
 
 

@@ -40,11 +40,17 @@ def check_described(server, path, events):
 
 def test_a_crawl_streams_its_pages_and_then_offers_its_files(server, site, tmp_path):
     site.routes = {"/": page("/a", "/b", "/hidden", title="Início"), "/*": page(), "/hidden": page(head=NOINDEX)}
-    *pages, end = events = server.crawl(url=site.origin, urls_per_file=2, max_depth=None, cut_traps=False)
+    options = {"urls_per_file": 2, "max_depth": None, "cut_traps": False, "from_sitemap": True, "content": "#none"}
+    *pages, end = events = server.crawl(url=site.origin, **options)
     assert pages[0] == {"type": "page", "loc": f"{site.origin}/", "title": "Início", "total": 1}
     assert [event["total"] for event in pages] == [1, 2, 3]
     assert (end["type"], end["pages"], end["stop"], end["built_by_javascript"]) == ("end", 3, "finished", False)
     assert [(out["reason"], out["example"]) for out in end["left_out"]] == [("noindex", f"{site.origin}/hidden")]
+    assert [(problem["code"], problem["level"], problem["option"]) for problem in end["problems"]] == [
+        ("selector_missed", "warning", "content"),
+        ("unreadable_sitemap", "warning", "from_sitemap"),
+    ]
+    assert end["warnings"] == [end["problems"][0]["message"]]
     assert list(check_described(server, "/api/crawl", events)["properties"]) == ALLOWED
 
     zipfile.ZipFile(io.BytesIO(server.ask(end["download"]).read())).extractall(tmp_path)
@@ -81,6 +87,9 @@ def test_a_crawl_that_is_held_back_names_no_path_of_the_server(server, site):
     site.routes = {"/": page(*numbered(12)), "/p/*": Reply(500)}
     failure = server.crawl(url=site.origin)[-1]
     assert failure["message"].endswith("Nothing was published. To accept that, run again with force=true.")
+    assert failure["problems"] == [
+        {"code": "many_failures", "level": "error", "message": failure["message"], "option": "force"}
+    ]
 
 
 NOT_FOR_CLIENTS = {"output", "state", "config", "ca_file", "html_template", "indexnow"}
@@ -112,6 +121,9 @@ def test_a_bad_option_is_refused_by_name(server, site, path, name, value, says):
     refusal = json.load(response)
     assert (response.status, refusal["field"], site.requests) == (422, name, [])
     assert says in refusal["error"]
+    assert refusal["problems"] == [
+        {"code": "bad_option", "level": "error", "message": refusal["error"], "option": name}
+    ]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +144,9 @@ def test_a_bad_option_is_refused_by_name(server, site, path, name, value, says):
 def test_a_bad_request_starts_nothing(server, site, body, headers, status):
     response = server.ask("/api/crawl", body or {"url": site.origin}, **headers)
     assert (response.status, site.requests) == (status, [])
-    assert json.load(response)["error"]
+    refusal, code = json.load(response), "not_allowed" if status == 403 else "bad_request"
+    assert refusal["error"]
+    assert refusal["problems"] == [{"code": code, "level": "error", "message": refusal["error"]}]
 
 
 def server_error(message):
@@ -154,6 +168,7 @@ def test_a_client_that_leaves_takes_its_crawl_along(server, site):
     assert (len(server.descendants), len(server.folders)) == (2, before + 1)
     busy = server.ask("/api/crawl", {"url": site.origin})
     assert (busy.status, busy.headers["Retry-After"]) == (429, "30")
+    assert [problem["code"] for problem in json.load(busy)["problems"]] == ["server_busy"]
     response.close()
     server.wait_until(lambda: (len(server.descendants), len(server.folders)) == (1, before))
     assert server.ask(f"/api/crawls/{response.headers['X-Crawl-Id']}/stop", b"").status == 404
@@ -167,6 +182,8 @@ def test_stop_keeps_the_pages_that_came_in_after_one_that_hangs(server, site):
     assert server.ask(f"/api/crawls/{response.headers['X-Crawl-Id']}/stop", b"").status == 202
     end = json.loads(response.readline())
     assert (end["pages"], end["stop"], [out["count"] for out in end["left_out"]]) == (21, "stopped", [2])
+    report = json.load(server.ask(end["report"].replace(".html", ".json")))
+    assert (report["stop"], report["by_reason"]) == ("stopped", {"stopped": 2})
 
 
 def test_a_process_that_dies_is_an_error(server, site):
@@ -190,16 +207,27 @@ def test_crawls_are_limited_in_time_and_their_files_in_number_and_age(site, tmp_
     site.routes = {"/": page("/hangs"), "/hangs": HANGS}
     monkeypatch.setattr(crawls, "KEPT_CRAWLS", 1)
 
+    async def crawl_until_the_time_is_up(kept):
+        site.requests.clear()
+        crawl = await kept.start(Options(url=site.origin, timeout=300))
+        async with asyncio.timeout(60):
+            while "/hangs" not in site.paths:
+                await asyncio.sleep(0.01)
+        assert crawl.ending is None
+        loop = asyncio.get_running_loop()
+        loop.time = lambda earlier=loop.time: earlier() + 600
+        await asyncio.wait_for(crawl.running, 60)
+        assert (crawl.ending.type, crawl.ending.stop, crawl.ending.pages) == ("end", "time_limit", 1)
+        return crawl
+
     async def story():
-        kept = crawls.Crawls(tmp_path, Policy(1, 100, max_seconds=0, token=None, allowed_networks=None))
+        kept = crawls.Crawls(tmp_path, Policy(1, 100, max_seconds=600, token=None, allowed_networks=None))
         await kept.open()
-        first = await kept.start(Options(url=site.origin, timeout=300))
-        await asyncio.wait_for(first.running, 60)
+        first = await crawl_until_the_time_is_up(kept)
         assert kept.find(first.id) is first
-        assert first.ending.type == "error" or first.ending.stop == "time_limit"
+        assert json.loads((await first.downloads.find("report.json")).read_text())["stop"] == "time_limit"
         monkeypatch.setattr(crawls, "KEPT_SECONDS", 0)
-        second = await kept.start(Options(url=site.origin, timeout=300))
-        await asyncio.wait_for(second.running, 60)
+        second = await crawl_until_the_time_is_up(kept)
         await asyncio.sleep(0.01)
         for crawl in (first, second):
             with pytest.raises(RefusalError):
