@@ -135,11 +135,18 @@ def test_one_store_for_each_site_and_include():
     assert len({path("example.com"), path("example.com:81"), path("example.com", include="/a")}) == 3
 
 
-def test_a_thousand_runs_of_a_site_that_never_repeats_itself(offline):
+def test_hundreds_of_runs_of_a_site_that_never_repeats_itself(offline):
+    def rows():
+        with closing(sqlite3.connect(offline.store_path)) as connection:
+            return sum(line.startswith("INSERT") for line in connection.iterdump())
+
     fresh = map(words_for, itertools.count())
     offline.routes = {"/": lambda request: page(f"/{next(fresh)}", f"/{next(fresh)}.png"), "/*": page()}
-    sizes = []
-    for run in range(1000):
+    sizes, counts = [], []
+    for run in range(350):
         offline.crawl(force=True, stop_after=1 if run % 7 == 0 else None, fresh=True)
         sizes.append(offline.store_path.stat().st_size)
+        if run >= 130 and run % 7 == 6:
+            counts.append(rows())
+    assert max(counts[-10:]) <= max(counts[:10])  # one row too many shows here long before it fills a page
     assert sizes[-1] <= sizes[200] + 2 * 4096
