@@ -19,8 +19,8 @@ from tests.support.crawls import ENVIRONMENT, ROOT
 
 PROJECT = "sitemapbot"
 PROJECT_FILES = ("setup.py", "pyproject.toml", "scrapy.cfg", "requirements.txt", "README.md", ".gitignore")
-_CONFIGUBUDGET = "[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {}\npoll_interval = 0.1\nmax_proc = 4\n"
-_CONFIGUBUDGET += "jobs_to_keep = 100\n"
+_CONFIGURATION = "[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {}\npoll_interval = 0.1\nmax_proc = 4\n"
+_CONFIGURATION += "jobs_to_keep = 100\n"
 _ENVIRONMENT = {name: value for name, value in ENVIRONMENT.items() if not re.match("PYTHONPATH|SCRAPY", name)}
 
 
@@ -48,7 +48,7 @@ class Scrapyd:
         folder.mkdir(parents=True, exist_ok=True)
         with socket.create_server(("127.0.0.1", 0)) as free:  # Scrapyd cannot pick a port itself
             port = free.getsockname()[1]
-        (folder / "scrapyd.conf").write_text(_CONFIGUBUDGET.format(port))
+        (folder / "scrapyd.conf").write_text(_CONFIGURATION.format(port))
         log = folder / "daemon.log"
         with log.open("w") as file:
             self._process = subprocess.Popen(
