@@ -13,6 +13,7 @@ from sitemapbot.reports.result import Summary
 from sitemapbot.reports.summary import Progress
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store
+from sitemapbot.text import plural
 from sitemapbot.walk.frontier import Frontier
 from sitemapbot.walk.signatures import crawl_signature, readers_for
 from sitemapbot.walk.start import Start
@@ -21,7 +22,7 @@ from sitemapbot.walk.walk import Walk
 
 def lost_answers(count: int) -> SitemapError:
     return SitemapError(
-        f"{count:,} answers never reached the sitemap's pipeline, so nothing was published. "
+        f"{plural(count, 'answer')} never reached the sitemap's pipeline, so nothing was published. "
         "Check for a middleware or an earlier pipeline that drops requests or items.",
         code=Code.LOST_ANSWERS,
     )

@@ -1,4 +1,4 @@
-"""Scrapy settings. `crawling/configuration.py` brings them into other projects, and adds those of a run's options."""
+"""Scrapy settings. `launch/configuration.py` brings them into other projects, and adds those of a run's options."""
 
 import os
 import sys

@@ -19,7 +19,7 @@ _YOUTUBE = re.compile(
     r"(?!videoseries|live_stream)([\w-]{11})(?![\w-])"
 )
 _VIMEO = re.compile(r"https?://(?:player\.vimeo\.com/video|vimeo\.com)/(\d+)")
-_DUBUDGET = re.compile(r"P(?:0Y0M)?(?:0D)?T(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,6})(?:\.\d+)?S)?", re.ASCII)
+_DURATION = re.compile(r"P(?:0Y0M)?(?:0D)?T(?:(\d{1,6})H)?(?:(\d{1,6})M)?(?:(\d{1,6})(?:\.\d+)?S)?", re.ASCII)
 _LOCATIONS = ("content_loc", "player_loc")
 _LONGEST = {"title": 100, "description": 2048}
 
@@ -46,7 +46,7 @@ def _text(value: object) -> str | None:
 
 
 def _seconds(duration: str | None) -> str | None:
-    parts = _DUBUDGET.fullmatch(duration or "")
+    parts = _DURATION.fullmatch(duration or "")
     seconds = (
         sum(int(part or 0) * unit for part, unit in zip(parts.groups(), (3600, 60, 1), strict=True)) if parts else 0
     )

@@ -23,7 +23,7 @@ URLSET_END = b"</urlset>\n"
 OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
 
 _MOST_BESIDE_THE_LOC = 128
-_DECLABUDGET = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
 class Url(NamedTuple):
@@ -46,7 +46,7 @@ def _element(name: str, text: object) -> str:
 
 def urlset_start(prefixes: Iterable[str] = ()) -> bytes:
     extensions = "".join(f' xmlns:{prefix}="{EXTENSIONS[prefix]}"' for prefix in prefixes)
-    return f'{_DECLABUDGET}<urlset xmlns="{NAMESPACE}"{extensions}>\n'.encode()
+    return f'{_DECLARATION}<urlset xmlns="{NAMESPACE}"{extensions}>\n'.encode()
 
 
 def url_entry(url: Url) -> bytes:
@@ -80,4 +80,4 @@ def news_entry(loc: str, publication: str, article: Article) -> bytes:
 
 def index(parts: Iterable[tuple[str, str | None]]) -> bytes:
     entries = "".join(f"<sitemap>{_element('loc', loc)}{_element('lastmod', date)}</sitemap>\n" for loc, date in parts)
-    return f'{_DECLABUDGET}<sitemapindex xmlns="{NAMESPACE}">\n{entries}</sitemapindex>\n'.encode()
+    return f'{_DECLARATION}<sitemapindex xmlns="{NAMESPACE}">\n{entries}</sitemapindex>\n'.encode()

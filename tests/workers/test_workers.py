@@ -210,7 +210,7 @@ def test_a_leader_that_dies_after_publishing_is_not_followed_by_a_second_run(sit
 
 def test_a_request_that_an_extension_drops_ends_a_shared_crawl_too(site, crawl, postgres):
     site.routes = tree(6)
-    assert "1 answers never reached" in crawl(DROP_PAGE_3, state=postgres.url, exits=1).log
+    assert "1 answer never reached" in crawl(DROP_PAGE_3, state=postgres.url, exits=1).log
 
 
 def test_workers_on_one_machine(site, crawl, tmp_path):
