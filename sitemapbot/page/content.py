@@ -2,10 +2,11 @@
 
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitemapbot.page.images import sources
 from sitemapbot.page.markup import select, select_first
 from sitemapbot.site.addresses import Site
 from sitemapbot.site.file_types import ASSET_EXTENSIONS, extension_of
@@ -20,6 +21,8 @@ _MEDIA = "img, iframe, frame, video, audio, source, embed, object"
 _NAMED_FURNITURE = "#header, #footer, .footer, #sidebar, .sidebar, #nav, #navigation"
 _ROTATING = ".related, .related-posts, .related-products, .recommended, .also-viewed, .recently-viewed"
 _SITE_HEADER_AND_FOOTER = ":is(header, footer):not(article *, section *)"
+_SIGNS_OF_CONTENT = "h1, main ~ main, article, textarea, [hidden], [style*='display:none'], [style*='display: none']"
+_PARAGRAPH = 100
 _COUNTED_CHARACTERS = 1000
 _TINY = ("0", "1", "2")
 # Not the site's own filter: a change of `drop_params` must not change any page's content.
@@ -74,14 +77,29 @@ def _holds_the_page(node: LexborNode) -> bool:
     return select_first(node, "h1, #content, .content") is not None
 
 
-def _default_root(tree: LexborHTMLParser) -> LexborNode | None:
+def _is_left_open(html: str, node: LexborNode) -> bool:
+    """Without its end tag, an element swallows all that follows it in its parent."""
+    following = node.next
+    while following is not None and (following.is_empty_text_node or following.is_comment_node):
+        following = following.next
+    if following is not None or node.tag not in ("nav", "aside", "header"):
+        return False
+    return _lacks_an_end_tag(html, node.tag)
+
+
+@lru_cache(maxsize=3)
+def _lacks_an_end_tag(html: str, tag: str) -> bool:
+    return html.count(f"<{tag}>") + html.count(f"<{tag} ") > html.count(f"</{tag}")
+
+
+def _default_root(tree: LexborHTMLParser, is_left_open: Callable[[LexborNode], bool]) -> LexborNode | None:
     body = tree.body
     if body is None:
         return tree.css_first("frameset")
     shown = (main for main in tree.tags("main") if "hidden" not in main.attrs)
     if main := next(shown, None) or select_first(body, "[role=main]"):
         return main
-    _remove(body, _SITE_HEADER_AND_FOOTER)
+    _remove(body, _SITE_HEADER_AND_FOOTER, is_left_open)
     _remove(body, _NAMED_FURNITURE, _holds_the_page)
     return body
 
@@ -91,18 +109,35 @@ def _media(nodes: list[LexborNode], site: Site, base: str) -> Iterator[str]:
         attributes = node.attributes
         if attributes.get("width") in _TINY and attributes.get("height") in _TINY:
             continue  # a tracking pixel
-        source = next(filter(None, map(attributes.get, ("data-src", "src", "data", "data-srcset", "srcset"))), "")
-        if resolved := source and resolve(source, base):
-            origin, path_and_query = resolved
-            is_file = extension_of(path_and_query) in ASSET_EXTENSIONS
-            source = path_of(path_and_query) if is_file else _without_noise(path_and_query)
-            yield source if site.owns(origin) else origin + source
-        elif source:
-            yield source
+        for source in filter(None, sources(node)):
+            if resolved := resolve(source, base):
+                origin, path_and_query = resolved
+                is_file = extension_of(path_and_query) in ASSET_EXTENSIONS
+                rest = path_of(path_and_query) if is_file else _without_noise(path_and_query)
+                yield rest if site.owns(origin) else origin + rest
+            else:
+                yield source
+
+
+def text_beside(tree: LexborHTMLParser, content: Content) -> str:
+    """All of the page's text but its links, if that suggests that the short `content` is not the real one.
+
+    Takes the tree apart.
+    """
+    if (body := tree.body) is None:
+        return ""
+    _remove(body, "script, style, a, select, button")
+    unseen = [fragment.text() for fragment in body.template_fragments()]
+    text = " ".join([body.text(separator=" "), *unseen])
+    found = "".join(content.text.replace(BLOCK_BREAK, "").split())
+    signs = ("".join(part.split()) for part in [*unseen, *(node.text() for node in select(body, _SIGNS_OF_CONTENT))])
+    is_elsewhere = any(sign not in found for sign in signs) or len("".join(text.split())) > len(found) + _PARAGRAPH
+    return text if is_elsewhere else ""
 
 
 def main_content(
     tree: LexborHTMLParser,
+    html: str,
     selector: str | None,
     site: Site,
     base: str,
@@ -110,13 +145,14 @@ def main_content(
 ) -> Content:
     """Takes the tree apart, so read everything else from it first."""
     selected = _selected(tree, selector) if selector else []
-    roots = selected or list(filter(None, [_default_root(tree)]))
+    is_left_open = partial(_is_left_open, html)
+    roots = selected or list(filter(None, [_default_root(tree, is_left_open)]))
     texts: list[str] = []
     nodes: list[LexborNode] = []
     links: list[str] = []
     has_password_field = False
     for root in roots:
-        _remove(root, _FURNITURE)
+        _remove(root, _FURNITURE, is_left_open)
         _remove(root, _ROTATING, _holds_the_page)
         has_password_field |= select_first(root, "input[type=password i]") is not None
         nodes += select(root, _MEDIA)

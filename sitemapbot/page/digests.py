@@ -66,7 +66,8 @@ def _split_off_figures(text: bytes) -> tuple[bytes, list[bytes]]:
     return b"".join([*plain, text[end:]]), figures
 
 
-def digest_content(content: Content, title: str) -> Digests:
+def digest_content(content: Content, title: str, beside: str = "") -> Digests:
+    """Text `beside` the content tells pages apart, but moves no date."""
     # Few blocks hold a digit, and only those need the slow patterns.
     plain, figure_blocks = _split_off_figures(content.text.encode() + _BREAK)
     plain_blocks = plain.translate(None, _SPACE).split(_BREAK)
@@ -81,6 +82,11 @@ def digest_content(content: Content, title: str) -> Digests:
     steady_urls = _TOKEN_IN_URL.sub(b"", urls)
     blocks = list(map(crc32, filter(None, chain(plain_blocks, steady.split(_BREAK), steady_urls.split()))))
     prose = hashlib.sha1(b"".join(plain_blocks), usedforsecurity=False).digest()
+    if beside:
+        rest = _VOLATILE.sub(b"", beside.encode())
+        prose += _WORD_WITH_A_DIGIT.sub(b"", rest).translate(None, _SPACE)
+        steady += rest.translate(None, _SPACE)
+        urls += rest.translate(None, _SPACE)
     words = _WORD_WITH_A_DIGIT.sub(b"", b" ".join([title.encode(), figures])).translate(None, _SPACE + _BREAK)
     return Digests(
         fingerprint=digest(title.encode(), prose, figures.translate(None, _SPACE), urls),

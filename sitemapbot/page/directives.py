@@ -9,10 +9,14 @@ from sitemapbot.page.dates import parse_loose_date
 from sitemapbot.site.robots import PRODUCT_TOKEN
 
 OUR_AGENTS = frozenset({"robots", "googlebot", PRODUCT_TOKEN})
+MAX_REDIRECT_SECONDS = 60
+"""A page that waits longer before it leaves is there to be read."""
 
 _TAKES_A_VALUE = frozenset({"max-snippet", "max-image-preview", "max-video-preview", "unavailable_after"})
 _NAMED = re.compile(r"\s*([a-z][\w-]*)\s*:(.*)", re.S)
-_REFRESH = re.compile(r"""\s*[\d.]+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S)
+_REFRESH = re.compile(
+    r"""\s*(?=[\d.])(\d*+)[\d.]*+\s*[;,\s]\s*(?:url\s*=\s*)?(?:'([^']*)|"([^"]*)|(.*))""", re.I | re.S
+)
 _LINK_VALUE = re.compile(r"""<([^<>]*)>((?:[^"<,]|"[^"]*")*+)""")
 _LINK_PARAMETER = re.compile(r""";\s*([\w*-]+)\s*(?:=\s*(?:"([^"]*)"|([^;\s]*)))?""")
 
@@ -57,9 +61,11 @@ class Directives:
 
 
 def refresh_target(value: str) -> str | None:
-    """The href in a meta refresh or a Refresh header."""
+    """The href in a meta refresh or a Refresh header, if it is a redirect."""
     found = _REFRESH.match(value)
-    return (found[1] or found[2] or found[3] or "").strip() or None if found else None
+    if found is None or float(found[1] or 0) > MAX_REDIRECT_SECONDS:
+        return None
+    return (found[2] or found[3] or found[4] or "").strip() or None
 
 
 def header_links(value: str) -> Iterator[dict[str, str]]:

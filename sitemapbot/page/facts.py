@@ -29,6 +29,8 @@ class Mark(IntFlag):
     HAS_SCRIPTS = 512
     PLACEHOLDER = 1024
     MAY_NAVIGATE = 2048
+    # On any short page: it may stand in for one that is refused without cookies.
+    MENTIONS_COOKIES = 4096
 
 
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))

@@ -53,7 +53,7 @@ class Links:
     def _add_links(self, nodes: list[LexborNode], attribute: str, address_of: Callable[[str], str | None]) -> None:
         for node in nodes:
             attributes = node.attributes
-            if href := attributes.get(attribute):
+            if href := attributes.get(attribute) or attributes.get("xlink:href"):
                 relations = attributes.get("rel")
                 is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
                 (self.nofollow if is_nofollow else self.followed)[address_of(href)] = None

@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from datetime import datetime
 from functools import lru_cache
@@ -10,27 +10,31 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser
 
-from sitemapbot.page.content import BLOCK_BREAK, Content, main_content
+from sitemapbot.page.content import BLOCK_BREAK, Content, main_content, text_beside
 from sitemapbot.page.dates import Clock, declared_date
+from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.digests import digest_content, pack
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
+from sitemapbot.page.document import parse
 from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.links import Links
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
+from sitemapbot.page.script_redirects import script_target
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, without_echo
 from sitemapbot.reasons import Reason, reason_for_status
 from sitemapbot.site.addresses import Site, is_on_site
 from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
 from sitemapbot.site.scope import LOGOUT
+from sitemapbot.site.tokens import without
 from sitemapbot.site.urls import resolve
 from sitemapbot.text import one_line
 
 # Raise this whenever the same HTML would give other facts or blocks. Stored pages are then fetched
 # in full once, and their dates stay.
-READER_VERSION = 1
+READER_VERSION = 2
 
-_LOGIN_PAGE_CHARACTERS = 500
+_NOTICE_CHARACTERS = 500
 _SHELL_CHARACTERS = 200
 _EMPTY_CHARACTERS = 30
 _NO_EXTRAS = Wanted()
@@ -45,8 +49,9 @@ _SAYS_UNFINISHED = re.compile(
             | (?:failed\ to|unable\ to|could\ ?n.t|can.?n?.t)\ (?:be\ )?(?:load|fetch) )""",
     re.I | re.X,
 )
+_SAYS_TO_WAIT = re.compile(r"(?:\.\.\.|\u2026)\W*$|^\W*loading\W*$|please wait|enable javascript", re.I)
 _EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
-_SETS_LOCATION = re.compile(r"location(?:(?:\.href)?\s*=\s*[^=\s]|\.(?:replace|assign)\()")
+_SETS_LOCATION = re.compile(r"location(?:(?:\.href|\.pathname)?\s*=\s*[^=\s]|\.(?:replace|assign)\s*\()")
 _HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
 
 
@@ -60,6 +65,9 @@ class Answer:
     html: str = ""
     encoding: str = "utf-8"
     rendered: bool = False
+    served_at: str | None = None
+    """The URL that gave the answer, if that is the address with `tokens` added. Its links lose those."""
+    tokens: frozenset[str] = frozenset()
 
     def header(self, name: str) -> str | None:
         values = self.headers.get(name)
@@ -69,6 +77,11 @@ class Answer:
 _without_drop_params = lru_cache(maxsize=4)(Site)
 
 
+def unreadable(error: UnreadableError) -> Page[str]:
+    """A temporary failure, so a page that was listed keeps its place for now."""
+    return Page(200, Reason.CONNECTION, str(error))
+
+
 class Reader:
     def __init__(self, site: Site, content_selector: str | None = None, wanted: Wanted = _NO_EXTRAS) -> None:
         self._wanted = wanted
@@ -76,6 +89,13 @@ class Reader:
         self._selector = content_selector
 
     def read(self, answer: Answer) -> Page[str]:
+        try:
+            with contained():
+                return self._read(answer)
+        except UnreadableError as error:
+            return unreadable(error)
+
+    def _read(self, answer: Answer) -> Page[str]:
         status = answer.status
         if is_challenge(status, answer.headers, answer.html):
             return Page(status, Reason.CHALLENGE, f"HTTP {status}")
@@ -104,7 +124,7 @@ class _Reading:
         self._site = site
         self._wanted = wanted
         self._answer = answer
-        self._url = site.url(answer.address)
+        self._url = answer.served_at or site.url(answer.address)
         self._page: Page[str] = Page(answer.status)
         self._directives = Directives(answer.received)
         self._links = Links()
@@ -141,17 +161,20 @@ class _Reading:
             self._directives.add(value, "X-Robots-Tag")
         for value in answer.headers.get("link", ()):
             for link in header_links(header_href(value)):
-                self._links.add_relation(link, lambda href: self._site.address(href, self._url), in_head=True)
+                self._links.add_relation(link, self._resolver(self._url), in_head=True)
         if refresh := answer.header("refresh"):
-            self._refresh(header_href(refresh), self._url, "Refresh header")
+            self._leave_for(refresh_target(header_href(refresh)), self._url, "Refresh header")
         etag, last_modified = answer.header("etag"), answer.header("last-modified")
         page.etag = etag if etag and len(etag) < 1000 and etag.isprintable() else None
         if date := self._clock.believe(last_modified):
             page.declared, page.declared_by, page.last_modified = date, "Last-Modified", last_modified
 
-    def _refresh(self, value: str, base: str, source: str) -> None:
-        href = refresh_target(value)
-        target = href and self._site.address(href, base, self._answer.encoding)
+    def _resolver(self, base: str) -> Callable[[str], str | None]:
+        address_of, tokens = self._site.resolver(base, self._answer.encoding), self._answer.tokens
+        return (lambda href: (address := address_of(href)) and without(address, tokens)) if tokens else address_of
+
+    def _leave_for(self, href: str | None, base: str, source: str) -> None:
+        target = href and self._resolver(base)(href)
         # One that leads to logout is a session's timer, on a page that is really there.
         if target and target != self._answer.address and self._page.reason is None and not LOGOUT.search(target):
             self._page.reason, self._page.detail, self._page.target = Reason.REDIRECT, source, target
@@ -160,12 +183,11 @@ class _Reading:
         answer, page = self._answer, self._page
         is_xhtml = "xhtml" in (answer.header("content-type") or "").lower()
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", answer.html) if is_xhtml else answer.html
-        # With scripting off, a <noscript><img> in the head would end the head early.
-        tree = LexborHTMLParser(html, scripting=True)
+        tree = parse(html)
         base_element = next((node for node in tree.tags("base") if "href" in node.attrs), None)
         declared_base = base_element and resolve(base_element.attrs.sget("href"), self._url, answer.encoding)
         base = "".join(declared_base) if declared_base else self._url
-        address_of = self._site.resolver(base, answer.encoding)
+        address_of = self._resolver(base)
         meta = self._read_meta(tree, base)
         titles = (node.text() for node in tree.tags("title") if node.parent and node.parent.tag != "svg")
         page.title = one_line(next(titles, ""), 500)
@@ -175,8 +197,15 @@ class _Reading:
             page.declared, page.declared_by = declared
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
-        content = main_content(tree, selector, self._site, base, address_of)
-        self._read_content(content, has_scripts)
+        content = main_content(tree, html, selector, self._site, base, address_of)
+        is_notice = content.is_shorter_than(_NOTICE_CHARACTERS)
+        if is_notice and not answer.rendered and _SETS_LOCATION.search(html):
+            self._leave_for(script_target(parse(html)), base, "a script")
+        if is_notice and "cookie" in content.text.lower():
+            page.marks |= Mark.MENTIONS_COOKIES
+        # What the user has selected is the content, however short.
+        is_doubtful = content.is_shorter_than(_SHELL_CHARACTERS) and (selector is None or content.selector_missed)
+        self._read_content(content, text_beside(parse(html), content) if is_doubtful else "", has_scripts)
         if any(self._wanted):
             language = (tree.root and tree.root.attrs.sget("lang")) or answer.header("content-language") or ""
             versions = self._links.versions
@@ -208,12 +237,12 @@ class _Reading:
             if name in OUR_AGENTS:
                 self._directives.add(value, f"meta {name}")
             elif (attributes.get("http-equiv") or "").strip().lower() == "refresh":
-                self._refresh(value, base, "meta refresh")
+                self._leave_for(refresh_target(value), base, "meta refresh")
         return meta
 
-    def _read_content(self, content: Content, has_scripts: bool) -> None:
+    def _read_content(self, content: Content, beside: str, has_scripts: bool) -> None:
         page, address = self._page, self._answer.address
-        if content.has_password_field and page.reason is None and content.is_shorter_than(_LOGIN_PAGE_CHARACTERS):
+        if content.has_password_field and page.reason is None and content.is_shorter_than(_NOTICE_CHARACTERS):
             page.reason = Reason.LOGIN
         if content.selector_missed:
             page.marks |= Mark.SELECTOR_MISSED
@@ -227,9 +256,21 @@ class _Reading:
         if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
             page.marks |= Mark.SAYS_NOT_FOUND
             content, title = replace(content, text=without_echo(content.text, address)), without_echo(title, address)
-        digests = digest_content(content, title)
+            beside = ""
+        digests = digest_content(content, title, beside and without_echo(beside, address))
         page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
         page.blocks = digests.blocks
+        if self._waits_for_scripts(content):
+            page.fingerprint = page.wording = page.substance = None
+
+    def _waits_for_scripts(self, content: Content) -> bool:
+        """Then what it shows is not its content, and proves it the same as no other page."""
+        marks = self._page.marks
+        if self._answer.rendered or not marks & Mark.SHORT or marks & Mark.SAYS_NOT_FOUND:
+            return False
+        says_to_wait = marks & Mark.PLACEHOLDER and any(map(_SAYS_TO_WAIT.search, content.text.split(BLOCK_BREAK)))
+        is_loading = marks & Mark.SAYS_UNFINISHED and _SAYS_TO_WAIT.search(content.text.replace(BLOCK_BREAK, " "))
+        return bool(says_to_wait or is_loading or _EMPTY_ROOT.search(self._answer.html))
 
     def _leads_on(self) -> bool:
         links = (*self._links.followed, *self._links.nofollow)

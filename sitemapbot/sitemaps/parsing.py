@@ -6,8 +6,8 @@ from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
 from lxml import etree
-from w3lib.encoding import html_to_unicode
 
+from sitemapbot.page.decoding import UnreadableError, decode
 from sitemapbot.sitemaps.xml import MAX_ENTRIES, NAMESPACE
 
 Element = etree._Element
@@ -65,7 +65,11 @@ class SitemapFile:
         self.cut_short: str | None = None
         """Why some entries may not have been read."""
         self._repairs = 0
-        encoding, text = html_to_unicode(None, data)
+        try:
+            encoding, text = decode(None, data)
+        except UnreadableError as error:
+            encoding, text, self.cut_short = "utf-8", "", str(error)
+            self._fault(1, self.cut_short)
         self._text = text.replace("\r\n", "\n").replace("\r", "\n")
         declared = _DECLARED_ENCODING.search(text, 0, 4096)
         if encoding.startswith(("utf-16", "utf-32")) or (declared and declared[1].lower() != "utf-8"):
