@@ -30,8 +30,9 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
     "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
     "sitemapbot.middlewares.html_only.HtmlOnlyMiddleware": 585,
+    "sitemapbot.middlewares.html_only.StillPackedMiddleware": 595,
     "sitemapbot.middlewares.pacing.PacingMiddleware": 950,
-    # After the wait for a turn, so that a request carries the cookies that were set meanwhile.
+    # It sees an answer before pacing does, so that a retry carries the cookies that the refusal has set.
     "sitemapbot.middlewares.cookies.CookiesMiddleware": 960,
 }
 SPIDER_MIDDLEWARES = {

@@ -1,10 +1,11 @@
-"""Makes the requests for one site, and reads its responses."""
+"""Fetches one site's pages, and reads them."""
 
 import asyncio
 import base64
 from dataclasses import replace
 from datetime import UTC, datetime
-from functools import cached_property, partial
+from functools import cached_property
+from typing import NamedTuple
 
 from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
@@ -12,23 +13,27 @@ from scrapy.http import HtmlResponse, Response
 
 from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.fetch.rendered import RenderedReader
+from sitemapbot.fetch.visitor import CRAWL_IS_ENDING, Arrival, Visitor
 from sitemapbot.items import AnswerItem
-from sitemapbot.middlewares.html_only import NotHtml
+from sitemapbot.middlewares.html_only import NotHtml, text_of
 from sitemapbot.options import Options
+from sitemapbot.page.decoding import UnreadableError
 from sitemapbot.page.extras import Wanted
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
-from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.page.reader import Answer, Reader, unreadable
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.rendered import looks_empty
 from sitemapbot.rules.soft404 import made_up_address
-from sitemapbot.site.addresses import origin_of
 from sitemapbot.site.file_types import is_document
-from sitemapbot.site.redirects import follow, location_of
+from sitemapbot.site.redirects import location_of
 from sitemapbot.site.scope import Scope
 from sitemapbot.walk.frontier import Ticket
 
-_SELF_REDIRECTS = "sitemapbot_self_redirects"
-_MAX_SELF_REDIRECTS = 3
+
+class Visit(NamedTuple):
+    page: Page[str]
+    arrival: Arrival | None
+    """None if there was no answer."""
 
 
 def site_headers(options: Options) -> dict[str, str]:
@@ -39,13 +44,15 @@ def site_headers(options: Options) -> dict[str, str]:
     return headers
 
 
-def exact_request(url: str, headers: dict[str, str]) -> Request:
-    """Scrapy is neither to respell the URL nor to judge whether it was seen."""
-    return Request(url, headers=headers.items(), meta={"verbatim_url": True}, dont_filter=True)
-
-
 def redirect_target(response: Response) -> str | None:
     return location_of(response.url, response.status, response.headers.get(b"Location"))
+
+
+def _with_body(answer: Answer, response: Response) -> Answer:
+    if not isinstance(response, HtmlResponse):
+        return answer
+    encoding, html = text_of(response)
+    return replace(answer, html=html, encoding=encoding)
 
 
 class Fetcher:
@@ -54,6 +61,7 @@ class Fetcher:
         self.scope = scope
         self._site = scope.site
         self.headers = headers
+        self.visitor = Visitor(engine, scope, headers)
         self._reader = Reader(scope.site, options.content, Wanted.by(options))
         self._wants_documents = options.documents
         self._render = options.render
@@ -61,53 +69,61 @@ class Fetcher:
         self._rendered = RenderedReader(engine, scope, headers, self._reader)
 
     def request(self, ticket: Ticket) -> Request:
-        request = exact_request(self._site.url(ticket.address), self.headers)
-        if known := ticket.known:
-            for name, value in (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified)):
-                if value:
-                    request.headers[name] = value.encode("latin-1")
-        return request
+        return self.visitor.request(ticket)
 
     async def fetch(self, ticket: Ticket) -> tuple[Response | None, Page[str]]:
         """One page, outside the crawl's queue."""
-        leads_to = partial(self.after_self_redirect, ticket=ticket)
-        try:
-            *_, response = await follow(self.request(ticket), self.engine.download_async, leads_to, _MAX_SELF_REDIRECTS)
-        except Exception as error:
-            return None, page_for_failure(error)
-        return response, await self.read(response, ticket)
+        page, arrival = await self.visit(ticket)
+        return arrival.response if arrival else None, page
 
-    def after_self_redirect(self, response: Response, ticket: Ticket) -> Request | None:
-        """For a redirect to the same address, which sets a cookie or adds a parameter that is dropped."""
-        target, request = redirect_target(response), response.request
-        if target is None or request is None or (hops := request.meta.get(_SELF_REDIRECTS, 0)) == _MAX_SELF_REDIRECTS:
-            return None
-        origin = origin_of(target)
-        rest = target.removeprefix(origin)
-        if origin != self._site.origin or self._site.noise.clean(rest) != ticket.address:
-            return None
-        if b"Set-Cookie" in response.headers and not hops:
-            rest = ticket.address
-        elif self.scope.robots.forbids(rest) or (
-            origin + rest == request.url and b"Set-Cookie" not in response.headers
-        ):
-            return None
-        return request.replace(url=origin + rest, meta=request.meta | {_SELF_REDIRECTS: hops + 1})
+    async def visit(self, ticket: Ticket, first: Response | None = None) -> Visit:
+        """Goes on from the `first` answer, if there is one, until the page has given its own."""
+        try:
+            arrival = await self.visitor.arrive(first or await self.visitor.ask(ticket), ticket)
+        except Exception as error:
+            return self._failed(error, ticket, in_crawl=first is not None)
+        page = await self._read_arrival(arrival, ticket)
+        if not (arrival.may_want_cookies or page.marks & Mark.MENTIONS_COOKIES):
+            return Visit(page, arrival)
+        try:
+            second = await self.visitor.arrive_with_cookies(arrival, ticket)
+        except Exception as error:
+            return self._failed(error, ticket, in_crawl=first is not None)
+        return Visit(await self._read_arrival(second, ticket), second) if second else Visit(page, arrival)
+
+    def _failed(self, error: Exception, ticket: Ticket, *, in_crawl: bool) -> Visit:
+        if in_crawl and isinstance(error, CRAWL_IS_ENDING):
+            raise error
+        return Visit(self.read_failure(error, ticket) if in_crawl else page_for_failure(error), None)
+
+    async def _read_arrival(self, arrival: Arrival, ticket: Ticket) -> Page[str]:
+        page = await self.read(arrival.response, ticket, arrival.tokens)
+        page.target = arrival.target or page.target
+        return page
 
     def _answer(self, response: Response, address: str) -> Answer:
+        """Without its body."""
         headers = {
             name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
             for name, values in response.headers.items()
         }
-        html, encoding = (response.text, response.encoding) if isinstance(response, HtmlResponse) else ("", "utf-8")
-        return Answer(address, response.status, headers, datetime.now(UTC), html, encoding)
+        return Answer(address, response.status, headers, datetime.now(UTC))
 
-    async def read(self, response: Response, ticket: Ticket) -> Page[str]:
+    async def read(self, response: Response, ticket: Ticket, tokens: frozenset[str] = frozenset()) -> Page[str]:
+        """One response, with no further request but a browser's."""
         if response.status == NOT_MODIFIED and ticket.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
-        return await self._read(response, self._answer(response, ticket.address))
+        answer = self._answer(response, ticket.address)
+        if tokens:
+            answer = replace(answer, served_at=response.url, tokens=tokens)
+        return await self._read(response, answer)
 
     async def _read(self, response: Response, answer: Answer) -> Page[str]:
+        try:
+            answer = _with_body(answer, response)
+        except UnreadableError as error:
+            if response.status == 200:  # any other status speaks for itself
+                return unreadable(error)
         plain = self._reader.read(answer)
         if isinstance(response, HtmlResponse) and await self._needs_scripts(plain, response.status):
             return await self._rendered.read(response, answer, plain)
@@ -132,16 +148,16 @@ class Fetcher:
                 return None
             try:
                 response = await self.engine.download_async(self.request(Ticket(address)))
+                page = self._reader.read(_with_body(self._answer(response, address), response))
             except Exception:
                 return None
-            page = self._reader.read(self._answer(response, address))
             return None if page.marks & Mark.SAYS_NOT_FOUND else page.fingerprint
 
         return asyncio.create_task(ask())
 
     def read_failure(self, error: BaseException, ticket: Ticket) -> Page[str]:
         if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, ticket.address):
-            return self._reader.read_document(replace(self._answer(error.response, ticket.address), html=""))
+            return self._reader.read_document(self._answer(error.response, ticket.address))
         return page_for_failure(error)
 
     async def read_as_page(self, response: Response, address: str) -> Page[str]:

@@ -4,7 +4,6 @@ from collections.abc import Awaitable, Callable
 
 from scrapy import Request
 from scrapy.http import Response
-from w3lib.encoding import html_to_unicode
 
 from sitemapbot.errors import (
     Code,
@@ -12,8 +11,11 @@ from sitemapbot.errors import (
     use,
 )
 from sitemapbot.fetch.failures import page_for_failure
-from sitemapbot.fetch.fetcher import exact_request, redirect_target
+from sitemapbot.fetch.fetcher import redirect_target
+from sitemapbot.fetch.visitor import exact_request
+from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after
 from sitemapbot.middlewares.html_only import ANY_TYPE
+from sitemapbot.page.decoding import decode
 from sitemapbot.reasons import Reason, cannot_start, reason_for_status, rule_of
 from sitemapbot.rules.pacing import MAX_CRAWL_DELAY
 from sitemapbot.site.addresses import may_become, origin_of
@@ -35,20 +37,29 @@ class FetchError(UnreadableSitemapError):
 
 
 async def _fetch_file(
-    download: Download, url: str, origin: str, headers: dict[str, str], may_follow: Callable[[str], bool] = bool
+    download: Download,
+    url: str,
+    origin: str,
+    headers: dict[str, str],
+    may_follow: Callable[[str], bool] = bool,
+    jar: Jar = NO_COOKIES,
 ) -> Response:
-    """Follows redirects. `headers` go only to the site at `origin`."""
+    """Follows redirects. `headers` and cookies go only to the site at `origin`."""
 
     async def ask(url: str) -> Response:
+        nonlocal jar
         # Whatever a start redirect may change, this may too, but only to https.
         is_site = url.startswith((f"{origin}/", "https:")) and may_become(origin, origin_of(url))
         request = exact_request(url, headers if is_site else {})
-        request.meta.update({ANY_TYPE: True, "dont_merge_cookies": not is_site, "download_maxsize": MAX_READ_BYTES})
+        request.meta.update({ANY_TYPE: True, JAR: jar if is_site else None, "download_maxsize": MAX_READ_BYTES})
         try:
-            return await download(request)
+            response = await download(request)
         except Exception as error:
             page = page_for_failure(error)
             raise FetchError(url, page.reason or Reason.CONNECTION, page.detail) from error
+        if is_site and response.request:
+            jar = jar_after(response)
+        return response
 
     def leads_to(response: Response) -> str | None:
         target = redirect_target(response)
@@ -57,9 +68,13 @@ async def _fetch_file(
     return (await follow(url, ask, leads_to, _MAX_REDIRECTS))[-1]
 
 
-async def fetch_sitemap(download: Download, url: str, origin: str, headers: dict[str, str]) -> tuple[str, bytes]:
+async def fetch_sitemap(
+    download: Download, url: str, origin: str, headers: dict[str, str], jar: Jar = NO_COOKIES
+) -> tuple[str, bytes]:
     """Where it was found in the end, and its content."""
-    response = await _fetch_file(download, url, origin, headers, lambda to: may_become(origin_of(url), origin_of(to)))
+    response = await _fetch_file(
+        download, url, origin, headers, lambda to: may_become(origin_of(url), origin_of(to)), jar
+    )
     if target := redirect_target(response):
         raise FetchError(url, Reason.REDIRECT, f"to {target}")
     if response.status != 200:
@@ -80,7 +95,7 @@ async def fetch_robots(download: Download, origin: str, headers: dict[str, str])
             code=Code.ROBOTS_TXT,
             url=response.url,
         )
-    robots = Robots(html_to_unicode("charset=utf-8", response.body)[1] if response.status < 300 else "")
+    robots = Robots(decode("charset=utf-8", response.body)[1] if response.status < 300 else "")
     if robots.crawl_delay > MAX_CRAWL_DELAY:
         raise SitemapError(
             f"Cannot crawl {origin}: its robots.txt has a Crawl-delay of {robots.crawl_delay:g} s, and the limit "

@@ -12,6 +12,7 @@ from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.files import fetch_robots
 from sitemapbot.fetch.seeds import read_seeds
 from sitemapbot.items import AnswerItem
+from sitemapbot.middlewares.cookies import NO_COOKIES
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
@@ -54,17 +55,25 @@ class Landing:
     async def land(self, store: Store | None) -> Landed:
         """With no store, it learns only what fetching needs."""
         options, fetchers, items = self._options, dict[str, Fetcher](), dict[str, AnswerItem]()
+        jar = NO_COOKIES
 
         async def ask(url: str) -> Hop:
+            nonlocal jar
             if (origin := origin_of(url)) not in fetchers:
                 fetchers[origin] = await self.fetcher_for(origin)
             fetcher, site = fetchers[origin], fetchers[origin].scope.site
             address = site.address(url) or "/"
             _check_allowed(fetcher.scope, address)
             ticket = first_ticket(store, site, address, options) if store else Ticket(address)
-            response, page = await fetcher.fetch(ticket)
+            fetcher.visitor.jar, fetcher.visitor.start = jar, None
+            page, arrival = await fetcher.visit(ticket)
             items[address] = fetcher.item(ticket, page)
-            return Hop(site, address, page, redirect_target(response) if response else None)
+            if arrival is None:
+                return Hop(site, address, page, None)
+            jar = arrival.jar
+            if page.reason is not Reason.REDIRECT:
+                fetcher.visitor.note_start(address, arrival.response)
+            return Hop(site, address, page, None if arrival.target else redirect_target(arrival.response))
 
         last, addresses = await land(options.url, ask, lambda url: ("To crawl that one, ", crawl_of(url)))
         fetcher, reason = fetchers[last.site.origin], items[last.address].reason

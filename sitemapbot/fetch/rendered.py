@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import TextResponse
 
+from sitemapbot.middlewares.cookies import Jar, jar_after
 from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import Answer, Reader
 from sitemapbot.reasons import Reason
@@ -15,6 +16,7 @@ from sitemapbot.rendering.network import Call, Network
 from sitemapbot.rules.rendered import Shown, blank_fingerprint, is_spoilt, keeps_its_content
 from sitemapbot.site.redirects import REDIRECT_STATUSES
 from sitemapbot.site.scope import Scope
+from sitemapbot.site.tokens import without
 from sitemapbot.site.urls import path_of
 from sitemapbot.text import one_line
 
@@ -37,16 +39,17 @@ class RenderedReader:
 
     async def read(self, response: TextResponse, answer: Answer, plain: Page[str]) -> Page[str]:
         """`plain` is the page without its scripts."""
-        shown = await self._browser.show(response)
-        page = await self._read(shown, answer, plain)
+        shown, jar = await self._browser.show(response), jar_after(response)
+        page = await self._read(shown, answer, plain, jar)
         if page.reason is Reason.RENDERING and shown.mishap and not shown.mishap.timed_out:
-            page = await self._read(await self._browser.show(response), answer, plain)
+            page = await self._read(await self._browser.show(response), answer, plain, jar)
         return page
 
-    async def _read(self, shown: Shown, answer: Answer, plain: Page[str]) -> Page[str]:
+    async def _read(self, shown: Shown, answer: Answer, plain: Page[str], jar: Jar) -> Page[str]:
         address = self._scope.site.address(shown.url)
         if address is None:
             return Page(200, Reason.RENDERING, "a script left for no web page")
+        address = without(address, answer.tokens) if answer.tokens else address
         if shown.html is None:
             return Page(200, Reason.REDIRECT, "a script", address)
         # An unchanged shell proves nothing, and its date is the page's only if the scripts added nothing.
@@ -57,7 +60,7 @@ class RenderedReader:
         if path_of(address) != path_of(answer.address):
             if keeps_its_content(page, plain):
                 page.title, page.target = plain.title, plain.target  # these may have followed the address
-            elif not await self._is_disowned(address):
+            elif not await self._is_disowned(address, jar):
                 return Page(200, Reason.REDIRECT, "a script's router", address)
         if page.fingerprint is None:
             page.fingerprint = blank_fingerprint(page.title, shown.html)
@@ -65,12 +68,12 @@ class RenderedReader:
             page.declared, page.declared_by = plain.declared, plain.declared_by
         return page
 
-    async def _is_disowned(self, address: str) -> bool:
+    async def _is_disowned(self, address: str, jar: Jar) -> bool:
         """A router can show a path that the server does not have, or sends straight back."""
         if self._scope.refusal(address):
             return False
         try:
-            response = await self._network.fetch_once(Call(self._scope.site.url(address), "GET", {}))
+            response = await self._network.fetch_once(Call(self._scope.site.url(address), "GET", {}, jar=jar))
         except Exception:
             return False
         return response.status in (403, 404, 410, *REDIRECT_STATUSES)

@@ -71,7 +71,9 @@ async def _read(fetcher: Fetcher, source: Source, named: str | None) -> bytes:
     if not origin or not (origin == named_origin or site.owns(origin)):
         raise UnreadableSitemapError("it is not on the site; to read it all the same, name it as from_sitemap")
     url = (origin if origin == named_origin else site.origin) + rest
-    _, data = await fetch_sitemap(fetcher.engine.download_async, url, site.origin, fetcher.headers)
+    _, data = await fetch_sitemap(
+        fetcher.engine.download_async, url, site.origin, fetcher.headers, fetcher.visitor.all_cookies
+    )
     return data
 
 

@@ -8,11 +8,12 @@ from scrapy.http import Response
 from scrapy.settings import Settings
 from scrapy.statscollectors import StatsCollector
 
+from sitemapbot.middlewares.html_only import copy_of
 from sitemapbot.page.facts import NOT_MODIFIED
-from sitemapbot.site.redirects import REDIRECT_STATUSES
+from sitemapbot.site.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS
 
-# Kept, these would be the answer to every retry, and to a later run with the right password.
-_TEMPORARY = (NOT_MODIFIED, 401, 403, 407, 408, 429)
+# Kept, these would be the answer to every retry, and to a later run with the right password or cookie.
+_TEMPORARY = (NOT_MODIFIED, *TEMPORARY_REDIRECTS, 401, 403, 407, 408, 429)
 
 
 class _CarefulStorage:
@@ -27,7 +28,7 @@ class _CarefulStorage:
         if response.status in _TEMPORARY or response.status >= 500 or only_sets_a_cookie:
             return
         # Scrapy would write credentials and cookies to disk.
-        response = response.replace(headers=response.headers.copy())
+        response = copy_of(response)
         response.headers.pop(b"Set-Cookie", None)
         self._storage.store_response(spider, request.replace(headers={}), response)
 

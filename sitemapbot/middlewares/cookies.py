@@ -1,44 +1,94 @@
-"""Keeps the site's cookies for the length of the run.
+"""Each request carries the cookies that it was given, and no others. No jar is shared, so no page can change another.
 
 Scrapy's own middleware downloads the public suffix list at the first cookie. That list keeps one site
-from setting cookies for another, and this jar only ever meets one site.
+from setting cookies for another, and these jars only ever meet one site.
 """
+
+from dataclasses import dataclass, field
+from http.cookiejar import Cookie
 
 from scrapy import Request
 from scrapy.http import Response
 from scrapy.http.cookies import CookieJar
 
+JAR = "sitemapbot_jar"
+"""In a request's meta: the cookies to send. Without it, none is sent or taken."""
+
+_JAR_AFTER = "sitemapbot_jar_after"
 _OWN_COOKIES = "sitemapbot_own_cookies"
 _HTTP_ONLY = ("HttpOnly", "httponly", "HTTPOnly", "httpOnly", "Httponly", "HTTPONLY")
 
 
-class CookiesMiddleware:
-    def __init__(self) -> None:
-        self._jar = CookieJar()
-        self._is_empty = True
+@dataclass(frozen=True, slots=True)
+class Jar:
+    cookies: tuple[Cookie, ...] = field(default=(), repr=False)
 
-    def process_request(self, request: Request) -> None:
-        if self._is_empty or request.meta.get("dont_merge_cookies"):
-            return
-        # Kept aside, so that a retry can tell the user's own cookies from the jar's.
-        own: bytes = request.meta.setdefault(_OWN_COOKIES, request.headers.get(b"Cookie") or b"")
-        request.headers.pop(b"Cookie", None)
-        self._jar.add_cookie_header(request)
-        if own:
-            pairs = [pair.strip() for pair in (request.headers.get(b"Cookie") or b"").split(b";") + own.split(b";")]
-            by_name = {pair.partition(b"=")[0]: pair for pair in pairs if pair}
-            request.headers[b"Cookie"] = b"; ".join(by_name.values())
+    def __or__(self, other: "Jar") -> "Jar":
+        """Of two with one name, the other's wins."""
+        return Jar(tuple(Jar(self.cookies + other.cookies)._opened()))
+
+    def __sub__(self, other: "Jar") -> "Jar":
+        return Jar(tuple(cookie for cookie in self.cookies if cookie not in other.cookies))
+
+    def _opened(self) -> CookieJar:
+        jar = CookieJar()
+        for cookie in self.cookies:
+            jar.set_cookie(cookie)
+        return jar
+
+    def after(self, response: Response) -> "Jar":
+        jar = self._opened()
+        jar.extract_cookies(response, Request(response.url))
+        return Jar(tuple(jar))
+
+    def header_for(self, url: str) -> bytes:
+        if not self.cookies:
+            return b""
+        request = Request(url)
+        self._opened().add_cookie_header(request)
+        return request.headers.get(b"Cookie") or b""
 
     def for_scripts(self, url: str) -> dict[str, str]:
         """What `document.cookie` would hold at that URL."""
-        request = Request(url)
-        self._jar.add_cookie_header(request)
-        pairs = (pair.partition("=") for pair in (request.headers.get(b"Cookie") or b"").decode().split("; "))
-        hidden = {cookie.name for cookie in self._jar if any(map(cookie.has_nonstandard_attr, _HTTP_ONLY))}
+        pairs = (pair.partition("=") for pair in self.header_for(url).decode().split("; "))
+        hidden = {cookie.name for cookie in self.cookies if any(map(cookie.has_nonstandard_attr, _HTTP_ONLY))}
         return {name: value for name, _, value in pairs if name and name not in hidden}
 
+
+NO_COOKIES = Jar()
+
+
+def jar_before(response: Response) -> Jar:
+    jar: Jar = response.meta.get(JAR, NO_COOKIES)
+    return jar
+
+
+def jar_after(response: Response) -> Jar:
+    jar: Jar = response.meta.get(_JAR_AFTER) or jar_before(response)
+    return jar
+
+
+def _current(request: Request) -> Jar | None:
+    """A retry takes along what the failed try has set."""
+    return request.meta.get(_JAR_AFTER) or request.meta.get(JAR)
+
+
+class CookiesMiddleware:
+    def process_request(self, request: Request) -> None:
+        jar = _current(request)
+        if jar is None or not jar.cookies:
+            return
+        # Kept aside, so that a retry can tell the user's own cookies from the jar's.
+        own: bytes = request.meta.setdefault(_OWN_COOKIES, request.headers.get(b"Cookie") or b"")
+        header = jar.header_for(request.url)
+        if own:
+            pairs = [pair.strip() for pair in header.split(b";") + own.split(b";")]
+            header = b"; ".join({pair.partition(b"=")[0]: pair for pair in pairs if pair}.values())
+        request.headers.pop(b"Cookie", None)
+        if header:
+            request.headers[b"Cookie"] = header
+
     def process_response(self, request: Request, response: Response) -> Response:
-        if b"Set-Cookie" in response.headers and not request.meta.get("dont_merge_cookies"):
-            self._jar.extract_cookies(response, request)
-            self._is_empty = False
+        if b"Set-Cookie" in response.headers and (jar := _current(request)):
+            request.meta[_JAR_AFTER] = jar.after(response)
         return response

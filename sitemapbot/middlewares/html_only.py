@@ -7,6 +7,8 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, HtmlResponse, Response
 
+from sitemapbot.page.decoding import decode
+
 ANY_TYPE = "sitemapbot_any_type"
 """In a request's meta: the answer is wanted whatever its type, as robots.txt is."""
 
@@ -21,8 +23,25 @@ class NotHtml(IgnoreRequest):
         self.media_type, self.response = media_type, response
 
 
+def text_of(response: Response) -> tuple[str, str]:
+    """The encoding and the text. Scrapy's own `text` guesses otherwise than a browser, and may panic."""
+    return decode((response.headers.get(b"Content-Type") or b"").decode("latin-1"), response.body, response.url)
+
+
+def copy_of(response: Response, kind: type[Response] = Response) -> Response:
+    """With headers of its own. On a text response, Scrapy's `replace` and `to_dict` would decode the body."""
+    return kind(**{name: getattr(response, name) for name in Response.attributes})
+
+
 def _media_type(headers: Headers) -> bytes:
     return (headers.get(b"Content-Type") or b"").replace(b",", b";").partition(b";")[0].strip().lower()
+
+
+class StillPackedMiddleware:
+    """Keeps the middleware that unpacks a body from first decoding it as text."""
+
+    def process_response(self, request: Request, response: Response) -> Response:
+        return copy_of(response) if b"Content-Encoding" in response.headers else response
 
 
 class HtmlOnlyMiddleware:
@@ -42,7 +61,7 @@ class HtmlOnlyMiddleware:
             return response
         media_type = _media_type(response.headers)
         if media_type in _HTML_TYPES:
-            return response if isinstance(response, HtmlResponse) else response.replace(cls=HtmlResponse)
+            return response if isinstance(response, HtmlResponse) else copy_of(response, HtmlResponse)
         if not media_type and isinstance(response, HtmlResponse):
             return response
         raise NotHtml(media_type.decode("latin-1"), response)

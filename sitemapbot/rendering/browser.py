@@ -13,6 +13,7 @@ from scrapy.http import TextResponse
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
+from sitemapbot.middlewares.cookies import jar_after
 from sitemapbot.rendering.network import Network
 from sitemapbot.rendering.tab import RenderError, Tab
 from sitemapbot.rendering.traffic import Traffic
@@ -70,7 +71,7 @@ class Browser:
 
     async def _show(self, document: TextResponse) -> Shown:
         async with self._tabs:
-            tab = Tab(document, Traffic(self._network))
+            tab = Tab(document, Traffic(self._network, jar_after(document)))
             opening = asyncio.create_task(self._open(document.url, tab))
             try:
                 return await self._wait_for(tab, opening)

@@ -10,7 +10,7 @@ from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
-from sitemapbot.middlewares.cookies import CookiesMiddleware
+from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.middlewares.pacing import UNPACED, URGENT
 from sitemapbot.rules.rendered import why_not_requested
@@ -41,6 +41,7 @@ class Call:
     headers: dict[str, str]
     """Names in lower case."""
     body: bytes | None = None
+    jar: Jar = NO_COOKIES
 
     def after(self, response: Response) -> "Call | None":
         """The call that a redirect asks for."""
@@ -48,7 +49,8 @@ class Call:
             return None
         withheld = () if origin_of(url) == origin_of(response.url) else ("authorization", "cookie")
         headers = {name: value for name, value in self.headers.items() if name not in withheld}
-        return Call(url, "GET", headers) if response.status < 307 else Call(url, self.method, headers, self.body)
+        method, body = ("GET", None) if response.status < 307 else (self.method, self.body)
+        return Call(url, method, headers, body, self.jar | jar_after(response))
 
 
 class Network:
@@ -62,10 +64,6 @@ class Network:
 
     def is_on_site(self, url: str) -> bool:
         return self.scope.site.owns((resolve(url, url) or ("", ""))[0])
-
-    def cookies_for_scripts(self, url: str) -> dict[str, str]:
-        cookies = self._engine.crawler.get_downloader_middleware(CookiesMiddleware)
-        return cookies.for_scripts(url) if cookies else {}
 
     async def fetch_file(self, call: Call) -> Response:
         """A script or a style, which the next pages will want too."""
@@ -81,9 +79,7 @@ class Network:
         del self._files_on_the_way[url]
         if task.cancelled() or task.exception() or (response := task.result()).status not in (200, 404, 410):
             return
-        headers = response.headers.copy()
-        headers.pop(b"Set-Cookie", None)  # it would be stale by the next page
-        self._files[url] = response.replace(headers=headers)
+        self._files[url] = response
         self._files_bytes += _LEAST_ENTRY_BYTES + len(response.body)
         while self._files_bytes > _CACHE_BYTES:
             self._files_bytes -= _LEAST_ENTRY_BYTES + len(self._files.popitem(last=False)[1].body)
@@ -120,10 +116,10 @@ class Network:
         meta: dict[str, object] = {"verbatim_url": True, ANY_TYPE: True, "dont_retry": True}
         if on_site:
             headers |= self._site_headers
-            meta[URGENT] = True
+            meta |= {URGENT: True, JAR: call.jar}
             if cookies := "; ".join(filter(None, [cookie, self._site_headers.get("cookie")])):
                 headers["cookie"] = cookies
         else:
             timeout = min(_OTHER_HOSTS_SECONDS, self._engine.settings.getfloat("DOWNLOAD_TIMEOUT"))
-            meta |= {UNPACED: True, "dont_merge_cookies": True, "download_slot": origin, "download_timeout": timeout}
+            meta |= {UNPACED: True, "download_slot": origin, "download_timeout": timeout}
         return Request(origin + rest, method=call.method, headers=headers.items(), body=call.body, meta=meta)

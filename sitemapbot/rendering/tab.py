@@ -11,6 +11,8 @@ from playwright.async_api import Error as PlaywrightError
 from playwright.async_api import Page, Request, Route
 from scrapy.http import Response, TextResponse
 
+from sitemapbot.middlewares.html_only import text_of
+from sitemapbot.page.decoding import UnreadableError
 from sitemapbot.reasons import MAX_PAGE_BYTES
 from sitemapbot.rendering.network import Call
 from sitemapbot.rendering.traffic import Traffic
@@ -75,7 +77,7 @@ class Tab:
         await page.route("**", self._route)
         await page.add_init_script(_WATCH)
         root = f"{self._site.origin}/"
-        for name, value in self.traffic.network.cookies_for_scripts(url).items():
+        for name, value in self.traffic.jar.for_scripts(url).items():
             with suppress(PlaywrightError):  # one that no browser would have kept
                 await page.context.add_cookies([{"name": name, "value": value, "url": root}])
 
@@ -133,7 +135,10 @@ class Tab:
             self._loads += 1
             is_xhtml = b"xhtml" in (document.headers.get(b"Content-Type") or b"").lower()
             media_type = "application/xhtml+xml" if is_xhtml else "text/html"
-            await route.fulfill(body=document.text.encode(), content_type=f"{media_type}; charset=utf-8")
+            try:
+                await route.fulfill(body=text_of(document)[1].encode(), content_type=f"{media_type}; charset=utf-8")
+            except UnreadableError as error:
+                self._end(RenderError(str(error)))
         else:
             await route.fulfill(status=204)  # unlike an error, this leaves the page where it is
 

@@ -2,11 +2,14 @@
 
 import asyncio
 from collections import Counter, defaultdict
+from dataclasses import replace
 from time import time
 
 from scrapy.exceptions import DownloadTimeoutError
 from scrapy.http import Response
 
+from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, jar_after
+from sitemapbot.middlewares.html_only import copy_of
 from sitemapbot.reasons import FAILURES, Reason, reason_for_status
 from sitemapbot.rendering.network import Call, DisallowedError, Network, RefusedError
 from sitemapbot.rules.rendered import Harm, Mishap, harm_of_denial, harm_of_failure, without_cache_busters
@@ -20,8 +23,10 @@ _REPLAY_SECONDS = 0.05
 
 
 class Traffic:
-    def __init__(self, network: Network) -> None:
+    def __init__(self, network: Network, jar: Jar) -> None:
         self.network = network
+        self.jar = jar
+        """The page's cookies, which end with it."""
         self.waiting = 0
         """Requests that are with Scrapy, which times them once they have had their turn."""
         self.answers = 0
@@ -58,6 +63,7 @@ class Traffic:
         on_site, is_get = self.network.is_on_site(call.url), call.method == "GET"
         denial = Harm.BLANK if is_file else harm_of_denial(path, on_site=on_site, is_get=is_get)
         self.waiting += 1
+        call = replace(call, jar=self.jar)
         try:
             response = await (self.network.fetch_file(call) if is_file else self.network.fetch(call))
         except RefusedError as error:
@@ -84,6 +90,16 @@ class Traffic:
             self.note(min(denial, Harm.BLANK), f"{path} answered HTTP {status}")
         elif kind == "script" and b"html" in (response.headers.get(b"Content-Type") or b""):
             self.note(Harm.BLANK, f"{path} is HTML, not a script")
+        return self._take_cookies(call, response, is_file=is_file)
+
+    def _take_cookies(self, call: Call, response: Response, *, is_file: bool) -> Response:
+        if not is_file:
+            self.jar |= jar_after(response) - call.jar
+        elif b"Set-Cookie" in response.headers and self.network.is_on_site(response.url):
+            # Every page gets the same copy of a file, so its cookies must not replace the page's own.
+            self.jar = NO_COOKIES.after(response) | self.jar
+            response = copy_of(response)
+            del response.headers[b"Set-Cookie"]
         return response
 
     def _note_failure(self, call: Call, kind: str, reason: Reason, what: str) -> None:

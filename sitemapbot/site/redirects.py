@@ -5,11 +5,15 @@ from collections.abc import Awaitable, Callable
 from typing import TypeVar
 from urllib.parse import quote
 
+from ada_url import join_url
+
 from sitemapbot.site.urls import resolve
 
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+TEMPORARY_REDIRECTS = (302, 303, 307)
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+_USER_INFO = re.compile(r"^(https?://)[^/@]*@")
 _Place = TypeVar("_Place")
 _Answer = TypeVar("_Answer")
 
@@ -23,6 +27,13 @@ def location_of(url: str, status: int, location: bytes | None) -> str | None:
     """The whole URL that an HTTP redirect names."""
     target = location and status in REDIRECT_STATUSES and resolve(header_href(location.decode("latin-1")), url)
     return "".join(target) if target else None
+
+
+def location_as_spelt(url: str, status: int, location: bytes | None) -> str | None:
+    """With the server's own escapes, as a browser would ask for it: some servers take no others."""
+    if location is None or location_of(url, status, location) is None:
+        return None
+    return _USER_INFO.sub(r"\1", join_url(url, header_href(location.decode("latin-1"))).partition("#")[0])
 
 
 async def follow(

@@ -9,7 +9,7 @@ from ada_url import join_url
 
 _WEB_URL = re.compile(r"(https?://)(?:[^/@]*@)?([^/]+)([^?#]*)(?:\?([^#]*))?")
 _NEEDS_ESCAPING = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?-]")
-_SESSION_IN_PATH = re.compile(r";(?:jsessionid|phpsessid)=[^/;]*", re.I)
+_SESSION_IN_PATH = re.compile(r";(?i:jsessionid|phpsessid)=[^/;]*|/\((?:[ASXF]\([\w-]+\))+\)(?=/)")
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 _TRACKING = """
@@ -63,7 +63,7 @@ class NoiseFilter:
 
     def clean(self, path_and_query: str) -> str:
         path, _, query = path_and_query.partition("?")
-        if ";" in path:
+        if ";" in path or "))/" in path:
             # Parsed again, because what is left of a segment may be "..".
             path = join_url("http://site", "http://site" + _SESSION_IN_PATH.sub("", path)).removeprefix("http://site")
         if query:

@@ -11,11 +11,12 @@ from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has 
 from twisted.python.failure import Failure
 
 from sitemapbot.errors import Code, HeldBackError, SitemapError
+from sitemapbot.fetch.visitor import CRAWL_IS_ENDING
 from sitemapbot.items import AnswerItem
 from sitemapbot.launch.configuration import configure
 from sitemapbot.launch.driver import SoloDriver
 from sitemapbot.launch.job import Job, unexpected
-from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError
+from sitemapbot.middlewares.pacing import SiteRefusesError
 from sitemapbot.options import Options
 from sitemapbot.walk.frontier import Ticket
 from sitemapbot.workers.team import TeamDriver, needs_a_team
@@ -65,24 +66,29 @@ class SitemapSpider(Args[Options], Spider):
         async for ticket in self.driver.tickets():
             yield self._request(ticket)
 
-    async def parse(self, response: Response, ticket: Ticket) -> AsyncIterator[AnswerItem | Request]:
+    async def parse(self, response: Response, ticket: Ticket) -> AsyncIterator[AnswerItem]:
         """The page's links come back through the store, so that they are asked for in breadth-first order."""
         await _let_requests_go_out()
-        fetcher = self.driver.fetcher
-        if request := fetcher.after_self_redirect(response, ticket):
-            yield request
-        elif item := self.driver.item_for(ticket, await fetcher.read(response, ticket)):
+        try:
+            page, _ = await self.driver.fetcher.visit(ticket, response)
+        except CRAWL_IS_ENDING as error:
+            self._on_ending(error)
+            return
+        if item := self.driver.item_for(ticket, page):
             yield item
         for following in self.driver.due():  # yielded, they would go out one loop turn each, for a tenth more CPU
             self.crawler.engine.crawl(self._request(following))
 
     def parse_failure(self, failure: Any) -> AnswerItem | None:
-        if isinstance(failure.value, SiteRefusesError):
-            self.driver.fail(HeldBackError(_SITE_REFUSES, code=Code.SITE_REFUSES, option="delay"))
-        if isinstance(failure.value, SiteRefusesError | AbandonedError):
+        if isinstance(failure.value, CRAWL_IS_ENDING):
+            self._on_ending(failure.value)
             return None
         ticket = failure.request.cb_kwargs["ticket"]
         return self.driver.item_for(ticket, self.driver.fetcher.read_failure(failure.value, ticket))
+
+    def _on_ending(self, error: Exception) -> None:
+        if isinstance(error, SiteRefusesError):
+            self.driver.fail(HeldBackError(_SITE_REFUSES, code=Code.SITE_REFUSES, option="delay"))
 
     def _request(self, ticket: Ticket) -> Request:
         request = self.driver.fetcher.request(ticket)

@@ -109,17 +109,6 @@ def test_large_and_odd_answers_cost_only_themselves(site, crawl):
     assert next(request.sent for request in site.requests if request.path == "/report") < 15_000_000
 
 
-def test_cookies_last_for_the_run_beside_the_users_own(site, crawl):
-    def needs_cookies(request):
-        if request.headers["Cookie"] == "seen=1; own=2":
-            return page("/a")
-        return redirect(request.path, 302, **{"Set-Cookie": "seen=1; Path=/"})
-
-    site.routes = {"/": page("/gate"), "/gate": needs_cookies, "/a": needs_cookies}
-    crawl(headers='{"Cookie": "own=2"}')
-    assert (crawl.listed, site.paths.count("/a")) == ({"/", "/gate", "/a"}, 1)
-
-
 @pytest.mark.parametrize(("rules", "options"), [("Crawl-delay: 0.5", {}), ("", {"delay": 0.5})])
 def test_a_delay_spaces_the_requests(site, crawl, rules, options):
     site.routes = {"/robots.txt": robots(f"User-agent: *\n{rules}"), "/": page(*numbered(3)), "/p/*": page()}
