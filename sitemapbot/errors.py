@@ -48,6 +48,8 @@ class Code(StrEnum):
     MANY_FAILURES = auto()
     FAILED_URLS = auto()
     KEPT_FAILING = auto()
+    NOFOLLOW = auto()
+    GOOGLEBOT = auto()
     JAVASCRIPT = auto()
     SAME_AS_MISSING = auto()
     HASH_ROUTES = auto()

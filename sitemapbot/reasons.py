@@ -57,6 +57,8 @@ class Reason(StrEnum):
     CANONICAL = "canonical"
     CANONICAL_OFFSITE = "canonical_offsite"
     DUPLICATE = "duplicate"
+    VIEW = "view"
+    EMPTY = "empty"
     UNLISTED = "unlisted"
 
 
@@ -176,6 +178,17 @@ EXPLANATIONS = {
     ),
     Reason.DUPLICATE: Explanation(
         "a duplicate of another page", "Give it content of its own, or have it name itself as canonical."
+    ),
+    Reason.VIEW: Explanation(
+        "a view of another page",
+        "Give it words of its own, name its parameter in ",
+        use("keep_params", "NAME"),
+        ", or set ",
+        use("cut_traps", "false"),
+        ".",
+    ),
+    Reason.EMPTY: Explanation(
+        "only a form or an empty state", "Give it more text, or set ", use("cut_traps", "false"), "."
     ),
     Reason.UNLISTED: Explanation("matches unlisted", "Change unlisted."),
 }

@@ -60,7 +60,8 @@ class Run:
 
     def progress(self) -> Progress:
         walk = self._walk
-        return Progress(walk.visited, walk.listable, walk.queue.waiting, walk.depth, walk.failures.temporary().total())
+        failed = walk.failures.temporary().total()
+        return Progress(self.frontier.fetched, walk.visited, walk.listable, walk.queue.waiting, walk.depth, failed)
 
     def publish(self, indexnow_endpoint: str) -> Summary:
         if not self.frontier.is_done and not self._was_cut_short:

@@ -52,7 +52,7 @@ class _Session:
         self._landed: tuple[Scope, list[str]] | None = None
 
     def _site(self, origin: str) -> Site:
-        return Site(origin, self._options.public_url, self._options.drop_params)
+        return Site.of(origin, self._options)
 
     def _new_fetcher(self, origin: str) -> Fetcher:
         return Fetcher(self._crawler.engine, Scope(self._site(origin), Robots(), self._options), {}, self._options)

@@ -5,6 +5,7 @@ import pickle
 import tempfile
 from collections import defaultdict
 from contextlib import suppress
+from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
@@ -55,7 +56,7 @@ class Recording:
         self._file.seek(offset := 0)
         with suppress(EOFError, pickle.UnpicklingError):  # a kill may have cut the last one short
             while True:
-                self._note(_Reader(self._file).load(), offset)
+                self._note(self._load(), offset)
                 offset = self._file.tell()
         self._file.truncate(offset)
 
@@ -73,7 +74,13 @@ class Recording:
         if (best := self._best.get(origin, {}).get(address)) is None:
             return None
         self._file.seek(best[1])
+        return self._load()
+
+    def _load(self) -> Recorded:
         answer: Recorded = _Reader(self._file).load()
+        for field in fields(Page):  # an earlier release had fewer
+            if not hasattr(answer.page, field.name):
+                setattr(answer.page, field.name, field.default)
         return answer
 
     def origins_of(self, site: Site) -> list[str]:

@@ -65,19 +65,19 @@ class LiveCheck:
             facts = (refusal[0] if refusal else None, ids.get(page.target or ""), page.fingerprint, alternates)
             entries[number] = listing.Entry(number, address, self._hops[address], number, *facts)
         paths = {path_of(entry.address) for entry in entries.values() if entry.reason is None}
-        rulings = listing.decide(entries, [ids["/"]] if "/" in ids else [], paths.__len__)
+        rulings = listing.decide(entries, [ids["/"]] if "/" in ids else [], paths.__len__, {})
         site = self._scope.site
         for url, place in self._urls.items():
             address = self._address(url)
             refusal, related = self._refusal(address), self._pages[address].target
             if (ruling := rulings.get(ids[address])) and ruling.reason:
-                refusal, related = (ruling.reason, ""), addresses[ruling.related]
+                refusal, related = (ruling.reason, ""), addresses[ruling.related or 0]
             if refusal:
                 value = f"{url} -> {site.public_url(related)}" if related and related != address else url
                 message = f"should not be listed ({refusal[0]}): {rule_of(*refusal)}"
                 findings.add("warning" if refusal[0] in _NOT_A_PAGE else "error", place, message, value)
             elif ruling:
-                findings.warning(place, ruling.detail, f"{url} -> {site.public_url(addresses[ruling.related])}")
+                findings.warning(place, ruling.detail, f"{url} -> {site.public_url(addresses[ruling.related or 0])}")
             elif site.public_url(address) != url:
                 findings.warning(place, "has a tracking or session parameter", url)
 

@@ -51,7 +51,7 @@ class ConsoleHandler(logging.Handler):
         self._console.print(Text.assemble((prefix, style), self.format(record)))
 
     def _show(self, progress: Progress) -> None:
-        speed = progress.visited / (monotonic() - self._began)
+        speed = progress.fetched / (monotonic() - self._began)
         self._spinner.text = Text(
             f"{progress.listable:,} listed · {progress.queued:,} queued · depth {progress.depth} · "
             f"{speed:,.0f} pages/s · {progress.failed:,} errors"

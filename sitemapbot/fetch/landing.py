@@ -19,7 +19,7 @@ from sitemapbot.page.facts import Mark, Page
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
 from sitemapbot.reasons import FAILURES, Reason, cannot_start
 from sitemapbot.rendering.chromium import launch_options
-from sitemapbot.rules.soft404 import MissingPage, made_up_address
+from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, made_up_address
 from sitemapbot.site.addresses import Site, origin_of
 from sitemapbot.site.redirects import follow
 from sitemapbot.site.robots import Robots
@@ -115,7 +115,7 @@ class Landing:
         return site_headers(self._options)
 
     async def fetcher_for(self, origin: str) -> Fetcher:
-        site = Site(origin, self._options.public_url, self._options.drop_params)
+        site = Site.of(origin, self._options)
         scope = Scope(site, await self.read_robots(origin), self._options)
         return Fetcher(self._engine, scope, self._headers_for(origin), self._options)
 
@@ -140,12 +140,14 @@ class Landing:
             self._warn(warning(what, code=Code.PROBE_FAILED, url=url))
         # A missing page may also be sent on to a real one, such as a search form.
         says_so = page.marks & Mark.SAYS_NOT_FOUND or SAYS_NOT_FOUND.search(f"{address} {page.title}")
-        if page.fingerprint is None or page.reason is Reason.REDIRECT or not (address.startswith(made_up) or says_so):
+        if page.fingerprint is None or page.reason is Reason.REDIRECT:
             return None
+        if not (MADE_UP_NAME in address or says_so):
+            return MissingPage(sent_to=address)
         originals = {start, "/", folder_of(made_up)}
         if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
             originals.add(page.target)
-        return MissingPage(page.fingerprint, frozenset(originals))
+        return MissingPage(page.fingerprint, page.gist, frozenset(originals))
 
 
 def _check_allowed(scope: Scope, address: str) -> None:

@@ -1,6 +1,6 @@
 """Asks for each page as a new visitor would, and sees through redirects that only set a cookie or add a token.
 
-What a page answers depends on that page and on the start page alone, never on what else has been fetched.
+What a page answers depends on that page and on the click path to it, never on what else has been fetched.
 """
 
 import asyncio
@@ -61,6 +61,7 @@ class Visitor:
         """The page to ask for cookies, unless it is known to set none."""
         self._start_cookies = NO_COOKIES
         self._start_cookies_until = 0.0
+        self._earlier_page = "", 0.0, NO_COOKIES
         self._renewing = asyncio.Lock()
         self._redirects: OrderedDict[str, bool | None] = OrderedDict()
         """Whether each recent address redirects; None until it has answered. This only saves requests."""
@@ -106,9 +107,9 @@ class Visitor:
         return arrival if way[-1] is last_redirect else await self._without_tokens(way, ticket, arrival)
 
     async def arrive_with_cookies(self, refused: Arrival, ticket: Ticket) -> Arrival | None:
-        """Once more, with the cookies that the refusal and the start page have set. None if there are none."""
+        """Once more, with the cookies that the refusal and the pages before it have set. None if there are none."""
         url = self._site.url(ticket.address)
-        jar = refused.jar | await self._fresh_start_cookies()
+        jar = refused.jar | await self._fresh_start_cookies() | await self._cookies_of(ticket.cookies_from)
         if jar.header_for(url) == jar_before(refused.response).header_for(url):
             return None
         response = await self.ask(ticket, jar)
@@ -124,6 +125,17 @@ class Visitor:
                     self._start_cookies = (await self.arrive(response, Ticket(self.start))).jar - self.jar
                 self._start_cookies_until = monotonic() + _START_COOKIES_SECONDS
         return self._start_cookies
+
+    async def _cookies_of(self, address: str | None) -> Jar:
+        if address in (None, self.start):
+            return NO_COOKIES
+        async with self._renewing:
+            asked, until, jar = self._earlier_page
+            if address and (asked != address or monotonic() >= until):
+                response = await self._peek(self._site.url(address), self.all_cookies)
+                jar = jar_after(response) - self.all_cookies if response else NO_COOKIES
+                self._earlier_page = address, monotonic() + _START_COOKIES_SECONDS, jar
+        return jar
 
     def _address(self, url: str) -> str:
         return self._site.address(url) or ""

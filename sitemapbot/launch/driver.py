@@ -68,7 +68,7 @@ class Driver(ABC):
 
     @abstractmethod
     def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
-        """None if another process is to make it."""
+        """None for a probe, or if another process is to make it."""
 
     async def tickets(self) -> AsyncIterator[Ticket]:
         """Finds the site. Then, until the crawl is over, gives the URLs that no answer has taken along."""
@@ -97,6 +97,12 @@ class Driver(ABC):
         except SitemapError as error:
             self.fail(error)
             return []
+
+    def _item(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
+        if ticket.is_probe:
+            self.record(ticket.address, page)
+            return None
+        return self.fetcher.item(ticket, page)
 
     def record(self, address: str, page: Page[str]) -> None:
         if self.run:
@@ -227,5 +233,5 @@ class SoloDriver(Driver):
     def _is_over(self) -> bool:
         return self.run is None or self.run.frontier.is_done
 
-    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem:
-        return self.fetcher.item(ticket, page)
+    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
+        return self._item(ticket, page)

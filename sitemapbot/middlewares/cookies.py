@@ -25,19 +25,19 @@ class Jar:
 
     def __or__(self, other: "Jar") -> "Jar":
         """Of two with one name, the other's wins."""
-        return Jar(tuple(Jar(self.cookies + other.cookies)._opened()))
+        return Jar(tuple(Jar(self.cookies + other.cookies).opened()))
 
     def __sub__(self, other: "Jar") -> "Jar":
         return Jar(tuple(cookie for cookie in self.cookies if cookie not in other.cookies))
 
-    def _opened(self) -> CookieJar:
+    def opened(self) -> CookieJar:
         jar = CookieJar()
         for cookie in self.cookies:
             jar.set_cookie(cookie)
         return jar
 
     def after(self, response: Response) -> "Jar":
-        jar = self._opened()
+        jar = self.opened()
         jar.extract_cookies(response, Request(response.url))
         return Jar(tuple(jar))
 
@@ -45,7 +45,7 @@ class Jar:
         if not self.cookies:
             return b""
         request = Request(url)
-        self._opened().add_cookie_header(request)
+        self.opened().add_cookie_header(request)
         return request.headers.get(b"Cookie") or b""
 
     def for_scripts(self, url: str) -> dict[str, str]:

@@ -25,6 +25,7 @@ from sitemapbot.options.traits import (
     FINDS_STORE,
     OWN,
     PATH,
+    READING,
     SECRET,
     VERDICT,
     WEB,
@@ -132,19 +133,27 @@ class Options(BaseModel):
     )
     drop_params: Names = option(
         "Query parameters to remove, besides the built-in ones. `*` is a wildcard.",
-        WEB | VERDICT | CHECK,
+        WEB | READING | VERDICT | CHECK,
+        metavar="NAME",
+        default=(),
+    )
+    keep_params: Names = option(
+        "Query parameters that make pages, and so are never taken for views or removed. `*` is a wildcard.",
+        WEB | READING | CRAWL | VERDICT | CHECK,
         metavar="NAME",
         default=(),
     )
     public_url: Origin | None = option(
-        "Crawl a local or staging copy, and write this origin.", WEB, metavar="URL", default=None
+        "Crawl a local or staging copy, and write this origin.", WEB | READING, metavar="URL", default=None
     )
     robots: bool = option("Obey robots.txt.", WEB | CRAWL | CHECK, setting="ROBOTSTXT_OBEY", default=True)
     follow_nofollow: bool = option("Follow links that are marked nofollow.", WEB | CRAWL | FETCHING, default=False)
-    cut_traps: bool = option("Stop at endless families of URLs, and leave out soft 404s.", WEB | CRAWL, default=True)
+    cut_traps: bool = option(
+        "Learn what is a view, a trap, an empty page or a soft 404, and leave those out.", WEB | CRAWL, default=True
+    )
     render: Literal["never", "auto", "always"] = option(
         "Read pages in Chromium: `never`, `always`, or `auto` for those that look empty without scripts.",
-        WEB | FETCHING | CHECK,
+        WEB | READING | FETCHING | CHECK,
         default="never",
     )
     concurrency: int = option(
@@ -177,20 +186,20 @@ class Options(BaseModel):
     )
     user_agent: Line = option(
         "The User-Agent header.",
-        WEB | FETCHING | CHECK,
+        WEB | READING | FETCHING | CHECK,
         metavar="TEXT",
         setting="USER_AGENT",
         default=f"sitemapbot/{__version__}",
     )
     headers: Headers = option(
         "Request headers, as a JSON object. Sent only to the site.",
-        WEB | SECRET | OWN | FETCHING | CHECK,
+        WEB | READING | SECRET | OWN | FETCHING | CHECK,
         metavar="JSON",
         default={},
     )
     auth: Credentials | None = option(
         "`user:password` for HTTP Basic authentication. Sent only to the site.",
-        WEB | SECRET | OWN | FETCHING | CHECK,
+        WEB | READING | SECRET | OWN | FETCHING | CHECK,
         metavar="USER:PASSWORD",
         default=None,
     )
@@ -210,7 +219,7 @@ class Options(BaseModel):
     )
     content: Selector | None = option(
         "A CSS selector for the main content, where it is not found automatically.",
-        WEB | CHECK,
+        WEB | READING | CHECK,
         metavar="SELECTOR",
         default=None,
     )
@@ -220,12 +229,17 @@ class Options(BaseModel):
     html_template: LocalPath | None = option(
         "A Jinja template for the `html` format.", PATH | OWN, metavar="FILE", default=None
     )
-    images: bool = option("List the images of each page's main content.", WEB, group="Extensions", default=False)
-    videos: bool = option("List each page's videos.", WEB, default=False)
-    hreflang: bool = option("List each page's language versions.", WEB, default=False)
-    documents: bool = option("List PDFs and office files too.", WEB, default=False)
+    images: bool = option(
+        "List the images of each page's main content.", WEB | READING, group="Extensions", default=False
+    )
+    videos: bool = option("List each page's videos.", WEB | READING, default=False)
+    hreflang: bool = option("List each page's language versions.", WEB | READING, default=False)
+    documents: bool = option("List PDFs and office files too.", WEB | READING, default=False)
     news: Line | None = option(
-        "The publication's name. Writes a news sitemap of the last two days.", WEB, metavar="NAME", default=None
+        "The publication's name. Writes a news sitemap of the last two days.",
+        WEB | READING,
+        metavar="NAME",
+        default=None,
     )
     url_priority: Scale = option(
         "`depth`, a number from 0 to 1, or one number each for 0, 1, 2, ... path segments.",

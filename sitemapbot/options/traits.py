@@ -17,6 +17,8 @@ class Trait(Flag):
     """In a config file, it is relative to that file."""
     CRAWL = auto()
     """It changes what is crawled, so an unfinished run is resumed only with the same value."""
+    READING = auto()
+    """It changes what a page is read as, so pages are fetched in full once when it changes."""
     VERDICT = auto()
     """It is stored with each run, for `why`."""
     FETCHING = auto()
@@ -29,7 +31,7 @@ class Trait(Flag):
     """It is a flag of the commands that read a store."""
 
 
-WEB, SECRET, PATH, CRAWL, VERDICT, FETCHING, OWN, CHECK, FINDS_STORE = Trait
+WEB, SECRET, PATH, CRAWL, READING, VERDICT, FETCHING, OWN, CHECK, FINDS_STORE = Trait
 
 
 @dataclass(frozen=True)

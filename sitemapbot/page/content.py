@@ -22,6 +22,7 @@ _NAMED_FURNITURE = "#header, #footer, .footer, #sidebar, .sidebar, #nav, #naviga
 _ROTATING = ".related, .related-posts, .related-products, .recommended, .also-viewed, .recently-viewed"
 _SITE_HEADER_AND_FOOTER = ":is(header, footer):not(article *, section *)"
 _SIGNS_OF_CONTENT = "h1, main ~ main, article, textarea, [hidden], [style*='display:none'], [style*='display: none']"
+_TYPED = ("", "text", "email", "search", "password", "tel", "url")
 _PARAGRAPH = 100
 _COUNTED_CHARACTERS = 1000
 _TINY = ("0", "1", "2")
@@ -40,8 +41,14 @@ class Content:
     media: list[str]
     media_nodes: list[LexborNode]
     links: list[str]
-    has_password_field: bool
+    link_nodes: list[LexborNode]
+    fields: list[LexborNode]
+    """Those that are filled in by typing."""
     selector_missed: bool
+
+    @property
+    def has_password_field(self) -> bool:
+        return any(field.attrs.sget("type").lower() == "password" for field in self.fields)
 
     @cached_property
     def _length(self) -> int:
@@ -104,7 +111,7 @@ def _default_root(tree: LexborHTMLParser, is_left_open: Callable[[LexborNode], b
     return body
 
 
-def _media(nodes: list[LexborNode], site: Site, base: str) -> Iterator[str]:
+def media_urls(nodes: list[LexborNode], site: Site, base: str) -> Iterator[str]:
     for node in nodes:
         attributes = node.attributes
         if attributes.get("width") in _TINY and attributes.get("height") in _TINY:
@@ -150,17 +157,19 @@ def main_content(
     texts: list[str] = []
     nodes: list[LexborNode] = []
     links: list[str] = []
-    has_password_field = False
+    link_nodes: list[LexborNode] = []
+    fields: list[LexborNode] = []
     for root in roots:
         _remove(root, _FURNITURE, is_left_open)
         _remove(root, _ROTATING, _holds_the_page)
-        has_password_field |= select_first(root, "input[type=password i]") is not None
+        fields += (node for node in select(root, "input, textarea") if node.attrs.sget("type").lower() in _TYPED)
         nodes += select(root, _MEDIA)
         _remove(root, _NOT_TEXT)
         texts.append(root.text(separator=BLOCK_BREAK))
-        for link in select(root, "a[href]"):
-            href = link.attrs.sget("href").strip()
-            if href and href[0] not in "#?" and (address := address_of(href)):
-                links.append(path_of(address))
-    media = list(_media(nodes, site, base))
-    return Content(BLOCK_BREAK.join(texts), media, nodes, links, has_password_field, bool(selector and not selected))
+        link_nodes += select(root, "a[href]")
+    for link in link_nodes:
+        href = link.attrs.sget("href").strip()
+        if href and href[0] not in "#?" and (address := address_of(href)):
+            links.append(path_of(address))
+    media = list(media_urls(nodes, site, base))
+    return Content(BLOCK_BREAK.join(texts), media, nodes, links, link_nodes, fields, bool(selector and not selected))

@@ -31,6 +31,10 @@ class Mark(IntFlag):
     MAY_NAVIGATE = 2048
     # On any short page: it may stand in for one that is refused without cookies.
     MENTIONS_COOKIES = 4096
+    SETS_COOKIES = 8192
+    # A line of text and no image; a form with a few lines, and no image or address.
+    BARE = 16384
+    LITTLE_BUT_A_FORM = 32768
 
 
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
@@ -62,6 +66,14 @@ class Page(Generic[Ref]):
     links: Sequence[Ref] = ()
     nofollow_links: Sequence[Ref] = ()
     alternates: Sequence[Ref] = ()
+    gist: int | None = None
+    """Equal for pages that differ only in what they repeat of their URLs. Most long pages have none."""
+    form: int | None = None
+    """Stands for the fields to fill in that the main content has."""
+    phrases: bytes = b""
+    """Of a short page, or a URL that may be a view: the blocks that could be its own."""
+    actions: bytes = b""
+    """Stands for the other paths that its forms are sent to."""
 
 
 def revalidated(stored: Page[int], headers: Page[int], own_id: int) -> Page[int]:

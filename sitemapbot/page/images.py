@@ -64,7 +64,7 @@ def sources(node: LexborNode) -> list[str]:
     return [lazy] if lazy and _has_placeholder(attributes) else [own, lazy]
 
 
-def _is_icon(image: LexborNode) -> bool:
+def is_icon(image: LexborNode) -> bool:
     attributes = image.attributes
     sizes = [size.removesuffix("px") for side in ("width", "height") if (size := attributes.get(side))]
     sizes = sizes or _STYLED_SIZE.findall(attributes.get("style") or "")
@@ -75,7 +75,7 @@ def _is_icon(image: LexborNode) -> bool:
 
 def image_hrefs(media: Iterable[LexborNode]) -> Iterator[str]:
     """Each image's own source, and the largest of each set of sizes."""
-    images = [node for node in media if node.tag == "img" and not _is_icon(node)]
+    images = [node for node in media if node.tag == "img" and not is_icon(node)]
     uses = Counter(node.attributes.get("src") for node in images)
     for node in images:
         if node.parent and node.parent.tag == "picture":

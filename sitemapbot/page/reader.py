@@ -3,7 +3,7 @@
 import json
 import re
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from datetime import datetime
 from functools import lru_cache
 from zlib import crc32
@@ -20,10 +20,12 @@ from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.links import Links
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
+from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, pack_phrases
 from sitemapbot.page.script_redirects import script_target
-from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, without_echo
+from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge
 from sitemapbot.reasons import Reason, reason_for_status
 from sitemapbot.site.addresses import Site, is_on_site
+from sitemapbot.site.families import may_be_a_view
 from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
 from sitemapbot.site.scope import LOGOUT
 from sitemapbot.site.tokens import without
@@ -164,6 +166,8 @@ class _Reading:
                 self._links.add_relation(link, self._resolver(self._url), in_head=True)
         if refresh := answer.header("refresh"):
             self._leave_for(refresh_target(header_href(refresh)), self._url, "Refresh header")
+        if "set-cookie" in answer.headers and answer.status == 200:
+            page.marks |= Mark.SETS_COOKIES
         etag, last_modified = answer.header("etag"), answer.header("last-modified")
         page.etag = etag if etag and len(etag) < 1000 and etag.isprintable() else None
         if date := self._clock.believe(last_modified):
@@ -197,6 +201,7 @@ class _Reading:
             page.declared, page.declared_by = declared
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
+        page.actions = pack_actions(tree, answer.address, address_of)
         content = main_content(tree, html, selector, self._site, base, address_of)
         is_notice = content.is_shorter_than(_NOTICE_CHARACTERS)
         if is_notice and not answer.rendered and _SETS_LOCATION.search(html):
@@ -206,6 +211,8 @@ class _Reading:
         # What the user has selected is the content, however short.
         is_doubtful = content.is_shorter_than(_SHELL_CHARACTERS) and (selector is None or content.selector_missed)
         self._read_content(content, text_beside(parse(html), content) if is_doubtful else "", has_scripts)
+        if may_be_a_view(answer.address) or is_notice:
+            page.phrases = pack_phrases(content, answer.address, self._site, base)
         if any(self._wanted):
             language = (tree.root and tree.root.attrs.sget("lang")) or answer.header("content-language") or ""
             versions = self._links.versions
@@ -255,13 +262,15 @@ class _Reading:
                 self._mark_emptiness(content)
         if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
             page.marks |= Mark.SAYS_NOT_FOUND
-            content, title = replace(content, text=without_echo(content.text, address)), without_echo(title, address)
             beside = ""
-        digests = digest_content(content, title, beside and without_echo(beside, address))
+        digests = digest_content(content, title, beside)
         page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
-        page.blocks = digests.blocks
+        page.blocks, page.form = digests.blocks, form_of(content.fields)
+        if is_brief or "?" in address or (len(address) > 1 and address in content.text):
+            page.gist = gist_of(content, f"{title} {beside}", address)
+            page.marks |= emptiness(content) if not beside or content.fields else 0
         if self._waits_for_scripts(content):
-            page.fingerprint = page.wording = page.substance = None
+            page.fingerprint = page.wording = page.substance = page.gist = None
 
     def _waits_for_scripts(self, content: Content) -> bool:
         """Then what it shows is not its content, and proves it the same as no other page."""

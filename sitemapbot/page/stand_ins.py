@@ -2,9 +2,6 @@
 
 import re
 from collections.abc import Container
-from urllib.parse import unquote
-
-from sitemapbot.site.urls import path_of
 
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
 _TITLE = re.compile(
@@ -26,12 +23,3 @@ def is_challenge(status: int, header_names: Container[str], html: str) -> bool:
     if any(name in header_names for name in _HEADERS) or _TITLE.match(html, html.find("<title>", 0, 4000)):
         return True
     return status in (202, 403, 405) and _SCRIPT.search(html, 0, 100_000) is not None
-
-
-def without_echo(text: str, address: str) -> str:
-    """So that "Nothing at /a" and "Nothing at /b" are the same page."""
-    forms = {form for whole in (address, path_of(address)) for form in (whole, unquote(whole))}
-    for form in sorted(forms, key=len, reverse=True):
-        text = re.sub(rf"{re.escape(form)}(?![\w/])", "", text)
-    name = re.escape(unquote(path_of(address)).strip("/"))
-    return re.sub(rf"(?<=[\"'\u201c\u2018\u00ab]){name}(?=[\"'\u201d\u2019\u00bb])", "", text)

@@ -1,7 +1,7 @@
 """Compares a finished run with the sitemap that it would replace."""
 
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from functools import cached_property
 from itertools import islice
 from pathlib import Path
@@ -16,8 +16,10 @@ from sitemapbot.errors import (
 from sitemapbot.reasons import USERS_OWN, Reason
 from sitemapbot.reports.result import Summary
 from sitemapbot.site.addresses import is_on_site
+from sitemapbot.site.families import without_numbers
 from sitemapbot.site.file_types import is_named_like_a_document
 from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import path_of
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
@@ -43,7 +45,12 @@ class Objection(NamedTuple):
 
 
 class Guard:
-    def __init__(self, store: Store, verdicts: Verdicts, scope: Scope, summary: Summary) -> None:
+    def __init__(
+        self, store: Store, verdicts: Verdicts, scope: Scope, summary: Summary, was_pages: Callable[[str], bool]
+    ) -> None:
+        """`was_pages` says whether the last run found an address's family to be pages."""
+        self.views_removed = 0
+        self._was_pages = was_pages
         self._store = store
         self._verdicts = verdicts
         self._scope = scope
@@ -74,7 +81,9 @@ class Guard:
             reasons = self._verdicts.reasons_of(list(ids.values()))
             for address in batch:
                 url_id = ids.get(address, 0)
-                if url_id in reasons:
+                if self._is_a_view(url_id, address, is_met=url_id in reasons):
+                    self.views_removed += 1
+                elif url_id in reasons:
                     if not self._is_users_own(address, reasons[url_id]):
                         yield reasons[url_id]
                 elif not (self._scope.withheld(address) or self._is_out_of_reach(url_id)):
@@ -84,6 +93,28 @@ class Guard:
         ids = self._store.urls.find(addresses)
         listed = {url_id for url_id, reason in self._verdicts.reasons_of(list(ids.values())).items() if reason is None}
         return {address for address, url_id in ids.items() if url_id in listed}
+
+    def _is_a_view(self, url_id: int, address: str, *, is_met: bool) -> bool:
+        """Pages that all turn into views overnight are more likely an outage."""
+        if is_met:
+            return url_id in self._views and not self._was_pages(address)
+        if not self._views or self._was_pages(address):
+            return False
+        return (path_of(address) in self._views_paths and "?" in address) or without_numbers(
+            address
+        ) in self._views_shapes
+
+    @cached_property
+    def _views(self) -> dict[int, str]:
+        return self._verdicts.views_of_listed_pages()
+
+    @cached_property
+    def _views_paths(self) -> set[str]:
+        return set(map(path_of, self._views.values()))
+
+    @cached_property
+    def _views_shapes(self) -> set[str]:
+        return set(map(without_numbers, self._views.values()))
 
     def _is_users_own(self, address: str, reason: Reason | None) -> bool:
         is_document = reason is Reason.NOT_HTML and is_named_like_a_document(address)

@@ -18,6 +18,7 @@ from sitemapbot.reports.result import Summary
 from sitemapbot.reports.summary import summarize
 from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.families import save_families
 from sitemapbot.store.listed import Listed, Unsent
 from sitemapbot.store.pruning import prune
 from sitemapbot.store.records import Records
@@ -45,10 +46,12 @@ class Publication:
         walk.save()
         self._store.database.expect_large_queries()
         self._verdicts.apply(walk.rulings())
+        learnt = list(walk.families.learnt())
+        save_families(self._store.database, self._run, learnt)
         if self._options.max_pages:
             self._verdicts.keep_shallowest(self._options.max_pages)
         origin = self._scope.site.public_origin
-        summary = summarize(self._verdicts, self._scope, self._options, self._destination.served_at(origin))
+        summary = summarize(self._verdicts, self._scope, self._options, self._destination.served_at(origin), learnt)
         if not summary.listed:
             self._end(Outcome.FAILED, summary)
             raise nothing_listed(self._verdicts.by_reason(), self._scope.site)
@@ -64,7 +67,7 @@ class Publication:
         entries = Entries(listed, summary.listed, self._scope, options)
         files = Files(listed, entries, self._destination, origin, options, datetime.now(UTC))
         candidate_folder = self._store.candidate_folder
-        guard = Guard(self._store, self._verdicts, self._scope, summary)
+        guard = Guard(self._store, self._verdicts, self._scope, summary, walk.families.was_pages)
         if not options.force and (
             objection := guard.objection(self._destination, walk.failures.temporary(), walk.visited)
         ):
@@ -82,7 +85,9 @@ class Publication:
         shutil.rmtree(candidate_folder, ignore_errors=True)
         names = sorted(batch.staged, key=lambda name: (name != self._destination.main_name, len(name), name))
         dated = 0 if options.lastmod == "none" else self._verdicts.count_dated()
-        summary = replace(summary, files=list(map(batch.folder.describe, names)), dated=dated)
+        summary = replace(
+            summary, files=list(map(batch.folder.describe, names)), dated=dated, views_removed=guard.views_removed
+        )
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
         return self._conclude(summary, template, indexnow_endpoint)
 

@@ -18,6 +18,7 @@ _TABLES = {
     "markup_faults": ("Markup faults", "Videos, language links and articles that could not be written as they are."),
     "duplicates": ("Duplicates", "The same title and content under another URL. Only the original is listed."),
     "traps": ("Traps", "Endless families of URLs, and how many of each were not fetched."),
+    "families": ("Families", "What the crawl learnt of URLs that look alike, and from which samples."),
     "orphans": ("Orphans", "Pages in an existing sitemap that no link leads to. Only from_sitemap finds them."),
     "changes": ("Changes", "Pages added, changed and removed since the previous published run."),
     "urls": ("All URLs", "Every URL that the crawl met, and its verdict."),

@@ -14,6 +14,7 @@ from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark
 from sitemapbot.reasons import EXPLANATIONS, FAILURES, Reason
 from sitemapbot.site.addresses import Site, origin_of
+from sitemapbot.site.scope import Scope
 from sitemapbot.store.verdicts import Example, Verdicts
 from sitemapbot.text import counted, one_line, plural
 
@@ -43,8 +44,10 @@ def nothing_listed(by_reason: Mapping[Reason | None, Example], site: Site) -> Si
 
 
 def warnings_for(
-    verdicts: Verdicts, site: Site, options: Options, by_reason: Mapping[Reason | None, Example]
+    verdicts: Verdicts, scope: Scope, options: Options, by_reason: Mapping[Reason | None, Example]
 ) -> Iterator[Problem]:
+    site = scope.site
+
     def about(example: Example, code: Code, what: str, then: str = "", option: str | None = None) -> Problem:
         url = site.url(example.address)
         return warning(f"{what}, e.g. {url}{then}", code=code, option=option, url=url)
@@ -56,6 +59,7 @@ def warnings_for(
         if reason in FAILURES and (reason is not Reason.FORBIDDEN or example.urls >= _MANY_FORBIDDEN):
             what = f"Pages may be missing: {plural(example.urls, 'URL')} failed ({reason})"
             yield about(example, Code.FAILED_URLS, what)
+    yield from _little_found(verdicts, scope, by_reason)
     yield from _script_warnings(verdicts, site, options, by_reason)
     for fault, example in verdicts.canonical_faults().items():
         yield kept(example, Code.BAD_CANONICAL, str(fault), f", which names {site.url(example.related or '')}")
@@ -67,6 +71,30 @@ def warnings_for(
         what = f"The content selector matched nothing on {plural(missed.urls, 'page')}"
         yield about(
             missed, Code.SELECTOR_MISSED, f"{what}, so their main content was found automatically", option="content"
+        )
+
+
+def _little_found(verdicts: Verdicts, scope: Scope, by_reason: Mapping[Reason | None, Example]) -> Iterator[Problem]:
+    listed = by_reason[None].urls if None in by_reason else 0
+    # Links to views are marked so on purpose, and most of those have a query.
+    plain = [address for _, address in verdicts.with_reason(Reason.NOFOLLOW) if "?" not in address]
+    if len(plain) > listed or (listed == 1 and Reason.NOFOLLOW in by_reason):
+        url = scope.site.url(min(plain, default=by_reason[Reason.NOFOLLOW].address))
+        held_back = plural(by_reason[Reason.NOFOLLOW].urls, "link")
+        yield warning(
+            f"Pages may be missing: nofollow held back {held_back}, e.g. {url}. To follow them, set ",
+            *(use("follow_nofollow", "true"), "."),
+            code=Code.NOFOLLOW,
+            url=url,
+        )
+    listed_urls = verdicts.listed() if scope.robots.googlebot_has_other_rules else ()
+    if closed := [address for address in listed_urls if scope.robots.forbids_googlebot(address)]:
+        url = scope.site.url(example := min(closed))
+        yield warning(
+            f"robots.txt closes {plural(len(closed), 'listed page')} to Googlebot, e.g. {url} "
+            f"({scope.robots.forbids_googlebot(example)}). Google will not read those.",
+            code=Code.GOOGLEBOT,
+            url=url,
         )
 
 

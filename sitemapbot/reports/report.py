@@ -50,6 +50,7 @@ class Report:
     markup_faults: list[Row]
     duplicates: list[Row]
     traps: list[Row]
+    families: list[Row]
     orphans: list[Row]
     changes: list[Row]
     urls: list[Row]
@@ -171,6 +172,10 @@ def report(history: History) -> Report:
         ],
         duplicates=[{"url": build.url(d.id), "original": build.url(d.related)} for d in build.having(Reason.DUPLICATE)],
         traps=[{"pattern": pattern, "urls": count} for pattern, count in run.summary["traps"].items()],
+        families=[
+            learnt._asdict() | {"samples": list(map(history.site.public_url, learnt.samples))}
+            for learnt in history.families()
+        ],
         orphans=[{"url": build.url(line.id), "title": line.title} for line in listed if line.from_sitemap],
         changes=[{"url": c.url, "change": c.kind, "reason": c.reason} for c in diff(history).changes],
         urls=list(build.urls(with_dates)),

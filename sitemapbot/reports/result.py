@@ -1,16 +1,28 @@
 """How a run ended: one value for the API, the signal, `--json` and a job's result file."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal, Self
 
 from sitemapbot.errors import Audience, ExitCode, Problem, SitemapError, use, worded
 from sitemapbot.reasons import EXPLANATIONS, Reason
-from sitemapbot.text import plural
+from sitemapbot.text import one_line, plural
 
 Stop = Literal["finished", "max_pages", "max_depth", "stopped", "time_limit"]
 
-_FILES_SHOWN = 5
+_FILES_SHOWN = _FAMILIES_SHOWN = 5
+_KINDS = {
+    "pages": "holds pages",
+    "views": "holds views of other pages",
+    "noise": "only adds noise to other URLs",
+    "unlistable": "holds nothing that can be listed",
+}
+
+
+def describe_family(learnt: Mapping[str, Any]) -> str:
+    counts = f"{plural(learnt['urls'], 'URL')}, {learnt['not_fetched']:,} not fetched"
+    samples = ", ".join(one_line(sample, 100) for sample in learnt["samples"][:2])
+    return f"{one_line(learnt['family'], 100)} {_KINDS[learnt['kind']]} ({counts}), from samples such as {samples}"
 
 
 @dataclass(frozen=True)
@@ -32,6 +44,10 @@ class Summary:
     """URLs that IndexNow accepted."""
     problems: list[Problem] = field(default_factory=list)
     """The warnings, as values."""
+    learnt: list[dict[str, Any]] = field(default_factory=list)
+    """The largest families of URLs that are not pages: `family`, `kind`, `urls`, `not_fetched` and `samples`."""
+    views_removed: int = 0
+    """URLs of the old sitemap that have gone because they are views."""
 
     @property
     def limited(self) -> bool:
@@ -53,6 +69,10 @@ class Summary:
             yield f"Left out {plural(sum(self.left_out.values()), 'URL')}:"
         for reason, count in self.left_out.items():
             yield f"{count:>9,} {reason}: {EXPLANATIONS[reason].meaning}, e.g. {self.examples[reason]}"
+        for learnt in self.learnt[:_FAMILIES_SHOWN]:
+            yield f"Learnt that {describe_family(learnt)}"
+        if self.views_removed:
+            yield f"{plural(self.views_removed, 'URL')} of the old sitemap went as views of listed pages."
         for pattern, count in self.traps.items():
             exclude = advice("exclude", f"'{pattern}'")
             yield f"Cut a trap, with {plural(count, 'URL')} not fetched. To skip it all, add {exclude}"

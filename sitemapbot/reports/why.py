@@ -8,9 +8,10 @@ from sitemapbot.errors import (
 )
 from sitemapbot.options import Options
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
+from sitemapbot.reports.result import describe_family
 from sitemapbot.site.robots import Robots
 from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import resolve
+from sitemapbot.site.urls import path_of, resolve
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 
@@ -21,6 +22,7 @@ _RELATED = {
     Reason.CANONICAL: "Its canonical is",
     Reason.CANONICAL_OFFSITE: "Its canonical is",
     Reason.DUPLICATE: "The original is",
+    Reason.VIEW: "Its base is",
     None: "Its canonical is",
 }
 _PATH_ENDS_SHOWN = 8
@@ -95,6 +97,9 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
     answer.click_path = [site.public_url(step.address) for step in reversed(steps.values())]
     if any(step.from_sitemap for step in steps.values()):
         answer.notes.append("No links lead here from the start page: its path begins in an existing sitemap.")
+    for learnt in history.families() if line.reason == Reason.VIEW else ():
+        if learnt.family == line.detail:
+            answer.notes.append(f"The crawl learnt that {describe_family(learnt._asdict())}.")
     if line.fault:
         answer.notes.append(f"Its request failed this time ({line.fault}), so it is judged as it was before.")
     if line.reason:
@@ -116,6 +121,10 @@ def _explain_unseen(history: History, address: str, answer: Why) -> None:
     scope = Scope(site, Robots(run.rules["robots"]), Options.model_validate({"url": site.origin, **history.options}))
     if refusal := scope.refusal(address) or scope.withheld(address):
         answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {_way_out(refusal[0])}")
+    if "?" in address and (base := history.line(history.id_of(path_of(address)))) and history.has_views(base.id):
+        answer.notes.append(
+            f"Other queries of {site.public_url(base.address)} are views, whose links are only sampled."
+        )
     if run.summary["stop"] != "finished":
         answer.notes.append(f"The crawl stopped at {run.summary['stop']}, so a link to it may lie beyond that.")
     path, mark, query = address.partition("?")

@@ -1,13 +1,14 @@
 """Decides what is listed, where that depends on other pages: canonicals and duplicates."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from sitemapbot.page.facts import Page, Ref
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.site.addresses import is_on_site
+from sitemapbot.site.families import oddities, parameters_of, twin_key
 from sitemapbot.site.scope import Refusal
 from sitemapbot.site.urls import path_of
 
@@ -38,7 +39,7 @@ class Entry:
 class Ruling:
     reason: Reason | None
     """None for a page that stays although it names another as canonical."""
-    related: int
+    related: int | None
     detail: str = ""
 
 
@@ -46,7 +47,7 @@ def own_refusal(address: str, page: Page[Ref], target: str | None, missing_page:
     """Why a page cannot be listed, whatever the other pages are."""
     if page.reason:
         return page.reason, page.detail
-    if missing_page and missing_page.is_shown_at(address, page.fingerprint):
+    if missing_page and missing_page.is_shown_at(address, page):
         return Reason.SOFT_404, ""
     if target and not is_on_site(target):
         return Reason.CANONICAL_OFFSITE, ""
@@ -54,16 +55,23 @@ def own_refusal(address: str, page: Page[Ref], target: str | None, missing_page:
 
 
 def decide(
-    entries: Mapping[int, Entry], start_ids: Collection[int], count_paths: Callable[[], int]
+    entries: Mapping[int, Entry],
+    start_ids: Collection[int],
+    count_paths: Callable[[], int],
+    unlisted: Mapping[int, Ruling],
 ) -> dict[int, Ruling]:
     """A ruling for each page that gives way to another, or whose canonical is at fault.
 
     `entries` holds at least the start page and every URL that has a target, is one, or shares a
-    fingerprint. `count_paths` gives the number of paths that have a page.
+    fingerprint. `count_paths` gives the number of paths that have a page. `unlisted` are views, empty pages and
+    soft 404s, and are among the rulings, but for a view that a real page names as canonical.
     """
+    wanted = {entry.canonical_elsewhere for entry in entries.values() if entry.id not in unlisted}
+    unlisted = {i: ruling for i, ruling in unlisted.items() if i not in wanted or ruling.reason is Reason.SOFT_404}
+    entries = {i: replace(entry, reason=unlisted[i].reason) if i in unlisted else entry for i, entry in entries.items()}
     rulings = dict(_template_bug(entries, start_ids, count_paths))
     _follow_canonicals(entries, rulings)
-    named = {ruling.related for ruling in rulings.values() if ruling.reason is Reason.CANONICAL}
+    named = {ruling.related or 0 for ruling in rulings.values() if ruling.reason is Reason.CANONICAL}
     groups = defaultdict(list)
     for entry in entries.values():
         ruling = rulings.get(entry.id)
@@ -71,7 +79,7 @@ def decide(
             groups[entry.fingerprint].append(entry)
     for group in groups.values():
         rulings.update(_merge_duplicates(group, named))
-    return rulings
+    return rulings | unlisted
 
 
 def _template_bug(
@@ -111,13 +119,11 @@ def _follow_canonicals(entries: Mapping[int, Entry], rulings: dict[int, Ruling])
         while url_id not in stands_for and url_id not in chain and (following := step(url_id)) is not None:
             chain[url_id], url_id = following, following
         if url_id in chain:
-            links = list(chain)
-            loop = [entries[link] for link in links[links.index(url_id) :] if entries[link].reason is None]
-            keeper = min(loop, key=lambda entry: (entry.depth, entry.position), default=None)
-            stands_for |= dict.fromkeys(links[links.index(url_id) :], keeper.id if keeper else None)
-            for entry in loop:
-                back = Ruling(None, chain[entry.id], "the canonical leads back to the page")
-                rulings[entry.id] = Ruling(Reason.CANONICAL, keeper.id) if keeper and entry is not keeper else back
+            stands_for |= _settle_loop(url_id, chain, entries, rulings)
+        elif (end := entries.get(url_id)) and end.reason is Reason.TRAP and len(chain) > 1:
+            pages = {link: target for link, target in chain.items() if entries[link].reason is None}
+            rulings |= {link: Ruling(None, target, "the canonical leads on for ever") for link, target in pages.items()}
+            stands_for |= {url_id: None} | {link: link for link in pages}
         elif url_id not in stands_for:
             end = entries.get(url_id)  # absent only while it waits to be fetched
             believed = end is None or end.reason in (*_SOUND, Reason.CANONICAL_OFFSITE)
@@ -125,6 +131,18 @@ def _follow_canonicals(entries: Mapping[int, Entry], rulings: dict[int, Ruling])
         for link, target in reversed(chain.items()):
             if link not in stands_for:
                 stands_for[link] = _settle(entries[link], entries.get(target), stands_for[target], rulings)
+
+
+def _settle_loop(
+    first: int, chain: Mapping[int, int], entries: Mapping[int, Entry], rulings: dict[int, Ruling]
+) -> dict[int, int | None]:
+    links = list(chain)[list(chain).index(first) :]
+    loop = [entries[link] for link in links if entries[link].reason is None]
+    keeper = min(loop, key=lambda entry: (entry.depth, entry.position), default=None)
+    for entry in loop:
+        back = Ruling(None, chain[entry.id], "the canonical leads back to the page")
+        rulings[entry.id] = Ruling(Reason.CANONICAL, keeper.id) if keeper and entry is not keeper else back
+    return dict.fromkeys(links, keeper.id if keeper else None)
 
 
 def _settle(entry: Entry, target: Entry | None, standing: int | None, rulings: dict[int, Ruling]) -> int | None:
@@ -139,20 +157,25 @@ def _settle(entry: Entry, target: Entry | None, standing: int | None, rulings: d
 
 
 def _merge_duplicates(group: list[Entry], named: set[int]) -> Iterator[tuple[int, Ruling]]:
-    def rank(entry: Entry) -> tuple[bool, bool, int, int, str]:
-        is_named = entry.id in named or entry.target == entry.id
-        return not is_named, entry.id not in named, entry.depth, len(entry.address), entry.address
+    # A parameter that gives the same page for several values does not name that page.
+    alike = Counter(tuple(parameters_of(entry.address)) for entry in group)
+
+    def rank(entry: Entry) -> tuple[object, ...]:
+        by_canonical = entry.id not in named, entry.target != entry.id
+        plainness = oddities(entry.address), alike[tuple(parameters_of(entry.address))]
+        return by_canonical[0], plainness, by_canonical[1], entry.depth, len(entry.address), entry.address
 
     members = {entry.id for entry in group}
     alternates = {alternate for entry in group for alternate in entry.alternates}
     kept = [entry for entry in group if entry.id in alternates]
     language_sets = {frozenset(entry.alternates): entry for entry in sorted(kept, key=rank, reverse=True)}
-    self_named: dict[str, Entry] = {}
+    twins: dict[str, Entry] = {}
+    keepers: dict[int, Entry] = {}
     original = None
     for entry in sorted(group, key=rank):
-        path = path_of(entry.address)
+        twin = twins.setdefault(twin_key(entry.address), entry)
         if entry.target == entry.id:
-            keeper = self_named.setdefault(path, entry)
+            keeper = keepers.get(twin.id, twin)
         elif members.intersection(entry.alternates):
             keeper = language_sets.setdefault(frozenset(entry.alternates), entry)
         else:
@@ -160,5 +183,6 @@ def _merge_duplicates(group: list[Entry], named: set[int]) -> Iterator[tuple[int
         if entry.id in alternates:
             keeper = entry
         original = original or keeper
+        keepers[entry.id] = keeper
         if keeper is not entry:
             yield entry.id, Ruling(Reason.DUPLICATE, keeper.id)

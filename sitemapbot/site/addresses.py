@@ -6,7 +6,9 @@ URL for any other. So a site keeps its history when it moves to https or to www.
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from typing import Self
 
+from sitemapbot.options import Options
 from sitemapbot.reasons import MAX_URL_LENGTH
 from sitemapbot.site.urls import NoiseFilter, folder_of, resolve
 
@@ -34,13 +36,23 @@ def may_become(origin: str, landing: str) -> bool:
 
 
 class Site:
-    def __init__(self, origin: str, public_origin: str | None = None, drop_params: Iterable[str] = ()) -> None:
+    def __init__(
+        self,
+        origin: str,
+        public_origin: str | None = None,
+        drop_params: Iterable[str] = (),
+        keep_params: Iterable[str] = (),
+    ) -> None:
         self.origin = origin
         self.public_origin = public_origin or origin
         self._hosts = {bare_host(origin), bare_host(self.public_origin)}
-        self.noise = NoiseFilter(drop_params)
+        self.noise = NoiseFilter(drop_params, keep_params)
         self._links: defaultdict[str, dict[str, str | None]] = defaultdict(dict)
         self._cached = 0
+
+    @classmethod
+    def of(cls, origin: str, options: Options) -> Self:
+        return cls(origin, options.public_url, options.drop_params, options.keep_params)
 
     def url(self, address: str) -> str:
         """Where to fetch it."""

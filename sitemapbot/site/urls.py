@@ -2,7 +2,7 @@
 
 import fnmatch
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from urllib.parse import quote, unquote
 
 from ada_url import join_url
@@ -52,14 +52,19 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> tuple[str, str] | 
     return scheme + host, _NEEDS_ESCAPING.sub(_escape, f"{path}?{query}" if query else path)
 
 
+def name_matcher(names: Iterable[str]) -> Callable[[str], object]:
+    """For parameters' names. Brackets are common in those, so they are not a wildcard."""
+    globs = [fnmatch.translate(unquote(name).replace("[", "[[]")) for name in names]
+    match = re.compile("|".join(globs) or "(?!)", re.I).match
+    return lambda name: match(unquote(name))
+
+
 class NoiseFilter:
     """Removes tracking, session and return-address parameters, and the user's own."""
 
-    def __init__(self, drop_params: Iterable[str] = ()) -> None:
-        names = [*_TRACKING.split(), *_SESSION.split(), *_RETURN_ADDRESS.split(), *drop_params]
-        # Brackets are common in parameter names, so they are not a wildcard.
-        globs = (fnmatch.translate(unquote(name).replace("[", "[[]")) for name in names)
-        self._is_noise = re.compile("|".join(globs), re.I).match
+    def __init__(self, drop_params: Iterable[str] = (), keep_params: Iterable[str] = ()) -> None:
+        self._is_noise = name_matcher([*_TRACKING.split(), *_SESSION.split(), *_RETURN_ADDRESS.split(), *drop_params])
+        self._is_kept = name_matcher(keep_params)
 
     def clean(self, path_and_query: str) -> str:
         path, _, query = path_and_query.partition("?")
@@ -71,7 +76,8 @@ class NoiseFilter:
         return f"{path}?{query}" if query else path
 
     def _keeps(self, pair: str) -> bool:
-        return not self._is_noise(unquote(pair.partition("=")[0])) and not _SESSION_OR_RETURN_BY_VALUE.match(pair)
+        name = pair.partition("=")[0]
+        return not (self._is_noise(name) or _SESSION_OR_RETURN_BY_VALUE.match(pair)) or bool(self._is_kept(name))
 
 
 def path_of(address: str) -> str:
@@ -81,7 +87,3 @@ def path_of(address: str) -> str:
 def folder_of(url: str) -> str:
     """With its final slash."""
     return path_of(url).rpartition("/")[0] + "/"
-
-
-def parameter_names(address: str) -> list[str]:
-    return [pair.partition("=")[0] for pair in address.partition("?")[2].split("&") if pair]

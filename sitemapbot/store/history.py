@@ -14,6 +14,7 @@ from sitemapbot.page.digests import unpack
 from sitemapbot.site.addresses import Site, bare_host, origin_of
 from sitemapbot.site.robots import Patterns
 from sitemapbot.store.database import Database
+from sitemapbot.store.families import Learnt, load_families
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import State, site_name
 
@@ -62,7 +63,8 @@ class History:
         self.runs = runs
         self.latest = runs[-1]
         self.options: dict[str, Any] = self.latest.rules["options"]
-        self.site = Site(self.latest.origin, self.latest.public_origin, self.options["drop_params"])
+        parameters = self.options["drop_params"], self.options.get("keep_params", ())
+        self.site = Site(self.latest.origin, self.latest.public_origin, *parameters)
         self.previous = next((run for run in reversed(runs[:-1]) if run.outcome == Outcome.PUBLISHED), None)
         """The last run before the latest that published."""
 
@@ -85,6 +87,13 @@ class History:
         for url_id, links, nofollow_links in self._database.rows(sql, self.latest.id) if wanted else ():
             if found := wanted.intersection(unpack(links + nofollow_links)):
                 yield url_id, found
+
+    def families(self) -> list[Learnt]:
+        return load_families(self._database, self.latest.id)
+
+    def has_views(self, url_id: int) -> bool:
+        sql = "SELECT 1 FROM verdicts WHERE run = ? AND related = ? AND reason = 'view' LIMIT 1"
+        return bool(self._database.value(sql, self.latest.id, url_id))
 
     def markup_faults(self) -> Iterator[tuple[int, str, str]]:
         return self._database.rows("SELECT url_id, extension, fault FROM markup_faults WHERE run = ?", self.latest.id)

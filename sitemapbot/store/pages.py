@@ -15,7 +15,7 @@ _CACHED_IDS = 50_000
 
 _FACTS = """
     status reason detail target marks fingerprint wording substance declared declared_by etag last_modified
-    title extras
+    title extras gist form phrases actions
 """.split()
 _ID_LISTS = ["alternates", "links", "nofollow_links"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", *_FACTS, *_ID_LISTS]
@@ -132,6 +132,7 @@ def _stored(row: Row) -> Stored:
         id_lists: dict[str, Any] = dict(zip(_ID_LISTS, map(unpack, facts[len(_FACTS) :]), strict=True))
         page = Page(**dict(zip(_FACTS, facts, strict=False)) | id_lists, blocks=blocks)
         page.reason = page.reason and Reason(page.reason)
+        page.phrases, page.actions = page.phrases or b"", page.actions or b""  # SQLite's default is text
     return Stored(url_id, address, page, target_address, reason and Failure(status, Reason(reason), detail, since))
 
 

@@ -14,7 +14,8 @@ def prune(database: Database, run: int, last_whole_run: int | None) -> None:
     last_two = "SELECT id FROM runs WHERE outcome = ? ORDER BY id DESC LIMIT 2"
     kept = {run, whole, *(run_id for (run_id,) in database.rows(last_two, Outcome.PUBLISHED))}
     earlier = [run_id for (run_id,) in database.rows("SELECT id FROM runs") if run_id not in kept]
-    database.execute_many("DELETE FROM verdicts WHERE run = ?", zip(earlier))
+    for table in ("verdicts", "families"):
+        database.execute_many(f"DELETE FROM {table} WHERE run = ?", zip(earlier))
     database.execute_many("UPDATE runs SET rules = NULL WHERE id = ? AND rules IS NOT NULL", zip(earlier))
     database.execute_many(
         "DELETE FROM runs WHERE id = ?",

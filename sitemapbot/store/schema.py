@@ -91,4 +91,18 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             PRIMARY KEY (run, url_id)
         ) WITHOUT ROWID""",
     ),
+    (
+        "ALTER TABLE pages ADD COLUMN gist BIGINT",
+        "ALTER TABLE pages ADD COLUMN form BIGINT",
+        "ALTER TABLE pages ADD COLUMN phrases BYTEA NOT NULL DEFAULT ''",
+        "ALTER TABLE pages ADD COLUMN actions BYTEA NOT NULL DEFAULT ''",
+        """CREATE TABLE families (
+            run INTEGER NOT NULL,
+            family TEXT NOT NULL,
+            kind TEXT NOT NULL,
+            urls INTEGER NOT NULL,
+            not_fetched INTEGER NOT NULL,
+            samples TEXT NOT NULL              -- JSON: addresses
+        )""",
+    ),
 )

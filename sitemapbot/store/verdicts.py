@@ -42,6 +42,7 @@ _CONTESTED = """
     UNION SELECT url_id FROM fetched WHERE fingerprint IN (
         SELECT fingerprint FROM fetched GROUP BY fingerprint HAVING COUNT(*) > 1)"""
 _ALL = 2**61
+_MOST_STEPS = 5
 _WITH_ADDRESS = "FROM verdicts v JOIN urls u ON u.id = v.url_id WHERE v.run = ?"
 
 
@@ -74,8 +75,7 @@ class Verdicts:
         }
 
     def count_listed_paths(self) -> int:
-        rows = self._database.rows(f"SELECT u.address {_WITH_ADDRESS} AND v.reason IS NULL", self._run)
-        return len({path_of(address) for (address,) in rows})
+        return len(set(map(path_of, self.listed())))
 
     def apply(self, rulings: Mapping[int, Ruling]) -> None:
         self._database.execute_many(
@@ -97,6 +97,31 @@ class Verdicts:
 
     def with_reason(self, reason: Reason) -> Iterator[tuple[int, str]]:
         return self._database.rows(f"SELECT u.id, u.address {_WITH_ADDRESS} AND v.reason = ?", self._run, reason)
+
+    def listed(self) -> Iterator[str]:
+        return (
+            address
+            for (address,) in self._database.rows(f"SELECT u.address {_WITH_ADDRESS} AND v.reason IS NULL", self._run)
+        )
+
+    def listed_with_gist(self, gist: int) -> list[tuple[int, str]]:
+        having = "u.id IN (SELECT url_id FROM pages WHERE gist = ?)"
+        return self._database.few_rows(
+            f"SELECT u.id, u.address {_WITH_ADDRESS} AND v.reason IS NULL AND {having}", self._run, gist
+        )
+
+    def views_of_listed_pages(self) -> dict[int, str]:
+        """A base may itself be a view, or give way to another URL."""
+        sql = f"SELECT u.id, u.address, v.related, v.reason {_WITH_ADDRESS} AND v.related > 0 AND v.reason IS NOT NULL"
+        rows = {url_id: row for url_id, *row in self._database.rows(sql, self._run)}
+        ends = {}
+        for url_id, (_, base, reason) in rows.items():
+            for _ in range(_MOST_STEPS):
+                base = rows[base][1] if base in rows else base
+            if reason == Reason.VIEW:
+                ends[url_id] = base
+        reasons = self.reasons_of(list(set(ends.values())))
+        return {url_id: rows[url_id][0] for url_id, base in ends.items() if base in reasons and reasons[base] is None}
 
     def count_dated(self) -> int:
         return int(self._database.value("SELECT COUNT(lastmod) FROM verdicts WHERE run = ?", self._run))

@@ -13,6 +13,7 @@ from sitemapbot.site.scope import Scope
 from sitemapbot.store.pages import Known, Observation, Readers, Stored
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
+from sitemapbot.walk.probes import UnansweredError
 from sitemapbot.walk.signatures import readers_for
 from sitemapbot.walk.walk import Walk
 
@@ -26,6 +27,10 @@ class Ticket:
     address: str
     depth: int = 0
     known: Known | None = None
+    cookies_from: str | None = None
+    """A page to get cookies from, if this one refuses without them."""
+    is_probe: bool = False
+    """Only the walk wants the answer, so it makes no item."""
 
 
 class Frontier:
@@ -37,7 +42,9 @@ class Frontier:
         self._walk = walk
         self._robots_at_start = scope.robots
         self._unsaved: list[Observation] = []
-        self._answered: set[int] = set()
+        self._answered = walk.queue.answered
+        self._wanted: int | None = None
+        self.fetched = 0
         # The start page and its redirects were fetched to find the site; their answers are on the way.
         self.outstanding = len(walk.start_ids)
         for url_id in walk.start_ids:
@@ -45,6 +52,7 @@ class Frontier:
 
     def record(self, address: str, page: Page[str]) -> None:
         self.outstanding -= 1
+        self.fetched += 1
         self._unsaved.append(Observation(address, page, w3c(datetime.now(UTC))))
 
     def save(self) -> None:
@@ -61,7 +69,7 @@ class Frontier:
             self._visit_answered()
             wanted = self._walk.pages_wanted
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
-            ids = queue.send(count - len(tickets), within)
+            ids = queue.send(count - len(tickets), self._wanted, within)
             if not ids:
                 return tickets
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
@@ -69,11 +77,12 @@ class Frontier:
 
     @property
     def is_done(self) -> bool:
-        return not self.outstanding and self._walk.queue.head() is None
+        return not self.outstanding and self._walk.is_over
 
     def cut_short(self, why: Reason) -> None:
         """Ends the walk with the answers so far, even those that wait behind a slow page."""
         self.save()
+        self._walk.probes.may_ask = False
         self._visit_answered()
         while (unanswered := self._walk.queue.head()) is not None:
             self._walk.skip(unanswered, why)
@@ -90,17 +99,32 @@ class Frontier:
             self.record(address, Page(reason=Reason.ROBOTS, detail=line))
             return None
         lead = self._walk.queue.lead(url_id)
-        return Ticket(address, lead.depth if lead else 0, known)
+        return (
+            Ticket(address, lead.depth, known, lead.cookies_from) if lead else Ticket(address, 0, known, is_probe=True)
+        )
 
     def _visit_answered(self) -> None:
-        queue, answered = self._walk.queue, self._answered
+        if self._wanted is None or self._wanted in self._answered or not self._walk.probes.may_ask:
+            self._wanted = None
+            try:
+                self._walk_on()
+            except UnansweredError as unanswered:
+                self._wanted = unanswered.url_id
+
+    def _walk_on(self) -> None:
+        walk, queue, answered = self._walk, self._walk.queue, self._answered
         loaded: dict[int, Stored] = {}
-        while (head := queue.head()) is not None and head in answered:
-            if head not in loaded:
-                loaded = self._store.pages.load(list(takewhile(answered.__contains__, queue.upcoming(_PAGES_PER_READ))))
-                self._walk.save()
-            answered.remove(head)
-            self._walk.visit(loaded.pop(head))
+        while not walk.is_over:
+            if (head := queue.head()) is None:
+                walk.settle()
+            elif head not in answered:
+                return
+            else:
+                if head not in loaded:
+                    ids = list(takewhile(answered.__contains__, queue.upcoming(_PAGES_PER_READ)))
+                    loaded = self._store.pages.load(ids)
+                    walk.save()
+                walk.visit(loaded.pop(head))
 
 
 def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ticket:

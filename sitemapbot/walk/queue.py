@@ -2,21 +2,25 @@
 
 from collections import deque
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice
 
-from sitemapbot.rules.traps import Lead
+from sitemapbot.walk.lead import Lead
 
-UNSEEN, HELD, QUEUED, DONE = range(4)
+UNSEEN, HELD, QUEUED, DONE, VISITED = range(5)
 
 # A redirect's target takes its turn this many URLs on, so that it can be fetched meanwhile.
 _ALIAS_DISTANCE = 32
+_NEXT = 8
+_MOST_AHEAD = 1000
 
 
 class Queue:
     def __init__(self) -> None:
         self.stages = bytearray()
-        """By URL id. A HELD URL has a verdict that a better link would overturn."""
+        """By URL id. A HELD URL has a verdict that a better link would overturn; a DONE one was not read."""
         self.waiting = 0
+        self.answered: set[int] = set()
+        """Those that have been fetched, and not yet visited."""
         self._leads: list[Lead | None] = []
         self._levels: dict[int, deque[int]] = {}
         self._sent = bytearray()
@@ -47,7 +51,8 @@ class Queue:
         lead = self._leads[url_id]
         assert lead is not None
         self.waiting -= 1
-        self.stages[url_id], self._leads[url_id] = DONE, None
+        self.stages[url_id], self._leads[url_id] = VISITED, None
+        self.answered.discard(url_id)
         return lead
 
     def head(self) -> int | None:
@@ -69,11 +74,15 @@ class Queue:
     def mark_sent(self, url_id: int) -> None:
         self._sent[url_id] = True
 
-    def send(self, count: int, within: int | None) -> list[int]:
-        """URLs to fetch, each given out once; with `within`, only from that many upcoming ones."""
-        candidates = self._pop_unsent() if within is None else self.upcoming(within)
-        chosen: list[int] = []
-        while len(chosen) < count and (url_id := next(candidates, None)) is not None:
+    def send(self, count: int, wanted: int | None, within: int | None) -> list[int]:
+        """URLs to fetch, each given out once: first what the walk waits for. `within` keeps to that many upcoming."""
+        chosen = [wanted] if count and wanted and not self._sent[wanted] else []
+        candidates = self.upcoming(within or _NEXT)
+        if within is None and len(self.answered) < _MOST_AHEAD:
+            candidates = chain(candidates, self._pop_unsent())
+        for url_id in chosen:
+            self._sent[url_id] = True
+        while len(chosen) < count and (url_id := next(candidates, 0)):
             if not self._sent[url_id] and self.stages[url_id] == QUEUED:
                 self._sent[url_id] = True
                 chosen.append(url_id)

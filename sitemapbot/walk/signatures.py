@@ -4,9 +4,8 @@ import json
 
 from sitemapbot import __version__
 from sitemapbot.options import Options, options_with
-from sitemapbot.options.traits import CRAWL, OWN
+from sitemapbot.options.traits import CRAWL, OWN, READING, SECRET
 from sitemapbot.page.digests import digest
-from sitemapbot.page.extras import Wanted
 from sitemapbot.page.reader import READER_VERSION
 from sitemapbot.site.addresses import Site, origin_of
 from sitemapbot.store.pages import Readers
@@ -26,9 +25,9 @@ def readers_for(site: Site, options: Options) -> Readers:
         name.lower(): value.get_secret_value() if name.lower().startswith("accept") else ""
         for name, value in options.headers.items()
     }
-    asked_as = (options.user_agent, headers, options.auth is not None)
-    extras = (Wanted.by(options), options.documents)
-    return Readers(_signature(content, site.origin, sorted(options.drop_params), asked_as, extras), content)
+    reading = options.model_dump(include=set(options_with(READING)))
+    secrets = {name: bool(reading[name]) for name in options_with(SECRET) if name in reading}
+    return Readers(_signature(content, site.origin, reading | secrets, headers), content)
 
 
 def crawl_signature(readers: Readers, options: Options) -> int:

@@ -4,39 +4,54 @@ Fetching runs ahead of the walk, but pages are visited strictly in the queue's o
 and traps come out the same however the answers were timed, and however often the run was resumed.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import Reason
 from sitemapbot.rules import listing
-from sitemapbot.rules.traps import Lead, Listable, Traps, repeating_prefix, set_aside
+from sitemapbot.rules.empty import EmptyPages, is_beneath_itself
+from sitemapbot.rules.listing import Ruling
+from sitemapbot.rules.soft404 import Sections
+from sitemapbot.rules.traps import Listable, Traps, repeating_prefix
+from sitemapbot.site.families import without_numbers
 from sitemapbot.site.scope import Refusal
+from sitemapbot.site.urls import name_matcher, path_of
+from sitemapbot.store.families import load_families
 from sitemapbot.store.pages import Stored
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
 from sitemapbot.walk.failures import Failures
-from sitemapbot.walk.queue import DONE, HELD, QUEUED, UNSEEN, Queue
+from sitemapbot.walk.families import Families
+from sitemapbot.walk.family import Seen
+from sitemapbot.walk.lead import Lead
+from sitemapbot.walk.probes import Probes
+from sitemapbot.walk.queue import DONE, HELD, QUEUED, UNSEEN, VISITED, Queue
 from sitemapbot.walk.start import Start
 
 MAX_HOPS = 20
+_MAX_CANONICALS_TO_COPIES = 3
 _SEEDS_AT_ONCE = 5000
 
 
 class Walk:
     def __init__(self, store: Store, run: RunRow, start: Start, options: Options) -> None:
         self.queue = Queue()
+        self.probes = Probes(store, self.queue, start.scope)
         self.failures = Failures(run.published_before)
+        before = {learnt.family: learnt.kind for learnt in load_families(store.database, store.runs.last_whole()[0])}
+        self.families = Families(self, name_matcher(options.keep_params), before, run.published_before)
         self.visited = self.listable = self.depth = 0
+        self.is_over = False
         self._store = store
         self._start = start
         self._options = options
         self._verdicts = Verdicts(store.database, run.id)
         self._unsaved: list[Verdict] = []
-        self._traps = Traps(self._take_up) if options.cut_traps else None
-        self._forbidden: list[tuple[Stored, Lead]] = []
+        self._traps, self._empty, self._sections = Traps(self.take_up), EmptyPages(self._lists_more), Sections()
+        self._forbidden: list[tuple[Stored, Lead, list[Seen]]] = []
         self._next_count_at = options.max_pages
         self._seeds = sorted(start.seeds or start.fetched)
         ids = store.urls.intern(start.addresses)
@@ -52,36 +67,54 @@ class Walk:
         return None if self._next_count_at is None else self._next_count_at - self.listable
 
     def visit(self, stored: Stored) -> None:
-        """Takes the head of the queue."""
+        """Takes the head of the queue. It may raise UnansweredError."""
+        bases = self._bases_of(stored)
         lead = self.queue.take(stored.id)
         if stored.page and stored.page.reason is Reason.NOT_FETCHED and not stored.failure:
             self._rule_out(stored.id, lead, (Reason.NOT_FETCHED, ""), DONE)  # the guard must not count it as tried
         elif self.failures.note(stored):
-            self._forbidden.append((stored, lead))  # what a 403 means depends on how many follow it
+            self._forbidden.append((stored, lead, bases))  # what a 403 means depends on how many follow it
         else:
             self._judge_forbidden()
             self.failures.end_row()
-            self._judge(stored, lead)
-        if self.queue.head() is None:
-            self._judge_forbidden()
-        if self.queue.head() is None:
-            self._add_seeds()
+            self._judge(stored, lead, bases)
         if self._next_count_at is not None and self.listable >= self._next_count_at:
             self._stop_if_enough()
+
+    def settle(self) -> None:
+        """One step of what waits until the queue is empty. It may raise UnansweredError."""
+        if self._forbidden:
+            self._judge_forbidden()
+        elif self.families.settle():
+            pass
+        elif self._seeds:
+            self._add_seeds()
+        else:
+            self.save()
+            self.probes.find_soft_404s(self._sections, self._start.missing_page, self._verdicts)
+            self.is_over = True
 
     def save(self) -> None:
         self._verdicts.save(self._unsaved)
         self._unsaved.clear()
 
-    def rulings(self) -> dict[int, listing.Ruling]:
+    def rulings(self) -> dict[int, Ruling]:
+        """For the URLs whose verdict depends on pages that came after them."""
         self.save()
+        soft_404s = dict.fromkeys(self.probes.soft_404s - {*self.start_ids}, Ruling(Reason.SOFT_404, None))
+        views = self.families.views()
+        held = {url_id: ruling for url_id, ruling in views.items() if self.queue.stages[url_id] == HELD}
+        unlisted = self._empty.rulings() | views | soft_404s
+        reasons = self._verdicts.reasons_of([url_id for url_id in unlisted if self.queue.stages[url_id] == VISITED])
+        unlisted = {url_id: unlisted[url_id] for url_id, reason in reasons.items() if reason is None}
         entries = self._verdicts.contested(self.start_ids)
         settled = {url_id: entry for url_id, entry in entries.items() if self.queue.stages[url_id] != QUEUED}
-        return listing.decide(settled, self.start_ids, self._verdicts.count_listed_paths)
+        return held | listing.decide(settled, self.start_ids, self._verdicts.count_listed_paths, unlisted)
 
     def _stop_if_enough(self) -> None:
-        listed = self.listable - sum(ruling.reason is not None for ruling in self.rulings().values())
-        missing = (self._options.max_pages or 0) - listed
+        stages = self.queue.stages
+        gone = sum(bool(ruling.reason) and stages[url_id] == VISITED for url_id, ruling in self.rulings().items())
+        missing = (self._options.max_pages or 0) - (self.listable - gone)
         if missing > 0:
             # Counting reads every page so far, so the steps grow with the crawl.
             self._next_count_at = self.listable + max(missing, self.listable // 20)
@@ -91,6 +124,7 @@ class Walk:
     def stop(self, why: Reason) -> None:
         """Rules out whatever has not been visited."""
         self._judge_forbidden()
+        self.families.give_up()
         self._add_seeds()
         while (url_id := self.queue.head()) is not None:
             self.skip(url_id, why)
@@ -105,56 +139,123 @@ class Walk:
             seeds = self._seeds[first : first + _SEEDS_AT_ONCE]
             ids = list(map(self._store.urls.intern(seeds).__getitem__, seeds))
             self.queue.make_room(max(ids))
-            for _, url_id in self._in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead):
-                self.queue.add(url_id, lead)
+            new = self._in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead)
+            for _, url_id in new:
+                self.queue.add(url_id, self.families.recall(url_id) or lead)
         self._seeds = []
 
+    # One page.
+
+    def _bases_of(self, stored: Stored) -> list[Seen]:
+        lead, page = self.queue.lead(stored.id), stored.page
+        if lead is None or lead.member_of is None or page is None:
+            return []
+        bases = []
+        may_ask = stored.failure is None and page.target in (None, stored.id)
+        for address, is_worth_a_request in self.families.bases_of(stored.address, page, lead):
+            base = self.probes.page_at(address, may_ask=may_ask and is_worth_a_request)
+            if base and base.id != stored.id and base.page.target != stored.id and not self._is_missing(base):
+                # It is known by its canonical, if that is what the site links to.
+                is_renamed = base.page.target and not self.is_linked(base.id) and self.is_linked(base.page.target)
+                bases.append(replace(base, id=base.page.target or 0) if is_renamed else base)
+                if base.page.substance == page.substance or (lead.came_from and lead.came_from.address == address):
+                    break
+        return bases
+
+    def _is_missing(self, seen: Seen) -> bool:
+        missing_page = self._start.missing_page
+        return missing_page is not None and missing_page.is_shown_at(seen.address, seen.page)
+
     def _judge_forbidden(self) -> None:
-        for stored, lead in self._forbidden:
-            self._judge(stored, lead)
+        for waiting in self._forbidden:
+            self._judge(*waiting)
         self._forbidden.clear()
 
-    def _judge(self, stored: Stored, lead: Lead) -> None:
+    def _judge(self, stored: Stored, lead: Lead, bases: Sequence[Seen]) -> None:
         page, failure = self.failures.page_for(stored)
         self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links)))
         self.visited += 1
         self.depth = lead.depth
         own = listing.own_refusal(stored.address, page, stored.target_address, self._start.missing_page)
+        related = page.target if own and own[0] in (Reason.REDIRECT, Reason.CANONICAL_OFFSITE) else None
+        if lead.trail and not (own or lead.hops) and is_beneath_itself(stored.address, page, lead.trail):
+            own, related = (Reason.DUPLICATE, ""), lead.trail.url_id
+            self._rule_out_beneath(stored, page, lead)
         reason, detail = own or self._start.scope.withheld(stored.address) or (None, "")
-        related = page.target if reason in (Reason.REDIRECT, Reason.CANONICAL_OFFSITE) else None
         self._unsaved.append(
             Verdict(
                 stored.id, self.visited, lead.depth, lead.parent, reason, detail, related, failure, lead.from_sitemap
             )
         )
         self.listable += reason is None
-        self._listable.note(stored.id, page, own)
-        trail = lead.trail
-        if reason is Reason.REDIRECT:
-            self._follow_alias(page.target, replace(lead, parent=stored.id, hops=lead.hops + 1), budgeted=False)
-        if self._traps and (page.links or page.fingerprint is not None):
-            listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._listable.stands_alone(
-                stored.id, stored.address, page, stored.target_address
-            )
-            trail = self._traps.visit(stored.id, stored.address, page, lead, listable=listable)
-        if reason is not Reason.REDIRECT and lead.hops < MAX_HOPS:
-            self._follow_alias(page.target, Lead(lead.depth, stored.id, trail, hops=lead.hops + 1), budgeted=True)
-        self._follow_links(page, Lead(lead.depth + 1, stored.id, trail))
+        onward = Lead(lead.depth + 1, stored.id)
+        if self._options.cut_traps:
+            onward = self._learn_from(stored, page, lead, own)
+        if cookies_from := stored.address if page.marks & Mark.SETS_COOKIES else lead.cookies_from:
+            onward = replace(onward, cookies_from=cookies_from)
+        self._follow_alias(stored, page, lead, onward)
+        is_named_elsewhere = own is None and page.target not in (None, stored.id)
+        why_not = Reason.CANONICAL if is_named_elsewhere else own and own[0]
+        seen = Seen(stored.id, stored.address, page)
+        if not (self._options.cut_traps and self.families.visit(seen, why_not, lead, onward, bases)):
+            self.follow_links(page, onward)
 
-    def _follow_alias(self, url_id: int | None, lead: Lead, *, budgeted: bool) -> None:
+    def _learn_from(self, stored: Stored, page: Page[int], lead: Lead, own: Refusal | None) -> Lead:
+        """Returns the lead for the page's links."""
+        url_id, address = stored.id, stored.address
+        self._listable.note(url_id, page, own)
+        self._sections.visit(url_id, address, page, by_redirect=lead.hops > 0)
+        trail = None if own else self._empty.visit(url_id, address, page, lead.trail, is_start=url_id in self.start_ids)
+        if not page.links and page.fingerprint is None:
+            return Lead(lead.depth + 1, url_id, lead.came_from, behind=lead.behind or lead.member_of)
+        listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._listable.stands_alone(
+            url_id, address, page, stored.target_address
+        )
+        yielded = self._traps.visit(url_id, address, page, lead.depth, lead.came_from, listable=listable)
+        behind = lead.behind
+        if behind and not yielded.budget and not (lead.member_of and "?" in address) and page.form is None:
+            self.families.prove(behind)
+            behind = None
+        return Lead(lead.depth + 1, url_id, yielded, trail, behind=behind)
+
+    def _rule_out_beneath(self, stored: Stored, page: Page[int], lead: Lead) -> None:
+        """A copy's relative links would lead deeper for ever."""
+        ids, folder = (
+            [link for link in page.links if self.queue.stages[link] < QUEUED],
+            stored.address.rstrip("/") + "/",
+        )
+        for address, url_id in self._store.urls.sorted_addresses(ids) if self._options.cut_traps else ():
+            if address.startswith(folder):
+                self._rule_out(url_id, Lead(lead.depth + 1, stored.id), (Reason.TRAP, "its path grows"), DONE)
+
+    # Its links.
+
+    def _follow_alias(self, stored: Stored, page: Page[int], lead: Lead, onward: Lead) -> None:
         """A redirect or a canonical leads to the same page under another name, at no cost in depth."""
-        if url_id is None or self.queue.stages[url_id] == DONE:
+        url_id, is_redirect = page.target, page.reason is Reason.REDIRECT
+        if url_id is None or self.queue.stages[url_id] >= DONE:
             return
+        trail = lead.trail if is_redirect else onward.trail
+        alias = Lead(
+            lead.depth, stored.id, onward.came_from, trail, lead.hops + 1, behind=onward.behind or lead.member_of
+        )
+        is_copy = not is_redirect and lead.trail is not None and lead.trail.substance == page.substance
+        alias = replace(alias, from_sitemap=lead.from_sitemap and is_redirect, cookies_from=onward.cookies_from)
         if queued := self.queue.lead(url_id):
-            if lead.depth < queued.depth:
-                self.queue.add(url_id, lead)
-        elif lead.hops > MAX_HOPS:
-            self._rule_out(url_id, lead, (Reason.TRAP, f"over {MAX_HOPS} redirects in a row"), HELD)
+            if alias.depth < queued.depth:
+                self.queue.add(url_id, replace(alias, member_of=queued.member_of))
+        elif is_copy and lead.hops >= _MAX_CANONICALS_TO_COPIES:
+            self._rule_out(url_id, alias, (Reason.TRAP, "a canonical that changes with every request"), DONE)
+        elif alias.hops > MAX_HOPS:
+            self._rule_out(url_id, alias, (Reason.TRAP, f"over {MAX_HOPS} redirects in a row"), HELD)
+        elif is_redirect and self._options.cut_traps:
+            self._admit(self._in_scope([url_id], alias), alias)
         else:
-            for address, _ in self._in_scope([url_id], lead):
-                self._admit(url_id, address, lead, budgeted)
+            for _ in self._in_scope([url_id], alias):
+                self.families.recall(url_id)
+                self.queue.add(url_id, alias)
 
-    def _follow_links(self, page: Page[int], lead: Lead) -> None:
+    def follow_links(self, page: Page[int], lead: Lead) -> None:
         followed: Collection[int] = page.links
         not_followed: Collection[int] = page.nofollow_links
         if self._options.follow_nofollow:
@@ -166,8 +267,26 @@ class Walk:
             self._hold(followed, lead, Reason.MAX_DEPTH)
             return
         stages = self.queue.stages
-        for address, url_id in self._in_scope([link for link in followed if stages[link] < QUEUED], lead):
-            self._admit(url_id, address, lead, budgeted=True)
+        self._admit(self._in_scope([link for link in followed if stages[link] < QUEUED], lead), lead, page.alternates)
+
+    def _admit(self, links: list[tuple[str, int]], lead: Lead, translations: Collection[int] = ()) -> None:
+        if not self._options.cut_traps:
+            for _, url_id in links:
+                self.queue.add(url_id, lead)
+            return
+        came_from = lead.came_from
+        for address, url_id, own in self.families.sift(links, lead, translations):
+            if own is None:
+                self._rule_out(url_id, lead, (Reason.VIEW, ""), HELD)
+            elif (
+                came_from
+                and not lead.hops
+                and (why := self._traps.set_aside(url_id, address, own, came_from, is_alone=len(links) == 1))
+            ):
+                self.families.not_coming(own)
+                self._rule_out(url_id, lead, (Reason.TRAP, why), HELD)
+            else:
+                self.queue.add(url_id, own)
 
     def _hold(self, ids: Iterable[int], lead: Lead, reason: Reason) -> None:
         stages = self.queue.stages
@@ -179,7 +298,7 @@ class Walk:
         accepted = []
         for address, url_id in self._store.urls.sorted_addresses(ids):
             refusal = self._start.scope.refusal(address)
-            if not refusal and self._traps and repeating_prefix(address):
+            if not refusal and self._options.cut_traps and repeating_prefix(address):
                 refusal = Reason.TRAP, "its path repeats itself"
             if refusal:
                 self._rule_out(url_id, lead, refusal, DONE)
@@ -187,23 +306,44 @@ class Walk:
                 accepted.append((address, url_id))
         return accepted
 
-    def _admit(self, url_id: int, address: str, lead: Lead, budgeted: bool) -> None:
-        if budgeted and self._traps and lead.trail:
-            if budget := self._traps.budget_for(address, lead.trail):
-                lead = replace(lead, budget=budget)
-            if why := set_aside(url_id, address, lead):
-                self._rule_out(url_id, lead, (Reason.TRAP, why), HELD)
-                return
-        self.queue.add(url_id, lead)
-
-    def _take_up(self, url_id: int, lead: Lead) -> bool:
-        was_waiting = self.queue.stages[url_id] == HELD
-        if was_waiting:
-            self.queue.add(url_id, lead)
-        return was_waiting
-
     def _rule_out(self, url_id: int, lead: Lead, refusal: Refusal, stage: int) -> None:
         self.queue.stages[url_id] = stage
         self._unsaved.append(
             Verdict(url_id, self.visited, lead.depth, lead.parent, *refusal, from_sitemap=lead.from_sitemap)
         )
+
+    # For the rules that learn.
+
+    def take_up(self, url_id: int, lead: Lead) -> bool:
+        was_waiting = self.queue.stages[url_id] == HELD
+        if was_waiting:
+            self.queue.add(url_id, lead)
+        return was_waiting
+
+    def follow_base(self, address: str, lead: Lead) -> int:
+        url_id = self._store.urls.intern([address])[address]
+        self.queue.make_room(url_id)
+        if self.queue.stages[url_id] == UNSEEN:
+            self._admit(self._in_scope([url_id], lead), lead)
+        return url_id
+
+    def id_of(self, address: str) -> int | None:
+        url_id = self._store.urls.find([address]).get(address)
+        return url_id if url_id and self.is_linked(url_id) else None
+
+    def is_linked(self, url_id: int) -> bool:
+        return url_id < len(self.queue.stages) and self.queue.stages[url_id] != UNSEEN
+
+    def has_failed(self, url_id: int) -> bool:
+        self.save()
+        return self._verdicts.reasons_of([url_id]).get(url_id) not in (None, Reason.REDIRECT, Reason.VIEW)
+
+    def addresses_of(self, ids: Collection[int]) -> Iterator[str]:
+        return (address for address, _ in self._store.urls.sorted_addresses(list(ids)))
+
+    def _lists_more(self, url_id: int, than: int) -> bool:
+        pages = self._store.pages
+        (own,), links = self._store.urls.sorted_addresses([url_id]), pages.links_of([url_id]) - pages.links_of([than])
+        pager = without_numbers(path_of(own[0]))
+        others = self._store.urls.sorted_addresses(list(links - {than}))
+        return any(without_numbers(path_of(address)) != pager for address, _ in others)

@@ -8,6 +8,7 @@ import asyncio
 import logging
 from contextlib import suppress
 from functools import cached_property
+from itertools import starmap
 
 from scrapy.crawler import Crawler
 
@@ -142,7 +143,7 @@ class TeamDriver(Driver):
 
     async def _exchange(self, leader: Leader) -> None:
         answers = leader.collect()
-        await self._emit(self.fetcher.item(ticket, page) for ticket, page in answers)
+        await self._emit(filter(None, starmap(self._item, answers)))
         wanted = max(_QUEUED_PER_WORKER, 8 * self.options.concurrency) * self._worker.team_size
         leader.refill([ticket.address for ticket, _ in answers], wanted)
         self._collected += len(answers)

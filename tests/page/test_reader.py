@@ -5,6 +5,7 @@ import pytest
 
 from sitemapbot.page.facts import Mark
 from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage
 from sitemapbot.site.addresses import Site
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -243,7 +244,10 @@ def test_clocks_and_tokens_are_no_edit(one, other):
 @pytest.mark.parametrize("address", ["/a", "/contact", "/old/", "/item?id=4", "/caf%C3%A9"])
 @pytest.mark.parametrize("message", ["We could not find a page. Please contact us.", "{} was not found."])
 def test_a_not_found_page_is_the_same_at_any_address(message, address):
-    assert read(message.format(address), address=address).fingerprint == read(message.format("/page")).fingerprint
+    made_up = read(message.format(f"/{MADE_UP_NAME}"), address=f"/{MADE_UP_NAME}")
+    missing_page = MissingPage(made_up.fingerprint, made_up.gist)
+    assert missing_page.is_shown_at(address, read(message.format(address), address=address))
+    assert not missing_page.is_shown_at(address, read(f"{address} is here.", address=address))
 
 
 def test_self_closed_elements_in_xhtml():
@@ -259,4 +263,4 @@ def test_wording_sets_digits_aside():
 def test_the_content_selector():
     assert read("<p class=a>Same<p>One", selector=".a").blocks == read("<p class=a>Same<p>Two", selector=".a").blocks
     missed = read("<p>Text", selector=".a")
-    assert (missed.marks, missed.blocks) == (Mark.SELECTOR_MISSED, read("<p>Text").blocks)
+    assert (missed.marks & Mark.SELECTOR_MISSED, missed.blocks) == (Mark.SELECTOR_MISSED, read("<p>Text").blocks)

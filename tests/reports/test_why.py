@@ -35,6 +35,8 @@ CASES = {
     "canonical": ("/a", page(head=canonical("/ok")), {}, f"Its canonical is {ORIGIN}/ok"),
     "canonical_offsite": ("/a", page(head=canonical("//o.example")), {}, "Its canonical is https://o.example/"),
     "duplicate": ("/copy", page("/deep", text="Fine"), {}, f"The original is {ORIGIN}/ok"),
+    "view": ("/ok?sort=down", page("/deep", text="Fine", body="<p>9"), {}, f"{ORIGIN}/ok"),
+    "empty": ("/a", page(text="Search", body="<form><input name=q></form>"), {}, "only a form"),
     "unlisted": ("/a", page(), {"unlisted": "/a"}, "Change unlisted"),
 }
 # These need a network, and are in tests/stories/test_why.py.

@@ -2,6 +2,7 @@ import random
 
 import pytest
 
+from sitemapbot.rules.soft404 import MADE_UP_NAME
 from tests.support.offline import OfflineSite
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect
 
@@ -150,7 +151,7 @@ def test_depth_is_the_shortest_path(offline, seed):
             depths |= {link: depth + cost for link, cost in edges[path] if depth + cost < depths.get(link, 999)}
     offline.crawl(seed)
     assert {address: depth for address, (_, depth) in offline.verdicts.items()} == depths
-    assert sorted(offline.paths) == sorted(depths)
+    assert sorted(path for path in offline.paths if MADE_UP_NAME not in path) == sorted(depths)
 
 
 @pytest.mark.parametrize("seed", range(12))

@@ -16,7 +16,7 @@ VIEWS = itertools.count()
 
 
 def number(request):
-    return int(re.findall(r"\d+", request.path)[-1])
+    return int(re.findall(r"\d+", f"0 {request.path}")[-1])
 
 
 def month(request):
@@ -45,13 +45,13 @@ def fresh_links(pattern):
 
 
 TRAPS = {
-    "calendar": ("/cal/1000", {"/cal/*": month}, 150, "/cal/*"),
+    "calendar": ("/cal/1000", {"/cal/*": month}, 150, None),
     "growing path": ("/d/", {"/d/*": page("a/b/")}, 10, "/d/a/b/a/b/a/b*"),
-    "token in the query": ("/forum", {"/forum*": fresh_links("/forum?s={}")}, 120, "/forum?s=*"),
-    "token in the path": ("/s/1", {"/s/*": fresh_links("/s/{}")}, 150, "/s/*"),
-    "filters with a canonical": ("/shoes", {"/shoes*": filters(canonical("/shoes"))}, 150, "/shoes?*"),
-    "filters with noindex": ("/shoes", {"/shoes*": filters(NOINDEX)}, 150, "/shoes?*"),
-    "filters with neither": ("/shoes", {"/shoes*": filters("", "Shoes")}, 600, "/shoes?*"),
+    "token in the query": ("/forum", {"/forum*": fresh_links("/forum?s={}")}, 30, None),
+    "token in the path": ("/s/1", {"/s/*": fresh_links("/s/{}")}, 150, None),
+    "filters with a canonical": ("/shoes", {"/shoes*": filters(canonical("/shoes"))}, 60, None),
+    "filters with noindex": ("/shoes", {"/shoes*": filters(NOINDEX)}, 60, None),
+    "filters with neither": ("/shoes", {"/shoes*": filters("", "Shoes")}, 60, None),
     "filters in the path": ("/f", {"/f*": paths_of_filters}, 3000, None),
     "token in the links of the content": (
         "/t/1",
@@ -63,8 +63,8 @@ TRAPS = {
     "token and a counter": (
         "/v",
         {"/v*": lambda request: page(f"/v?s={next(TOKENS)}", f"/v?s={next(TOKENS)}", text=f"{next(VIEWS)} views")},
-        120,
-        "/v?s=*",
+        30,
+        None,
     ),
     "redirects": ("/r/1", {"/r/*": lambda request: redirect(f"/r/{number(request) + 1}")}, 30, "/r/*"),
 }
@@ -82,7 +82,8 @@ def test_a_trap_ends_and_is_named(tmp_path, name):
         assert len(site.requests) <= most_requests
         results.append((summary.listed, summary.left_out))
     assert results[0] == results[1]
-    assert summary.traps
+    assert summary.left_out.keys() & {"trap", "view"}
+    assert not any(Patterns(list(summary.traps)).match(path) for path in site.listed)
     if pattern:
         assert list(summary.traps) == [pattern]
         assert all(Patterns([pattern]).match(path) for path, reason in site.reasons.items() if reason == "trap")
@@ -147,6 +148,15 @@ SURVIVORS = {
         },
         numbered(120, "/i?p=view&id="),
     ),
+    "a catalogue that adds its parameter to a noindex filter": (
+        {
+            "/": page("/l"),
+            "/l": page(*numbered(3, "/l?cat=")),
+            "/l?cat=*": lambda request: page(*numbered(9, f"{request.path}&id="), head=NOINDEX, text="Filter"),
+            **{f"/l?cat={cat}&id=*": page() for cat in (1, 2, 3)},
+        },
+        ["/l", *(url for cat in (1, 2, 3) for url in numbered(9, f"/l?cat={cat}&id="))],
+    ),
     "a chain whose news is in its titles": (
         {"/": page("/p/1"), "/p/*": lambda request: chain("/p/{}", 80, text="A photo", title=words_for(request.path))},
         numbered(80),
@@ -183,13 +193,13 @@ def test_real_pages_survive(offline, name):
 
 
 def test_a_tree_of_digits_that_never_ends(offline, monkeypatch):
-    monkeypatch.setattr(traps, "FAR_BUDGET", 200)
+    monkeypatch.setattr(traps, "AFTER_NEW_NUMBERS", 200)
     offline.routes = {
         "/": page("/p/1"),
         "/p/*": lambda request: page(f"{request.path}0", f"{request.path}1", text=f"Month {number(request)}"),
     }
-    assert list(offline.crawl().traps) == ["/p/*"]
-    assert len(offline.requests) < 2**8 + 250
+    assert "trap" in offline.crawl().left_out
+    assert len(offline.requests) < 250
 
 
 def test_cut_traps_can_be_switched_off(offline):

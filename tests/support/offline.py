@@ -6,7 +6,9 @@ from pathlib import Path
 
 from sitemapbot.options import Options
 from sitemapbot.page.extras import Wanted
+from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.reasons import Reason
 from sitemapbot.run import Run
 from sitemapbot.site.addresses import Site
 from sitemapbot.site.robots import Robots
@@ -22,6 +24,11 @@ from tests.support.sitemaps import read_sitemap
 ORIGIN = "https://example.com"
 
 
+def _read(reader, answer):
+    media_type = answer.header("content-type") or "text/html"
+    return reader.read(answer) if "html" in media_type or answer.status != 200 else Page(200, Reason.NOT_HTML)
+
+
 class OfflineSite:
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)
@@ -35,7 +42,7 @@ class OfflineSite:
     def crawl(self, seed=0, stop_after=None, robots="", seeds=(), **given):
         """Returns the summary, or None when `stop_after` requests interrupted it."""
         options = Options.parse({"url": ORIGIN, "output": str(self.output), "state": str(self.state), **given})
-        scope = Scope(Site(ORIGIN, options.public_url, options.drop_params), Robots(robots), options)
+        scope = Scope(Site.of(ORIGIN, options), Robots(robots), options)
         reader, shuffle = Reader(scope.site, options.content, Wanted.by(options)), random.Random(seed)
         self.requests = []
         self.options = options
@@ -49,7 +56,7 @@ class OfflineSite:
                 if len(self.requests) == stop_after:
                     return run.commit()
                 ticket = waiting.pop(shuffle.randrange(len(waiting)))
-                run.frontier.record(ticket.address, reader.read(self._answer(ticket)))
+                run.frontier.record(ticket.address, _read(reader, self._answer(ticket)))
                 waiting += run.frontier.take(16 - len(waiting))
             return run.publish(self.indexnow_endpoint)
         finally:

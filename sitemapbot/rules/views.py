@@ -1,0 +1,117 @@
+"""Whether a URL is a page, or only a view of its base: the same URL without a parameter or its last segment."""
+
+import re
+from collections.abc import Sequence, Set
+from dataclasses import dataclass
+from functools import cached_property
+from urllib.parse import unquote_plus
+
+from sitemapbot.page.digests import unpack
+from sitemapbot.page.facts import Page
+from sitemapbot.page.phrases import PROSE, unpack_phrases
+
+_MOST = 0.75
+_TITLES_OF_A_CATALOGUE = 6
+_WORD = re.compile(r"(?<!\w)[^\W\d_]+(?!\w)")
+
+
+def words_of(text: str) -> set[str]:
+    """Less those that hold a digit."""
+    return set(_WORD.findall(text.lower().replace("_", " ")))
+
+
+@dataclass
+class Comparison:
+    """A member of a family beside its base. Both could be listed."""
+
+    address: str
+    page: Page[int]
+    base: Page[int]
+    added: Set[str]
+    """The links to other pages that only the member has."""
+    dropped: Set[str]
+    """Those that only the base has."""
+
+    @cached_property
+    def _blocks(self) -> frozenset[int]:
+        return frozenset(unpack(self.page.blocks))
+
+    @cached_property
+    def _base_blocks(self) -> frozenset[int]:
+        return frozenset(unpack(self.base.blocks))
+
+    @cached_property
+    def _phrases(self) -> dict[int, int]:
+        return {block: size for block, size in unpack_phrases(self.page.phrases) if block not in self._base_blocks}
+
+    @cached_property
+    def _title_words(self) -> set[str]:
+        return words_of(self.page.title) - words_of(f"{self.base.title} {unquote_plus(self.address)}")
+
+    @property
+    def is_the_same(self) -> bool:
+        return self.page.substance is not None and self.page.substance == self.base.substance and not self.added
+
+    @property
+    def holds_the_base(self) -> bool:
+        """It has most of the base's content, in any order, and no more than a notice beside it."""
+        shared = len(self._blocks & self._base_blocks)
+        theirs = dict(unpack_phrases(self.base.phrases)).keys()
+        has_most = shared >= _MOST * len(self._base_blocks) > 0 or (
+            theirs and theirs <= self._blocks and not self.dropped
+        )
+        return bool(has_most) and sum(self._phrases.values()) < PROSE
+
+    @property
+    def has_the_title_of_the_base(self) -> bool:
+        return words_of(self.base.title) <= words_of(self.page.title)
+
+    @property
+    def is_part_of_the_base(self) -> bool:
+        """It has little that the base lacks, and no word."""
+        is_borrowed = len(self._blocks & self._base_blocks) >= _MOST * len(self._blocks) > 0
+        return is_borrowed and not (self._phrases or self._title_words)
+
+    @property
+    def is_a_form_about_the_base(self) -> bool:
+        is_borrowed = 2 * len(self._blocks & self._base_blocks) >= len(self._blocks)
+        return self.page.form not in (None, self.base.form) and is_borrowed and sum(self._phrases.values()) < PROSE
+
+    @property
+    def goes_on_from_the_base(self) -> bool:
+        """It lists other pages in place of the base's, as a second page does."""
+        return bool(self.added and self.dropped) and 5 * len(self._blocks - self._base_blocks) >= len(self._blocks)
+
+    @property
+    def lists_other_pages(self) -> bool:
+        """Under the base's title. What it says of them may be on pages that are yet to come."""
+        return bool(self.added) and len(words_of(self.base.title) - words_of(self.page.title)) <= 1
+
+    def has_much_of_its_own(self, seen: Set[int]) -> bool:
+        """Prose or an image, or most of its content. `seen` holds the blocks of the site's pages."""
+        unseen = [block for block in self._blocks - self._base_blocks if block not in seen]
+        prose = sum(size for block, size in self._phrases.items() if block not in seen)
+        is_an_empty_list = self.dropped and not self.added
+        return prose >= PROSE or not self._blocks or (2 * len(unseen) > len(self._blocks) and not is_an_empty_list)
+
+    def has_a_title_of_its_own(self, others: Sequence["Comparison"]) -> bool:
+        return bool(self._title_words.difference(*(other._title_words for other in others if other is not self)))
+
+    def has_words_of_its_own(self, seen: Set[int], others: Sequence["Comparison"]) -> bool:
+        """A notice that the other members show too is not its own."""
+        blocks = set(self._phrases).difference(*(other._phrases for other in others if other is not self))
+        return self.has_a_title_of_its_own(others) or any(block not in seen for block in blocks)
+
+
+def are_pages(samples: Sequence[Comparison], seen: Set[int], *, is_final: bool) -> bool:
+    """One with much of its own is enough. Of those with only a few words, it takes most."""
+    doubtful = [sample for sample in samples if not (sample.is_the_same or sample.holds_the_base)]
+    doubtful = [sample for sample in doubtful if not sample.is_a_form_about_the_base]
+    if not is_final:
+        doubtful = [sample for sample in doubtful if not sample.lists_other_pages]
+    if any(sample.has_much_of_its_own(seen) for sample in doubtful):
+        return True
+    if sum(sample.has_a_title_of_its_own(samples) for sample in samples) >= _TITLES_OF_A_CATALOGUE:
+        return True
+    worded = sum(sample.has_words_of_its_own(seen, samples) for sample in doubtful)
+    return (is_final or worded > 1) and 2 * worded > len(samples)

@@ -1,0 +1,173 @@
+import random
+from urllib.parse import parse_qsl
+
+import pytest
+
+from tests.support.offline import ORIGIN, OfflineSite
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
+
+ITEMS = numbered(30, "/item-")
+
+
+def prose(seed):
+    return " ".join(words_for((seed, part)) for part in range(4))
+
+
+def query(request):
+    return dict(parse_qsl(request.path.partition("?")[2]))
+
+
+def article(*suffixes):
+    """A page with the same content under any query, which links to itself with each suffix."""
+
+    def route(request):
+        path = request.path.partition("?")[0]
+        links = "".join(f'<a href="{path}{suffix}">more</a>' for suffix in suffixes)
+        return page(text=prose(path), title=words_for(path), outside=f"<nav>{links}</nav>")
+
+    return route
+
+
+def shop(request):
+    """Ten items a page, under any order and filter."""
+    asked = query(request)
+    items = sorted(ITEMS, key=lambda item: words_for((item, asked["ordnung"]))) if "ordnung" in asked else ITEMS
+    items = [item for item in items if "farbe" not in asked or words_for((item, asked["farbe"])) > "h"]
+    at = int(asked.get("seite", 1))
+    rows = "".join(f"<li><a href={item}>{words_for(item)}</a>" for item in items[10 * at - 10 : 10 * at])
+    offers = [{name: value} for name in ("ordnung", "farbe") for value in "abcd"]
+    offers += [{"seite": at + 1}] if 10 * at < len(items) else []
+    links = ["&".join(f"{name}={value}" for name, value in sorted((asked | offer).items())) for offer in offers]
+    return page(text="Laden", body=rows + "".join(f'<a href="/laden?{link}">x</a>' for link in links))
+
+
+SHOP = {"/": page("/laden"), "/laden*": shop, "/item-*": article()}
+SHOP_PAGES = {"/", "/laden", "/laden?seite=2", "/laden?seite=3", *ITEMS}
+
+
+def test_orders_and_filters_are_views_and_pagination_is_not(offline, ask):
+    offline.routes = SHOP
+    summary = offline.crawl()
+    assert offline.listed == SHOP_PAGES
+    assert len(offline.requests) < 60
+    assert {"/laden?ordnung", "/laden?farbe"} <= {each["family"] for each in summary.learnt if each["kind"] == "views"}
+    answer = ask("why", f"{ORIGIN}/laden?ordnung=a")
+    assert f"{ORIGIN}/laden" in answer
+    assert "/laden?ordnung=b" in answer
+
+
+def test_keep_params_and_cut_traps_overrule_it(offline):
+    offline.routes = SHOP
+    offline.crawl(keep_params="farbe")
+    assert "/laden?farbe=d" in offline.listed
+    assert not any("ordnung" in path for path in offline.listed)
+    offline.crawl(cut_traps=False)
+    assert "/laden?ordnung=a" in offline.listed
+
+
+def test_views_that_were_listed_do_not_hold_a_run_back(offline):
+    offline.routes = SHOP
+    before = offline.crawl(cut_traps=False).listed
+    summary = offline.crawl()
+    assert offline.listed == SHOP_PAGES
+    assert summary.views_removed == before - len(SHOP_PAGES) > before / 4
+
+
+def test_an_unknown_token_gives_way_to_a_base_that_nothing_links_to(offline):
+    offline.routes = {"/": page(*(f"{item}?zz={words_for(item)}" for item in ITEMS)), "/item-*": article()}
+    offline.crawl()
+    assert offline.listed == {"/", *ITEMS}
+    assert sum("zz" in path for path in offline.paths) < 15
+
+
+def test_the_next_run_takes_fewer_samples(offline):
+    offline.routes = {"/": page(*numbered(100, "/item-")), "/item-*": article("?drucken=1")}
+    offline.crawl()
+    first = len(offline.requests)
+    offline.crawl()
+    assert 101 < len(offline.requests) < first < 120
+
+
+@pytest.mark.parametrize("answer", [page(head=NOINDEX), Reply(body="{}", headers={"Content-Type": "text/plain"})])
+def test_what_can_never_be_listed_is_only_sampled(offline, answer):
+    offline.routes = {"/": page(*ITEMS), "/item-*": article("?tun=x"), **{f"{item}?tun=x": answer for item in ITEMS}}
+    offline.crawl()
+    assert offline.listed == {"/", *ITEMS}
+    assert len(offline.requests) < 45
+
+
+def test_translations_by_parameter_are_pages(offline):
+    offline.routes = {"/": page(*ITEMS), "/item-*": article("?hl=fr")}
+    offline.routes |= {f"{item}?hl=fr": page(text=prose((item, "fr"))) for item in ITEMS}
+    offline.crawl()
+    assert len(offline.listed) == 61
+
+
+def test_an_outage_cannot_close_a_family_of_pages(offline):
+    offline.routes = {"/": page("/i", *numbered(30, "/i?id=")), "/i": page(text="Pick one")}
+    offline.routes["/i?id=*"] = lambda request: page(text=prose(request.path))
+    offline.crawl()
+    offline.routes |= {path: page(text="Pick one") for path in sorted(numbered(30, "/i?id="))[:7]}
+    offline.crawl()
+    assert len(offline.listed) == 25
+
+
+@pytest.mark.parametrize("twin", ["/a/?x=1", "/a//", "/a/index.html", "/A/"])
+def test_the_plainest_twin_is_listed_whatever_its_depth(offline, twin):
+    offline.routes = {"/": page(twin, "/hub"), "/hub": page("/a/")}
+    offline.routes |= {path: page(text=prose("a"), head=canonical(path)) for path in (twin, "/a/")}
+    offline.crawl()
+    assert offline.listed == {"/", "/hub", "/a/"}
+
+
+def test_forms_and_empty_states_are_not_pages_but_a_contact_page_is(offline):
+    form, buy = "<form><input name={}></form>", "<form action=/korb/dazu/><button>Kaufen</button></form>"
+    offline.routes = {
+        "/": page("/suche", "/korb/", "/kontakt", "/kurz", outside=buy),
+        "/suche": page(text="Suche", body=form.format("q")),
+        "/korb/": page(text="Ihr Korb ist leer."),
+        "/kontakt": page(text="Rufen Sie an: 030 123 456", body=form.format("name")),
+        "/kurz": page(text="Bald mehr."),
+    }
+    offline.crawl()
+    assert offline.reasons == {"/suche": "empty", "/korb/": "empty"}
+
+
+@pytest.mark.parametrize("behind_a_redirect", [False, True])
+def test_soft_404s_in_one_section_and_any_language(offline, behind_a_redirect):
+    def missing(request):
+        return redirect("/fehler", 302) if behind_a_redirect else page(text=f"Страница {request.path} не найдена")
+
+    real = {path: page(text=prose(path) * 8) for path in numbered(6, "/news/n-")}
+    offline.routes = {"/": page(*real, "/news/weg", "/news/fort"), "/news/*": missing, **real}
+    offline.routes["/fehler"] = page(text="Leider nichts")
+    offline.crawl()
+    assert offline.listed == {"/", *real}
+
+
+@pytest.mark.parametrize(
+    ("head", "robots", "code"),
+    [
+        ('<meta name="robots" content="nofollow">', "", "nofollow"),
+        ("", "User-agent: Googlebot\nDisallow: /a", "googlebot"),
+    ],
+)
+def test_it_says_why_little_was_found(offline, head, robots, code):
+    offline.routes = {"/": page("/a", "/b", head=head), "/*": page()}
+    assert [problem.code for problem in offline.crawl(robots=robots).problems] == [code]
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_what_is_learnt_depends_on_neither_timing_nor_interruptions(tmp_path, seed):
+    chance = random.Random(seed)
+    suffixes = chance.sample(["?drucken=1", "?hl=fr", "?von=start", "?tun=x"], 3)
+    routes = SHOP | {"/item-*": article(*suffixes)}
+    routes |= {f"{item}?hl=fr": page(text=prose((item, "fr"))) for item in ITEMS}
+    routes |= {f"{item}?tun=x": page(head=NOINDEX) for item in ITEMS}
+    one, other = OfflineSite(tmp_path / "one"), OfflineSite(tmp_path / "other")
+    one.routes = other.routes = routes
+    one.crawl(seed)
+    while other.crawl(chance.random(), stop_after=chance.randint(10, 40)) is None:
+        pass
+    assert one.verdicts == other.verdicts
+    assert one.listed == SHOP_PAGES | {f"{item}?hl=fr" for item in ITEMS if "?hl=fr" in suffixes}
