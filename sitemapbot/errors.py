@@ -48,6 +48,7 @@ class Code(StrEnum):
     MANY_FAILURES = auto()
     FAILED_URLS = auto()
     KEPT_FAILING = auto()
+    CLOCK = auto()
     NOFOLLOW = auto()
     GOOGLEBOT = auto()
     JAVASCRIPT = auto()

@@ -43,6 +43,7 @@ class Reason(StrEnum):
     CHALLENGE = "challenge"
     FORBIDDEN = "forbidden"
     RENDERING = "rendering"
+    BROKEN = "broken"
     # What the answer says.
     UNAUTHORIZED = "unauthorized"
     NOT_FOUND = "not_found"
@@ -75,6 +76,7 @@ FAILURES = frozenset(
         Reason.CHALLENGE,
         Reason.FORBIDDEN,
         Reason.RENDERING,
+        Reason.BROKEN,
     }
 )
 
@@ -154,6 +156,9 @@ EXPLANATIONS = {
     Reason.RENDERING: Explanation(
         "the browser could not finish the page",
         "Try again later, or see what fails in a browser's console. Exclude a broken URL that the page does not need.",
+    ),
+    Reason.BROKEN: Explanation(
+        "a blank, cut or error page with a healthy status", "Open it in a browser, and see the server's error log."
     ),
     Reason.UNAUTHORIZED: Explanation("needs a password", "Give the right one with ", use("auth", "user:password"), "."),
     Reason.NOT_FOUND: Explanation("not found", "Correct the URL, or restore the page."),

@@ -101,19 +101,19 @@ class Fetcher:
         page.target = arrival.target or page.target
         return page
 
-    def _answer(self, response: Response, address: str) -> Answer:
+    def _answer(self, response: Response, address: str, *, wants_excerpts: bool = False) -> Answer:
         """Without its body."""
         headers = {
             name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
             for name, values in response.headers.items()
         }
-        return Answer(address, response.status, headers, datetime.now(UTC))
+        return Answer(address, response.status, headers, datetime.now(UTC), wants_excerpts=wants_excerpts)
 
     async def read(self, response: Response, ticket: Ticket, tokens: frozenset[str] = frozenset()) -> Page[str]:
         """One response, with no further request but a browser's."""
         if response.status == NOT_MODIFIED and ticket.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
-        answer = self._answer(response, ticket.address)
+        answer = self._answer(response, ticket.address, wants_excerpts=ticket.may_be_published)
         if tokens:
             answer = replace(answer, served_at=response.url, tokens=tokens)
         return await self._read(response, answer)

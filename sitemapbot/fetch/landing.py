@@ -134,7 +134,10 @@ class Landing:
         *_, (address, response, page) = await follow(made_up, ask, leads_to, _MAX_PROBE_REDIRECTS)
         if response is not None and response.status in (404, 410):
             page = await fetcher.read_as_page(response, address)
-        if page.reason in FAILURES - {Reason.FORBIDDEN}:  # object stores answer 403 for what they do not have
+        if page.reason in FAILURES - {
+            Reason.FORBIDDEN,
+            Reason.BROKEN,
+        }:  # object stores answer 403 for what they do not have
             url, why = fetcher.scope.site.url(address), page.detail or page.reason
             what = f"Soft 404s may be listed: the made-up URL that finds them, {url}, failed ({why})."
             self._warn(warning(what, code=Code.PROBE_FAILED, url=url))

@@ -8,6 +8,7 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapbot.page.images import sources
 from sitemapbot.page.markup import select, select_first
+from sitemapbot.page.places import Place, Placed
 from sitemapbot.site.addresses import Site
 from sitemapbot.site.file_types import ASSET_EXTENSIONS, extension_of
 from sitemapbot.site.urls import NoiseFilter, path_of, resolve
@@ -45,6 +46,12 @@ class Content:
     fields: list[LexborNode]
     """Those that are filled in by typing."""
     selector_missed: bool
+    placed: Placed
+    """The same text."""
+    urls: list[tuple[Place, str]]
+    """The media, then the links."""
+    queries: list[tuple[Place, str]]
+    """Of the links."""
 
     @property
     def has_password_field(self) -> bool:
@@ -154,9 +161,8 @@ def main_content(
     selected = _selected(tree, selector) if selector else []
     is_left_open = partial(_is_left_open, html)
     roots = selected or list(filter(None, [_default_root(tree, is_left_open)]))
-    texts: list[str] = []
+    placed = Placed()
     nodes: list[LexborNode] = []
-    links: list[str] = []
     link_nodes: list[LexborNode] = []
     fields: list[LexborNode] = []
     for root in roots:
@@ -165,11 +171,19 @@ def main_content(
         fields += (node for node in select(root, "input, textarea") if node.attrs.sget("type").lower() in _TYPED)
         nodes += select(root, _MEDIA)
         _remove(root, _NOT_TEXT)
-        texts.append(root.text(separator=BLOCK_BREAK))
+        placed.add(root)
         link_nodes += select(root, "a[href]")
+    links, queries = [], []
     for link in link_nodes:
         href = link.attrs.sget("href").strip()
         if href and href[0] not in "#?" and (address := address_of(href)):
-            links.append(path_of(address))
-    media = list(media_urls(nodes, site, base))
-    return Content(BLOCK_BREAK.join(texts), media, nodes, links, link_nodes, fields, bool(selector and not selected))
+            links.append((placed.of_attribute(link, "href"), path_of(address)))
+        elif href.startswith(("mailto:", "tel:")):
+            queries.append((placed.of_attribute(link, "href"), href))
+        if "?" in href and (query := _without_noise(f"/?{href.partition('#')[0].partition('?')[2]}")[1:]):
+            queries.append((placed.of_attribute(link, "query"), query))
+    media = [(placed.of_attribute(node, "src"), url) for node in nodes for url in media_urls([node], site, base)]
+    return Content(
+        *(BLOCK_BREAK.join(placed.texts), [url for _, url in media], nodes, [path for _, path in links], link_nodes),
+        *(fields, bool(selector and not selected), placed, media + links, queries),
+    )

@@ -35,6 +35,9 @@ class Mark(IntFlag):
     # A line of text and no image; a form with a few lines, and no image or address.
     BARE = 16384
     LITTLE_BUT_A_FORM = 32768
+    # It has a style sheet or a landmark; its last tag closes it.
+    FRAMED = 65536
+    CLOSED = 131072
 
 
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
@@ -74,6 +77,12 @@ class Page(Generic[Ref]):
     """Of a short page, or a URL that may be a view: the blocks that could be its own."""
     actions: bytes = b""
     """Stands for the other paths that its forms are sent to."""
+    details: bytes = b""
+    """With `blocks`, its outline."""
+    excerpts: Sequence[tuple[str, str]] = ()
+    """Of a page that was published before, for each block of its outline. The store keeps those that are new."""
+    served: str | None = None
+    """The time by the server's clock, if that differs from ours."""
 
 
 def revalidated(stored: Page[int], headers: Page[int], own_id: int) -> Page[int]:

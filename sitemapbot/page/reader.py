@@ -10,6 +10,7 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborHTMLParser
 
+from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import BLOCK_BREAK, Content, main_content, text_beside
 from sitemapbot.page.dates import Clock, declared_date
 from sitemapbot.page.decoding import UnreadableError, contained
@@ -18,9 +19,12 @@ from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, ref
 from sitemapbot.page.document import parse
 from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
+from sitemapbot.page.frame import frame_of
 from sitemapbot.page.links import Links
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
+from sitemapbot.page.outline import Pieces
 from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, pack_phrases
+from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge
 from sitemapbot.reasons import Reason, reason_for_status
@@ -70,6 +74,7 @@ class Answer:
     served_at: str | None = None
     """The URL that gave the answer, if that is the address with `tokens` added. Its links lose those."""
     tokens: frozenset[str] = frozenset()
+    wants_excerpts: bool = True
 
     def header(self, name: str) -> str | None:
         values = self.headers.get(name)
@@ -108,11 +113,15 @@ class Reader:
             return Page(status, reason_for_status(status), f"HTTP {status}")
         if is_nested_too_deeply(answer.html):
             return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
-        return _Reading(self._site, answer, self._wanted).page(self._selector)
+        page = _Reading(self._site, answer, self._wanted).page(self._selector)
+        says_anything = page.fingerprint or page.title or page.reason or page.target or page.marks & Mark.HAS_SCRIPTS
+        if status == 200 and not (says_anything or page.links or page.nofollow_links):
+            return Page(status, Reason.BROKEN, "a blank page")
+        return page
 
     def read_document(self, answer: Answer) -> Page[str]:
         """A file whose body was not read: only its headers can show that it has changed."""
-        page = self.read(answer)
+        page = _Reading(self._site, answer, self._wanted).page(None)
         page.blocks = pack(
             [crc32(f"{answer.header('content-length')} {page.declared or answer.header('etag')}".encode())]
         )
@@ -168,6 +177,7 @@ class _Reading:
             self._leave_for(refresh_target(header_href(refresh)), self._url, "Refresh header")
         if "set-cookie" in answer.headers and answer.status == 200:
             page.marks |= Mark.SETS_COOKIES
+        page.served = servers_time(answer.received, answer.header("date"))
         etag, last_modified = answer.header("etag"), answer.header("last-modified")
         page.etag = etag if etag and len(etag) < 1000 and etag.isprintable() else None
         if date := self._clock.believe(last_modified):
@@ -202,6 +212,8 @@ class _Reading:
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
         page.actions = pack_actions(tree, answer.address, address_of)
+        page.marks |= frame_of(tree, html)
+        headline = one_line(heading.text(), 500) if (heading := next(iter(tree.tags("h1")), None)) else ""
         content = main_content(tree, html, selector, self._site, base, address_of)
         is_notice = content.is_shorter_than(_NOTICE_CHARACTERS)
         if is_notice and not answer.rendered and _SETS_LOCATION.search(html):
@@ -211,6 +223,7 @@ class _Reading:
         # What the user has selected is the content, however short.
         is_doubtful = content.is_shorter_than(_SHELL_CHARACTERS) and (selector is None or content.selector_missed)
         self._read_content(content, text_beside(parse(html), content) if is_doubtful else "", has_scripts)
+        self._read_outline(Pieces(content, [*headings(page.title, headline), *prices(entities)]))
         if may_be_a_view(answer.address) or is_notice:
             page.phrases = pack_phrases(content, answer.address, self._site, base)
         if any(self._wanted):
@@ -233,6 +246,11 @@ class _Reading:
             )
             wanted = self._wanted._replace(images=self._wanted.images and not self._directives.noimageindex)
             page.extras = json.dumps(read_extras(wanted, markup, self._clock))
+
+    def _read_outline(self, pieces: Pieces) -> None:
+        self._page.blocks, self._page.details = pieces.outline()
+        if self._answer.wants_excerpts:
+            self._page.excerpts = pieces.excerpts()
 
     def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
         meta: dict[str, str] = {}
@@ -265,7 +283,7 @@ class _Reading:
             beside = ""
         digests = digest_content(content, title, beside)
         page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
-        page.blocks, page.form = digests.blocks, form_of(content.fields)
+        page.form = form_of(content.fields)
         if is_brief or "?" in address or (len(address) > 1 and address in content.text):
             page.gist = gist_of(content, f"{title} {beside}", address)
             page.marks |= emptiness(content) if not beside or content.fields else 0

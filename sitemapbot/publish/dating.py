@@ -1,23 +1,56 @@
 """Gives each listed page its lastmod."""
 
-from sitemapbot.rules.lastmod import next_lastmod, template_of
-from sitemapbot.store.pages import load_template, save_template
-from sitemapbot.store.records import Records
-from sitemapbot.store.store import Store
+from collections.abc import Iterator
 
-_TEMPLATE_SAMPLE = 2000
+from sitemapbot.errors import Code, Problem, warning
+from sitemapbot.rules.lastmod import Lastmod, after_an_edit, time_of_change
+from sitemapbot.store.contents import save_template
+from sitemapbot.store.database import Database
+from sitemapbot.store.noise import save_noise
+from sitemapbot.store.records import Edit, Records
+from sitemapbot.text import plural
+from sitemapbot.walk.edits import Edits
 
 
-def date_pages(store: Store, records: Records, listed: int, *, limited: bool) -> int:
-    """Changes only this run's verdicts. Returns the key of the template that it went by."""
-    template = template_of(records.sample_listed(listed, _TEMPLATE_SAMPLE), limited=limited)
-    if limited:  # a few pages do not show the whole template
-        template |= load_template(store.database, store.runs.last_whole()[1])
-    records.carry_dates_over()
-    moved = []
-    for page in records.differences(template):
-        lastmod = next_lastmod(page.published, page.before, page.now, page.declared_by, page.observed)
-        if lastmod != page.published:
-            moved.append((page.url_id, lastmod))
-    records.move_dates(moved)
-    return save_template(store.database, template)
+class Dating:
+    """Until `publish`, it changes only this run's verdicts."""
+
+    def __init__(self, database: Database, run: int, edits: Edits) -> None:
+        self.template = save_template(database, edits.template)
+        self._database = database
+        self._run = run
+        self._edits = edits
+        self._records = Records(database, run)
+        self._edited: list[Edit] = []
+        self._stale: list[int] = []
+        self._undated: list[int] = []
+
+    def date_pages(self, *, by_changes: bool) -> Iterator[Problem]:
+        if not by_changes:
+            self._records.take_declared_dates()
+            return
+        self._records.carry_dates_over()
+        moved, clocks = [], ""
+        for page, excerpt, is_stale in self._edits.findings():
+            if is_stale:
+                self._stale.append(page.url_id)
+                continue
+            seen = time_of_change(page.observed, page.served, page.since or "")
+            published, declared = (
+                Lastmod(page.lastmod, page.lastmod_source),
+                Lastmod(page.declared, page.declared_by or ""),
+            )
+            moved.append((page.url_id, lastmod := after_an_edit(published, page.was_declared, declared, seen)))
+            if lastmod.date:
+                self._edited.append(Edit(page.url_id, page.old_content, page.old_validators, excerpt))
+            else:
+                self._undated.append(page.url_id)
+                clocks = f"This machine's clock says {page.observed}, and the server's says {page.served}"
+        self._records.move_dates(moved)
+        if self._undated:
+            pages = plural(len(self._undated), "edited page")
+            yield warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)
+
+    def publish(self) -> None:
+        self._records.publish(self.template, self._edited, self._stale, self._undated)
+        save_noise(self._database, self._run, self._edits.learnt)

@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
 from sitemapbot.page.extras import Wanted
-from sitemapbot.publish.dating import date_pages
+from sitemapbot.publish.dating import Dating
 from sitemapbot.publish.entries import Entries
 from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
@@ -21,7 +21,6 @@ from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.families import save_families
 from sitemapbot.store.listed import Listed, Unsent
 from sitemapbot.store.pruning import prune
-from sitemapbot.store.records import Records
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
@@ -40,16 +39,11 @@ class Publication:
         self._options = options
         self._destination = destination
         self._verdicts = Verdicts(store.database, run)
-        self._records = Records(store.database, run)
 
     def publish(self, walk: Walk, indexnow_endpoint: str) -> Summary:
-        walk.save()
-        self._store.database.expect_large_queries()
-        self._verdicts.apply(walk.rulings())
+        edits = walk.conclude()
         learnt = list(walk.families.learnt())
         save_families(self._store.database, self._run, learnt)
-        if self._options.max_pages:
-            self._verdicts.keep_shallowest(self._options.max_pages)
         origin = self._scope.site.public_origin
         summary = summarize(self._verdicts, self._scope, self._options, self._destination.served_at(origin), learnt)
         if not summary.listed:
@@ -59,7 +53,8 @@ class Publication:
         if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES and not self._options.force:
             self._end(Outcome.FAILED, summary)
             raise cannot_start(self._options.url, Reason.LOGIN, "")
-        template = date_pages(self._store, self._records, summary.listed, limited=summary.limited)
+        dating = Dating(self._store.database, self._run, edits)
+        summary = summary.warned_of(*dating.date_pages(by_changes=True))
         options = self._options
         listed = Listed(
             self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
@@ -78,7 +73,7 @@ class Publication:
         with self._destination.batch() as batch:
             files.write(batch, summary.listed)
             # Committed before the files move: if the run dies between, a resumed one finds the same dates.
-            self._records.publish(template)
+            dating.publish()
             listed.publish_parts(files.parts, options.urls_per_file)
             listed.save_faults(entries.faults)
             self._store.database.commit()
@@ -89,7 +84,7 @@ class Publication:
             summary, files=list(map(batch.folder.describe, names)), dated=dated, views_removed=guard.views_removed
         )
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
-        return self._conclude(summary, template, indexnow_endpoint)
+        return self._conclude(summary, dating.template, indexnow_endpoint)
 
     def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
         """The sitemap is in place, so nothing from here on fails the run."""

@@ -19,6 +19,7 @@ _TABLES = {
     "duplicates": ("Duplicates", "The same title and content under another URL. Only the original is listed."),
     "traps": ("Traps", "Endless families of URLs, and how many of each were not fetched."),
     "families": ("Families", "What the crawl learnt of URLs that look alike, and from which samples."),
+    "noise": ("Noise", "Places in the pages whose changes move no date."),
     "orphans": ("Orphans", "Pages in an existing sitemap that no link leads to. Only from_sitemap finds them."),
     "changes": ("Changes", "Pages added, changed and removed since the previous published run."),
     "urls": ("All URLs", "Every URL that the crawl met, and its verdict."),

@@ -51,6 +51,7 @@ class Report:
     duplicates: list[Row]
     traps: list[Row]
     families: list[Row]
+    noise: list[Row]
     orphans: list[Row]
     changes: list[Row]
     urls: list[Row]
@@ -175,6 +176,10 @@ def report(history: History) -> Report:
         families=[
             learnt._asdict() | {"samples": list(map(history.site.public_url, learnt.samples))}
             for learnt in history.families()
+        ],
+        noise=[
+            {"place": noise.name, "example": noise.example, "pages": noise.pages, "why": noise.sign.value}
+            for noise in history.noise()
         ],
         orphans=[{"url": build.url(line.id), "title": line.title} for line in listed if line.from_sitemap],
         changes=[{"url": c.url, "change": c.kind, "reason": c.reason} for c in diff(history).changes],

@@ -40,6 +40,8 @@ class Why:
     click_path: list[str] = field(default_factory=list)
     lastmod: str | None = None
     lastmod_source: str | None = None
+    changed: str | None = None
+    """An excerpt of its last edit."""
     advice: str = ""
     notes: list[str] = field(default_factory=list)
 
@@ -54,6 +56,7 @@ class Why:
         rows += [("Path" if not step else "", f"{'-> ' if step else ''}{url}") for step, url in enumerate(path)]
         if self.listed:
             rows.append(("lastmod", f"{self.lastmod or 'none'} ({self.lastmod_source})"))
+            rows.append(("Changed", self.changed or ""))
         rows += [("To change", self.advice), *(("Note", note) for note in self.notes), ("Crawled", self.crawled)]
         yield from (f"  {label:<10} {text}" for label, text in rows if text)
 
@@ -110,6 +113,7 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
         answer.lastmod_source = "the option lastmod is none"
     elif line.lastmod:
         answer.lastmod, answer.lastmod_source = line.lastmod, f"from {line.lastmod_source}"
+        answer.changed = history.last_edit(line.id)
     else:
         answer.lastmod_source = "it declared no credible date when first seen, and has not changed since"
 

@@ -1,25 +1,19 @@
-"""A lastmod is true or absent: the main content decides when it moves."""
+"""A lastmod is true or absent: an edit moves it, and the declared date or the clock says to when."""
 
 from collections import Counter
-from collections.abc import Collection, Set
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
+from datetime import datetime, timedelta
 
-from sitemapbot.page.digests import unpack
+from sitemapbot.page.outline import Block
+from sitemapbot.page.places import TITLE
 
-_TEMPLATE_PAGES = 5
-_TEMPLATE_PAGES_IN_A_TRIAL = 2
+STALE_RUNS = 3
 BY_CRAWL = "a change that the crawl saw"
 
-
-@dataclass(frozen=True, slots=True)
-class Version:
-    """A page's content as one run read it."""
-
-    blocks: bytes
-    reader: int
-    """Stands for how the content was read. Blocks from different readers cannot be compared."""
-    template: Set[int]
-    declared: str | None
+_TEMPLATE_PAGES = 5
+_FEW_PAGES = 2
+_A_WRONG_ZONE = timedelta(days=1)
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,25 +22,32 @@ class Lastmod:
     source: str
 
 
-def template_of(pages: Collection[bytes], *, limited: bool) -> frozenset[int]:
-    """The blocks that are on over half the pages."""
-    least = _TEMPLATE_PAGES_IN_A_TRIAL if limited else _TEMPLATE_PAGES
+def template_of(pages: Collection[Sequence[Block]], *, limited: bool) -> frozenset[int]:
+    """The blocks that are on over half the pages. In the title, that is the site's name."""
     counts: Counter[int] = Counter()
+    in_titles: set[int] = set()
     for blocks in pages:
-        counts.update(set(unpack(blocks)))
-    return frozenset(block for block, count in counts.items() if count >= least and 2 * count > len(pages))
+        counts.update({block.checksum for block in blocks})
+        in_titles.update(block.checksum for block in blocks if block.place == TITLE.key)
+    least = _FEW_PAGES if limited else _TEMPLATE_PAGES
+    return frozenset(
+        block
+        for block, count in counts.items()
+        if 2 * count > len(pages) and count >= (_FEW_PAGES if block in in_titles else least)
+    )
 
 
-def has_changed(before: Version, now: Version) -> bool:
-    if before.blocks == now.blocks or before.reader != now.reader:
-        return False
-    difference = Counter(unpack(before.blocks)).items() ^ Counter(unpack(now.blocks)).items()
-    return any(block not in before.template and block not in now.template for block, _ in difference)
+def time_of_change(ours: str, servers: str | None, not_before: str) -> str | None:
+    """Where two clocks differ, the earlier one that is not too early. None if either could be the wrong one."""
+    if servers is None:
+        return ours
+    possible = sorted(time for time in (ours, servers) if time >= not_before)
+    if possible == [ours, servers] and datetime.fromisoformat(servers) - datetime.fromisoformat(ours) > _A_WRONG_ZONE:
+        return None
+    return next(iter(possible), None)
 
 
-def next_lastmod(published: Lastmod, before: Version, now: Version, declared_by: str, observed: str) -> Lastmod:
-    if not has_changed(before, now):
-        return published
-    if now.declared and now.declared > max(before.declared or "", published.date or ""):
-        return Lastmod(now.declared, declared_by)
-    return Lastmod(observed, BY_CRAWL)
+def after_an_edit(published: Lastmod, was_declared: str | None, declared: Lastmod, seen: str | None) -> Lastmod:
+    if declared.date and declared.date > max(was_declared or "", published.date or ""):
+        return declared
+    return Lastmod(seen, BY_CRAWL)

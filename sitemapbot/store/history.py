@@ -11,10 +11,12 @@ from sitemapbot.errors import (
     use,
 )
 from sitemapbot.page.digests import unpack
+from sitemapbot.rules.noise import Noise
 from sitemapbot.site.addresses import Site, bare_host, origin_of
 from sitemapbot.site.robots import Patterns
 from sitemapbot.store.database import Database
 from sitemapbot.store.families import Learnt, load_families
+from sitemapbot.store.noise import load_noise
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import State, site_name
 
@@ -90,6 +92,13 @@ class History:
 
     def families(self) -> list[Learnt]:
         return load_families(self._database, self.latest.id)
+
+    def noise(self) -> list[Noise]:
+        return list(load_noise(self._database, runs=1).values())
+
+    def last_edit(self, url_id: int) -> str | None:
+        excerpt: str | None = self._database.value("SELECT excerpt FROM edits WHERE url_id = ?", url_id)
+        return excerpt
 
     def has_views(self, url_id: int) -> bool:
         sql = "SELECT 1 FROM verdicts WHERE run = ? AND related = ? AND reason = 'view' LIMIT 1"

@@ -1,29 +1,37 @@
 """URLs and their ids, the latest observation of each, and its failures since."""
 
-from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
+import json
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import chain, count
 from typing import Any, NamedTuple
 
-from sitemapbot.page.digests import digest, pack, unpack
+from pydantic import ConfigDict, TypeAdapter
+
+from sitemapbot.page.digests import pack, unpack
 from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
+from sitemapbot.page.outline import Outline
 from sitemapbot.reasons import FAILURES, Reason
+from sitemapbot.rules.outages import damage, is_doubtful
+from sitemapbot.store.contents import key_of, load_outlines, save_outlines
 from sitemapbot.store.database import Database, Row
 from sitemapbot.store.runs import RunRow
 
 _CACHED_IDS = 50_000
+_EXCERPTS_AT_A_PLACE, _EXCERPTS = 3, 60
 
 _FACTS = """
     status reason detail target marks fingerprint wording substance declared declared_by etag last_modified
-    title extras gist form phrases actions
+    title extras gist form phrases actions served
 """.split()
 _ID_LISTS = ["alternates", "links", "nofollow_links"]
-_COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", *_FACTS, *_ID_LISTS]
+_COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", "excerpts", *_FACTS, *_ID_LISTS]
 _SAVE = f"""
     INSERT INTO pages (url_id, {", ".join(_COLUMNS)}) VALUES (?{", ?" * len(_COLUMNS)})
     ON CONFLICT (url_id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS)}"""
 _LOAD = f"""
-    SELECT u.id, u.address, t.address, f.status, f.reason, f.detail, f.since, c.blocks,
+    SELECT u.id, u.address, t.address, f.status, f.reason, f.detail, f.since, f.answer, c.blocks,
            {", ".join(f"p.{name}" for name in _FACTS + _ID_LISTS)}
     FROM urls u
     LEFT JOIN pages p ON p.url_id = u.id
@@ -59,24 +67,6 @@ class Urls:
         return sorted(self._database.rows_in("SELECT address, id FROM urls WHERE id IN ({})", ids))
 
 
-def save_contents(database: Database, contents: Iterable[bytes]) -> list[int]:
-    rows = [(digest(blocks), blocks) for blocks in contents]
-    database.execute_many("INSERT INTO contents VALUES (?, ?) ON CONFLICT DO NOTHING", rows)
-    return [key for key, _ in rows]
-
-
-def load_content(database: Database, key: int | None) -> bytes:
-    return database.value("SELECT blocks FROM contents WHERE digest = ?", key) or b""
-
-
-def save_template(database: Database, template: Set[int]) -> int:
-    return save_contents(database, [pack(sorted(template))])[0]
-
-
-def load_template(database: Database, key: int | None) -> frozenset[int]:
-    return frozenset(unpack(load_content(database, key)))
-
-
 class Readers(NamedTuple):
     """Signatures of how a run reads pages."""
 
@@ -88,6 +78,11 @@ class Observation(NamedTuple):
     address: str
     page: Page[str]
     observed: str
+
+
+_OBSERVATIONS = TypeAdapter(
+    Observation, config=ConfigDict(defer_build=True, ser_json_bytes="hex", val_json_bytes="hex")
+)
 
 
 class Known(NamedTuple):
@@ -106,6 +101,8 @@ class Failure:
     reason: Reason
     detail: str
     since: int
+    answer: Observation | None = None
+    """One with a healthy status that is in doubt. `detail` says why, if it is plain from the answer alone."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -117,6 +114,13 @@ class Stored:
     failure: Failure | None
 
 
+class _Published(NamedTuple):
+    content: int
+    latest: int
+    """The content of its latest observation."""
+    is_comparable: bool
+
+
 def _with_ids(page: Page[str], ids: Mapping[str, int]) -> Page[int]:
     converted: Page[int] = Page(**{name: getattr(page, name) for name in _FACTS}, blocks=page.blocks)
     converted.target = ids[page.target] if page.target else None
@@ -126,14 +130,15 @@ def _with_ids(page: Page[str], ids: Mapping[str, int]) -> Page[int]:
 
 
 def _stored(row: Row) -> Stored:
-    url_id, address, target_address, status, reason, detail, since, blocks, *facts = row
+    url_id, address, target_address, status, reason, detail, since, answer, blocks, *facts = row
     page: Page[int] | None = None
     if blocks is not None:
         id_lists: dict[str, Any] = dict(zip(_ID_LISTS, map(unpack, facts[len(_FACTS) :]), strict=True))
         page = Page(**dict(zip(_FACTS, facts, strict=False)) | id_lists, blocks=blocks)
         page.reason = page.reason and Reason(page.reason)
         page.phrases, page.actions = page.phrases or b"", page.actions or b""  # SQLite's default is text
-    return Stored(url_id, address, page, target_address, reason and Failure(status, Reason(reason), detail, since))
+    failure = reason and Failure(status, Reason(reason), detail, since, answer and _OBSERVATIONS.validate_json(answer))
+    return Stored(url_id, address, page, target_address, failure)
 
 
 class Pages:
@@ -141,44 +146,68 @@ class Pages:
         self._database = database
         self._urls = urls
 
-    def save(self, observations: Sequence[Observation], run: RunRow, readers: Readers) -> list[int]:
-        """Returns their URLs' ids."""
+    def save(
+        self, observations: Sequence[Observation], run: RunRow, readers: Readers, *, trust: bool = False
+    ) -> list[int]:
+        """Returns their URLs' ids. Without `trust`, a doubtful answer does not replace its page."""
         ids = self._urls.intern(
             chain.from_iterable(
                 (address, page.target or address, *page.links, *page.nofollow_links, *page.alternates)
                 for address, page, _ in observations
             )
         )
-        failures, renewed, read = [], [], []
-        for address, page, observed in observations:
+        failures: list[Row] = []
+        renewed, read = [], []
+        published = self._published([ids[observation.address] for observation in observations], readers)
+        for observation in observations:
+            address, page, observed = observation
             url_id = ids[address]
             if page.reason in FAILURES:
-                failures.append((url_id, run.id, run.published_before, page.status, page.reason, page.detail))
+                failures.append((url_id, run.id, run.published_before, page.status, page.reason, page.detail, None))
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
                 says_something = page.reason or page.marks or page.target not in (None, address)
                 renewed.append((url_id, _with_ids(page, ids) if says_something else None))
             else:
-                read.append((url_id, _with_ids(page, ids), observed))
-        contents = save_contents(self._database, (page.blocks for _, page, _ in read))
-        self._database.execute_many(
-            _SAVE,
-            (
-                (
-                    *(url_id, run.id, observed, *readers, content),
-                    *(getattr(page, name) for name in _FACTS),
-                    *(pack(getattr(page, name)) for name in _ID_LISTS),
-                )
-                for (url_id, page, observed), content in zip(read, contents, strict=True)
-            ),
-        )
+                key, facts = key_of(outline := Outline(page.blocks, page.details)), _with_ids(page, ids)
+                was = published.get(url_id)
+                if was and not trust and key != was.latest and (doubt := self._doubt(url_id, facts, was)) is not None:
+                    answer = _OBSERVATIONS.dump_json(observation).decode()
+                    failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, doubt, answer))
+                    continue
+                excerpts = self._new_excerpts(page, was.content) if was and key != was.content else None
+                row = url_id, run.id, observed, *readers, key, excerpts, *(getattr(facts, name) for name in _FACTS)
+                read.append((url_id, key, outline, (*row, *(pack(getattr(facts, name)) for name in _ID_LISTS))))
+        save_outlines(self._database, ((key, outline) for _, key, outline, _ in read))
+        self._database.execute_many(_SAVE, (row for *_, row in read))
         self._renew(renewed, run.id)
         self._database.execute_many("DELETE FROM faults WHERE url_id = ?", ((row[0],) for row in (*read, *renewed)))
         self._database.execute_many(
-            """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET
-               run = excluded.run, status = excluded.status, reason = excluded.reason, detail = excluded.detail""",
+            """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET run = excluded.run,
+               status = excluded.status, reason = excluded.reason, detail = excluded.detail, answer = excluded.answer""",
             failures,
         )
         return [ids[observation.address] for observation in observations]
+
+    def _published(self, ids: Sequence[int], readers: Readers) -> dict[int, _Published]:
+        sql = """SELECT r.url_id, r.content, p.content, p.content_reader = ?
+                 FROM records r JOIN pages p ON p.url_id = r.url_id WHERE r.url_id IN ({})"""
+        return {url_id: _Published(*row) for url_id, *row in self._database.rows_in(sql, ids, readers.content)}
+
+    def _doubt(self, url_id: int, now: Page[int], was: _Published) -> str | None:
+        before = self.load([url_id])[url_id].page
+        if before is None or before.reason or not (was.is_comparable or now.reason is Reason.REDIRECT):
+            return None
+        return damage(before, now) or ("" if is_doubtful(before, now) else None)
+
+    def _new_excerpts(self, page: Page[str], published: int) -> str:
+        old = {block for outline in load_outlines(self._database, [published]).values() for block in outline.unpacked()}
+        at_place: Counter[tuple[int, int]] = Counter()
+        new: dict[int, tuple[str, str]] = {}
+        for block, excerpt in zip(Outline(page.blocks, page.details).unpacked(), page.excerpts, strict=False):
+            if block not in old and len(new) < _EXCERPTS and at_place[block[1:]] < _EXCERPTS_AT_A_PLACE:
+                at_place[block[1:]] += 1
+                new[block.checksum] = excerpt
+        return json.dumps(new)
 
     def _renew(self, answers: Sequence[tuple[int, Page[int] | None]], run: int) -> None:
         """With each id, what the 304's own headers forbid or name, if anything."""

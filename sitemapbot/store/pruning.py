@@ -34,16 +34,18 @@ def _forget_unseen_pages(database: Database, since: int, kept_runs: set[int]) ->
         sql = f"DELETE FROM {table} WHERE run <= ? AND NOT EXISTS ({seen} AND v.url_id = {table}.url_id)"
         database.execute(sql, since, *kept_runs)
     database.execute("DELETE FROM records WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = records.url_id)")
+    database.execute("DELETE FROM edits WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = edits.url_id)")
 
 
 def _forget_unused_contents(database: Database, whole_run: int) -> None:
     """It reads three large tables, so it waits until there is something to gain."""
-    pages, contents = (database.value(f"SELECT COUNT(*) FROM {table}") for table in ("pages", "contents"))
-    if contents > pages + pages // 20:
+    pages, edits, contents = (database.value(f"SELECT COUNT(*) FROM {name}") for name in ("pages", "edits", "contents"))
+    if contents > pages + edits + pages // 20:
         # With NOT IN, PostgreSQL would take quadratic time.
         database.execute(
             """DELETE FROM contents WHERE digest IN (
                    SELECT digest FROM contents EXCEPT SELECT content FROM pages EXCEPT SELECT content FROM records
+                   EXCEPT SELECT content FROM edits
                    EXCEPT SELECT template FROM records EXCEPT SELECT template FROM runs WHERE id = ?)""",
             whole_run,
         )

@@ -1,26 +1,63 @@
 """Pages as they were last published, beside their latest observations."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
-from functools import cache, partial
+import json
+from collections.abc import Collection, Iterable, Iterator
+from itertools import islice
+from typing import NamedTuple
 
-from sitemapbot.rules.lastmod import Lastmod, Version
+from sitemapbot.page.outline import Block
+from sitemapbot.rules.lastmod import Lastmod
+from sitemapbot.store.contents import load_outlines
 from sitemapbot.store.database import Database
-from sitemapbot.store.pages import load_content, load_template
 
-_LISTED = "FROM verdicts v JOIN pages p ON p.url_id = v.url_id {} WHERE v.run = ? AND v.reason IS NULL"
+_AT_ONCE = 200
+_VALIDATORS = "NULLIF(COALESCE(p.etag, '') || COALESCE(p.last_modified, ''), '')"
+_DECLARED, _DECLARED_BY, _EVIDENCE = "p.declared", "p.declared_by", ""
+_SEEN = "CASE WHEN p.served < p.observed THEN p.served ELSE p.observed END"
+_LISTED = f"FROM verdicts v JOIN pages p ON p.url_id = v.url_id {_EVIDENCE} {{}} WHERE v.run = ? AND v.reason IS NULL"
+_DIFFERENCES = f"""
+    SELECT r.url_id, u.address, r.lastmod, r.lastmod_source, r.declared, r.since, r.template, r.validators,
+           {_DECLARED}, {_DECLARED_BY}, p.observed, p.served, p.title, p.excerpts, {_VALIDATORS},
+           d.validators, d.stale_runs, r.content, p.content, d.content
+    FROM records r JOIN pages p ON p.url_id = r.url_id JOIN urls u ON u.id = r.url_id {_EVIDENCE}
+    LEFT JOIN edits d ON d.url_id = r.url_id WHERE r.url_id IN ({{}})"""
 
 
-@dataclass(frozen=True, slots=True)
-class Difference:
+class Difference(NamedTuple):
     """A listed page whose blocks are not those that were published."""
 
     url_id: int
-    published: Lastmod
-    before: Version
-    now: Version
-    declared_by: str
+    address: str
+    lastmod: str | None
+    lastmod_source: str
+    was_declared: str | None
+    since: str | None
+    old_template: int
+    old_validators: str | None
+    declared: str | None
+    declared_by: str | None
     observed: str
+    served: str | None
+    title: str
+    excerpts_json: str | None
+    validators: str | None
+    earlier_validators: str | None
+    stale_runs: int | None
+    old_content: int
+    before: list[Block]
+    now: list[Block]
+    earlier: list[Block] | None
+    """The version before the last edit."""
+
+    def excerpts(self) -> dict[int, list[str]]:
+        return {int(checksum): excerpt for checksum, excerpt in json.loads(self.excerpts_json or "{}").items()}
+
+
+class Edit(NamedTuple):
+    url_id: int
+    earlier_content: int
+    earlier_validators: str | None
+    excerpt: str
 
 
 class Records:
@@ -28,39 +65,55 @@ class Records:
         self._database = database
         self._run = run
 
-    def sample_listed(self, listed: int, size: int) -> list[bytes]:
-        """The blocks of at most `size` listed pages, spread evenly along the walk."""
-        sql = "SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position"
-        ids = [
-            row[0] for number, row in enumerate(self._database.rows(sql, self._run)) if number * size % listed < size
-        ]
-        sql = "SELECT c.blocks FROM pages p JOIN contents c ON c.digest = p.content WHERE p.url_id IN ({})"
-        return [blocks for (blocks,) in self._database.rows_in(sql, ids)]
+    def sample_listed(self, size: int) -> tuple[dict[int, list[Block]], int]:
+        """The blocks of at most `size` listed pages, spread evenly along the walk, and how many are listed."""
+        listed = self._database.value("SELECT COUNT(*) FROM verdicts WHERE run = ? AND reason IS NULL", self._run)
+        rows = self._database.rows(
+            "SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position", self._run
+        )
+        ids = [row[0] for number, row in enumerate(rows) if number * size % listed < size]
+        keys: dict[int, int] = dict(
+            self._database.rows_in("SELECT url_id, content FROM pages WHERE url_id IN ({})", ids)
+        )
+        outlines = load_outlines(self._database, list(set(keys.values())))
+        return {url_id: outlines[key].unpacked() for url_id, key in keys.items()}, listed
+
+    def differing(self) -> list[int]:
+        """In the walk's order. Blocks from different readers cannot be compared."""
+        differs = "AND r.content <> p.content AND r.content_reader = p.content_reader"
+        sql = f"SELECT v.url_id {_LISTED.format('JOIN records r ON r.url_id = v.url_id')} {differs} ORDER BY v.position"
+        return [url_id for (url_id,) in self._database.rows(sql, self._run)]
+
+    def differences(self, ids: Iterable[int]) -> Iterator[Difference]:
+        remaining = iter(ids)
+        while batch := list(islice(remaining, _AT_ONCE)):
+            rows = {row[0]: row for row in self._database.rows_in(_DIFFERENCES, batch)}
+            outlines = load_outlines(self._database, list({key for row in rows.values() for key in row[-3:]} - {None}))
+            for row in map(rows.__getitem__, batch):
+                versions = (outlines[key].unpacked() if key in outlines else None for key in row[-3:])
+                yield Difference._make((*row[:-2], *versions))
+
+    def take_declared_dates(self) -> None:
+        """For a run that does not go by changes."""
+        self._set_dates(_DECLARED, _DECLARED_BY)
 
     def carry_dates_over(self) -> None:
-        """Gives each listed page its published date and part or, on first sight, its declared date."""
-        self._database.execute(
-            """UPDATE verdicts SET (lastmod, lastmod_source, part) = (
-                   SELECT CASE WHEN r.url_id IS NULL THEN p.declared ELSE r.lastmod END,
-                          COALESCE(r.lastmod_source, p.declared_by), r.part
-                   FROM pages p LEFT JOIN records r ON r.url_id = p.url_id WHERE p.url_id = verdicts.url_id)
-               WHERE run = ? AND reason IS NULL""",
-            self._run,
+        """A page with no date takes the declared one, unless a crawl had seen the same content before that."""
+        since = "COALESCE(r.since, (SELECT MAX(started) FROM runs WHERE outcome = 'published'))"
+        gains = f"r.url_id IS NULL OR (r.lastmod IS NULL AND {_DECLARED} <= {since})"
+        self._set_dates(
+            f"CASE WHEN {gains} THEN {_DECLARED} ELSE r.lastmod END",
+            f"CASE WHEN {gains} THEN {_DECLARED_BY} ELSE r.lastmod_source END",
         )
 
-    def differences(self, template: frozenset[int]) -> Iterator[Difference]:
-        old_template = cache(partial(load_template, self._database))
-        rows = self._database.rows(
-            f"""SELECT v.url_id, r.lastmod, r.lastmod_source, r.content, r.content_reader, r.template, r.declared,
-                       p.content, p.content_reader, p.declared, p.declared_by, p.observed
-                {_LISTED.format("JOIN records r ON r.url_id = v.url_id")} AND r.content <> p.content""",
+    def _set_dates(self, date: str, source: str) -> None:
+        self._database.execute(
+            f"""UPDATE verdicts SET (lastmod, lastmod_source, part) = (
+                    SELECT {date}, COALESCE({source}, ''), r.part FROM pages p {_EVIDENCE}
+                    LEFT JOIN records r ON r.url_id = p.url_id WHERE p.url_id = verdicts.url_id)
+                WHERE run = ? AND reason IS NULL""",
             self._run,
         )
-        for url_id, date, source, was, was_reader, was_template, was_declared, *observation in rows:
-            content, reader, declared, declared_by, observed = observation
-            before = Version(load_content(self._database, was), was_reader, old_template(was_template), was_declared)
-            now = Version(load_content(self._database, content), reader, template, declared)
-            yield Difference(url_id, Lastmod(date, source), before, now, declared_by, observed)
 
     def move_dates(self, dates: Iterable[tuple[int, Lastmod]]) -> None:
         self._database.execute_many(
@@ -68,16 +121,31 @@ class Records:
             ((lastmod.date, lastmod.source, self._run, url_id) for url_id, lastmod in dates),
         )
 
-    def publish(self, template: int) -> None:
-        """Makes this run's listed pages the ones that the next run is compared with."""
-        self._database.execute(
+    def publish(self, template: int, edits: Collection[Edit], stale: Collection[int], undated: Collection[int]) -> None:
+        """Makes this run's listed pages the ones that the next is compared with, but for `stale` and `undated` ones."""
+        database = self._database
+        kept = "content, template, declared, validators, lastmod, lastmod_source"
+        held = list(database.rows_in(f"SELECT {kept}, url_id FROM records WHERE url_id IN ({{}})", [*stale, *undated]))
+        database.execute_many("UPDATE records SET since = NULL WHERE url_id = ?", ((edit.url_id,) for edit in edits))
+        database.execute(
             f"""INSERT INTO records
-                SELECT v.url_id, p.content_reader, p.content, ?, p.declared, v.lastmod, v.lastmod_source, v.part
+                SELECT v.url_id, p.content_reader, p.content, ?, {_DECLARED}, v.lastmod, v.lastmod_source, v.part,
+                       {_SEEN}, {_VALIDATORS}
                 {_LISTED.format("")}
                 ON CONFLICT (url_id) DO UPDATE SET
                     content_reader = excluded.content_reader, content = excluded.content,
-                    template = excluded.template, declared = excluded.declared,
-                    lastmod = excluded.lastmod, lastmod_source = excluded.lastmod_source, part = excluded.part""",
+                    template = excluded.template, declared = excluded.declared, validators = excluded.validators,
+                    lastmod = excluded.lastmod, lastmod_source = excluded.lastmod_source, part = excluded.part,
+                    since = COALESCE(records.since, excluded.since)""",
             template,
             self._run,
+        )
+        database.execute_many(f"UPDATE records SET ({kept}) = (?, ?, ?, ?, ?, ?) WHERE url_id = ?", held)
+        counts = list(database.rows_in("SELECT stale_runs + 1, url_id FROM edits WHERE url_id IN ({})", list(stale)))
+        database.execute("UPDATE edits SET stale_runs = 0 WHERE stale_runs > 0")
+        database.execute_many("UPDATE edits SET stale_runs = ? WHERE url_id = ?", counts)
+        database.execute_many(
+            """INSERT INTO edits VALUES (?, ?, ?, 0, ?) ON CONFLICT (url_id) DO UPDATE SET
+               content = excluded.content, validators = excluded.validators, excerpt = excluded.excerpt""",
+            edits,
         )

@@ -104,5 +104,32 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             not_fetched INTEGER NOT NULL,
             samples TEXT NOT NULL              -- JSON: addresses
         )""",
+        "ALTER TABLE contents ADD COLUMN details BYTEA",
+        "ALTER TABLE pages ADD COLUMN served TEXT",
+        "ALTER TABLE pages ADD COLUMN excerpts TEXT",  # JSON: of blocks that the published version lacks
+        "ALTER TABLE faults ADD COLUMN answer TEXT",  # JSON: one with a healthy status, which is in doubt
+        "ALTER TABLE records ADD COLUMN since TEXT",  # when a crawl first saw this version
+        "ALTER TABLE records ADD COLUMN validators TEXT",
+        # Each page's last edit, and the version before it.
+        """CREATE TABLE edits (
+            url_id INTEGER PRIMARY KEY,
+            content BIGINT NOT NULL,
+            validators TEXT,
+            stale_runs INTEGER NOT NULL,       -- in a row, that were served that version again
+            excerpt TEXT NOT NULL
+        )""",
+        """CREATE TABLE noise (
+            place BIGINT NOT NULL,
+            wording BIGINT NOT NULL,
+            sign TEXT NOT NULL,
+            name TEXT NOT NULL,
+            example TEXT NOT NULL,
+            pages INTEGER NOT NULL,
+            whole INTEGER NOT NULL,
+            size INTEGER NOT NULL,
+            runs INTEGER NOT NULL,             -- that have learnt it
+            run INTEGER NOT NULL,              -- the last of those
+            PRIMARY KEY (place, wording)
+        )""",
     ),
 )

@@ -123,6 +123,10 @@ class Verdicts:
         reasons = self.reasons_of(list(set(ends.values())))
         return {url_id: rows[url_id][0] for url_id, base in ends.items() if base in reasons and reasons[base] is None}
 
+    def has_any(self, reasons: Sequence[Reason]) -> bool:
+        sql = f"SELECT 1 FROM verdicts WHERE run = ? AND reason IN ({', '.join('?' * len(reasons))}) LIMIT 1"
+        return bool(self._database.value(sql, self._run, *reasons))
+
     def count_dated(self) -> int:
         return int(self._database.value("SELECT COUNT(lastmod) FROM verdicts WHERE run = ?", self._run))
 

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from sitemapbot.page.facts import Page
+from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import Reason
 from sitemapbot.store.pages import Stored
 
@@ -27,6 +27,9 @@ class Failures:
     def end_row(self) -> None:
         self._forbidden_in_a_row = self._new_and_forbidden = 0
 
+    def is_in_grace(self, stored: Stored) -> bool:
+        return stored.failure is not None and self._published_before - stored.failure.since < GRACE_RUNS
+
     def page_for(self, stored: Stored) -> tuple[Page[int], Reason | None]:
         """The page to judge, and the failure if it is a remembered page that stands in."""
         page, failure = stored.page, stored.failure
@@ -34,7 +37,7 @@ class Failures:
             assert page is not None
             return page, None
         temporary = failure.reason is not Reason.FORBIDDEN or self._forbidden_in_a_row >= _FORBIDDEN_IN_A_ROW
-        in_grace = temporary and self._published_before - failure.since < GRACE_RUNS
+        in_grace = temporary and self.is_in_grace(stored)
         if page and in_grace and (page.status == 200 or page.reason is Reason.REDIRECT):
             self._temporary[failure.reason] += 1
             return page, failure.reason
@@ -42,7 +45,10 @@ class Failures:
             self._temporary[failure.reason] += 1
         elif in_grace:
             self._new_and_forbidden += 1
-        return Page(failure.status, failure.reason, failure.detail), None
+        failed: Page[int] = Page(failure.status, failure.reason, failure.detail)
+        if page and page.reason is None and self.is_in_grace(stored):  # a lone 403 leaves, and not what lies behind it
+            failed.links, failed.marks = page.links, page.marks & Mark.NOFOLLOW
+        return failed, None
 
     def temporary(self) -> Counter[Reason]:
         """403s on pages never read count only if the crawl ended on them: a ban, not a members' area."""

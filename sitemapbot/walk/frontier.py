@@ -31,6 +31,8 @@ class Ticket:
     """A page to get cookies from, if this one refuses without them."""
     is_probe: bool = False
     """Only the walk wants the answer, so it makes no item."""
+    may_be_published: bool = True
+    """Then the store may want excerpts of what has changed."""
 
 
 class Frontier:
@@ -44,6 +46,7 @@ class Frontier:
         self._unsaved: list[Observation] = []
         self._answered = walk.queue.answered
         self._wanted: int | None = None
+        self._fetched_again: set[str] = set()
         self.fetched = 0
         # The start page and its redirects were fetched to find the site; their answers are on the way.
         self.outstanding = len(walk.start_ids)
@@ -53,6 +56,9 @@ class Frontier:
     def record(self, address: str, page: Page[str]) -> None:
         self.outstanding -= 1
         self.fetched += 1
+        if address in self._fetched_again:
+            self._walk.conclude().record(address, page)
+            return
         self._unsaved.append(Observation(address, page, w3c(datetime.now(UTC))))
 
     def save(self) -> None:
@@ -71,13 +77,22 @@ class Frontier:
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
             ids = queue.send(count - len(tickets), self._wanted, within)
             if not ids:
-                return tickets
+                return tickets + self._second_fetches(count - len(tickets))
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
             tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
 
+    def _second_fetches(self, count: int) -> list[Ticket]:
+        if not self._walk.is_over or (self.outstanding and not self._fetched_again):
+            return []
+        wanted = self._walk.conclude().wanted
+        addresses = [wanted.pop() for _ in range(min(count, len(wanted)))]
+        self._fetched_again.update(addresses)
+        self.outstanding += len(addresses)
+        return [Ticket(address, is_probe=True, may_be_published=False) for address in addresses]
+
     @property
     def is_done(self) -> bool:
-        return not self.outstanding and self._walk.is_over
+        return not self.outstanding and self._walk.is_over and not self._walk.conclude().wanted
 
     def cut_short(self, why: Reason) -> None:
         """Ends the walk with the answers so far, even those that wait behind a slow page."""
@@ -99,9 +114,8 @@ class Frontier:
             self.record(address, Page(reason=Reason.ROBOTS, detail=line))
             return None
         lead = self._walk.queue.lead(url_id)
-        return (
-            Ticket(address, lead.depth, known, lead.cookies_from) if lead else Ticket(address, 0, known, is_probe=True)
-        )
+        depth, cookies_from = (lead.depth, lead.cookies_from) if lead else (0, None)
+        return Ticket(address, depth, known, cookies_from, is_probe=lead is None, may_be_published=last_run is not None)
 
     def _visit_answered(self) -> None:
         if self._wanted is None or self._wanted in self._answered or not self._walk.probes.may_ask:

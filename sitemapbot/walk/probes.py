@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, Sections, shown_in_section
 from sitemapbot.site.scope import Scope
+from sitemapbot.store.pages import Stored
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
 from sitemapbot.walk.family import Seen
@@ -41,6 +42,10 @@ class Probes:
                 return None
             address = stored.target_address
         return None
+
+    def stored_at(self, address: str) -> Stored | None:
+        url_id = self._answered(address, self.may_ask)
+        return None if url_id is None else self._store.pages.load([url_id])[url_id]
 
     def _answered(self, address: str, may_ask: bool) -> int | None:
         urls, queue = self._store.urls, self._queue

@@ -6,34 +6,40 @@ and traps come out the same however the answers were timed, and however often th
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
+from itertools import islice
 
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
-from sitemapbot.reasons import Reason
+from sitemapbot.reasons import LIMITS, Reason
 from sitemapbot.rules import listing
 from sitemapbot.rules.empty import EmptyPages, is_beneath_itself
 from sitemapbot.rules.listing import Ruling
 from sitemapbot.rules.soft404 import Sections
 from sitemapbot.rules.traps import Listable, Traps, repeating_prefix
+from sitemapbot.site.addresses import is_on_site
 from sitemapbot.site.families import without_numbers
 from sitemapbot.site.scope import Refusal
 from sitemapbot.site.urls import name_matcher, path_of
 from sitemapbot.store.families import load_families
-from sitemapbot.store.pages import Stored
+from sitemapbot.store.pages import Observation, Stored
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
+from sitemapbot.walk.doubts import Doubts, answer_in_doubt
+from sitemapbot.walk.edits import Edits
 from sitemapbot.walk.failures import Failures
 from sitemapbot.walk.families import Families
 from sitemapbot.walk.family import Seen
 from sitemapbot.walk.lead import Lead
 from sitemapbot.walk.probes import Probes
 from sitemapbot.walk.queue import DONE, HELD, QUEUED, UNSEEN, VISITED, Queue
+from sitemapbot.walk.signatures import readers_for
 from sitemapbot.walk.start import Start
 
 MAX_HOPS = 20
 _MAX_CANONICALS_TO_COPIES = 3
 _SEEDS_AT_ONCE = 5000
+_WITNESSES = 2
 
 
 class Walk:
@@ -52,6 +58,9 @@ class Walk:
         self._unsaved: list[Verdict] = []
         self._traps, self._empty, self._sections = Traps(self.take_up), EmptyPages(self._lists_more), Sections()
         self._forbidden: list[tuple[Stored, Lead, list[Seen]]] = []
+        self._doubts: Doubts[tuple[Lead, int]] = Doubts(self._accept, self.failures.is_in_grace)
+        self._run = run
+        self._edits: Edits | None = None
         self._next_count_at = options.max_pages
         self._seeds = sorted(start.seeds or start.fetched)
         ids = store.urls.intern(start.addresses)
@@ -68,10 +77,14 @@ class Walk:
 
     def visit(self, stored: Stored) -> None:
         """Takes the head of the queue. It may raise UnansweredError."""
-        bases = self._bases_of(stored)
+        bases = self._bases_of(stored, self.queue.lead(stored.id), may_ask=True)
         lead = self.queue.take(stored.id)
         if stored.page and stored.page.reason is Reason.NOT_FETCHED and not stored.failure:
             self._rule_out(stored.id, lead, (Reason.NOT_FETCHED, ""), DONE)  # the guard must not count it as tried
+        elif answer_in_doubt(stored):
+            self.visited += 1
+            self._doubts.count(stored)
+            self._doubts.waiting.append((stored, (lead, self.visited)))
         elif self.failures.note(stored):
             self._forbidden.append((stored, lead, bases))  # what a 403 means depends on how many follow it
         else:
@@ -85,6 +98,8 @@ class Walk:
         """One step of what waits until the queue is empty. It may raise UnansweredError."""
         if self._forbidden:
             self._judge_forbidden()
+        elif self._doubts.waiting:
+            self._judge_doubtful()
         elif self.families.settle():
             pass
         elif self._seeds:
@@ -97,6 +112,16 @@ class Walk:
     def save(self) -> None:
         self._verdicts.save(self._unsaved)
         self._unsaved.clear()
+
+    def conclude(self) -> Edits:
+        """Settles the listing, once. What changed on the listed pages is then all that is left to find."""
+        if self._edits is None:
+            self._store.database.expect_large_queries()
+            self._verdicts.apply(self.rulings())
+            if self._options.max_pages:
+                self._verdicts.keep_shallowest(self._options.max_pages)
+            self._edits = Edits(self._store, self._run.id, limited=self._verdicts.has_any(LIMITS))
+        return self._edits
 
     def rulings(self) -> dict[int, Ruling]:
         """For the URLs whose verdict depends on pages that came after them."""
@@ -124,6 +149,8 @@ class Walk:
     def stop(self, why: Reason) -> None:
         """Rules out whatever has not been visited."""
         self._judge_forbidden()
+        self.probes.may_ask = False
+        self._judge_doubtful()
         self.families.give_up()
         self._add_seeds()
         while (url_id := self.queue.head()) is not None:
@@ -146,12 +173,12 @@ class Walk:
 
     # One page.
 
-    def _bases_of(self, stored: Stored) -> list[Seen]:
-        lead, page = self.queue.lead(stored.id), stored.page
+    def _bases_of(self, stored: Stored, lead: Lead | None, *, may_ask: bool) -> list[Seen]:
+        page = stored.page
         if lead is None or lead.member_of is None or page is None:
             return []
         bases = []
-        may_ask = stored.failure is None and page.target in (None, stored.id)
+        may_ask &= stored.failure is None and page.target in (None, stored.id)
         for address, is_worth_a_request in self.families.bases_of(stored.address, page, lead):
             base = self.probes.page_at(address, may_ask=may_ask and is_worth_a_request)
             if base and base.id != stored.id and base.page.target != stored.id and not self._is_missing(base):
@@ -171,10 +198,33 @@ class Walk:
             self._judge(*waiting)
         self._forbidden.clear()
 
-    def _judge(self, stored: Stored, lead: Lead, bases: Sequence[Seen]) -> None:
+    def _judge_doubtful(self) -> None:
+        dead_ends = set()
+        for stored, _ in self._doubts.waiting:
+            answer = answer_in_doubt(stored)
+            if not (answer and stored.page and self._doubts.is_alone(stored)):
+                continue
+            if answer.page.reason is Reason.REDIRECT and (target := answer.page.target):
+                end = self.probes.stored_at(target) if is_on_site(target) else None
+                if end and (end.failure or (end.page and end.page.reason in (Reason.LOGIN, Reason.UNAUTHORIZED))):
+                    dead_ends.add(target)
+            # The pages behind it may show the same.
+            behind = [link for link in stored.page.links if not self.is_linked(link)]
+            for address in islice(filter(is_on_site, self.addresses_of(behind)), _WITNESSES):
+                if witness := self.probes.stored_at(address):
+                    self._doubts.count(witness)
+        for stored, (lead, position) in self._doubts.settle(dead_ends):
+            self._judge(stored, lead, self._bases_of(stored, lead, may_ask=False), position)
+
+    def _accept(self, answer: Observation) -> Stored:
+        readers = readers_for(self._start.scope.site, self._options)
+        (url_id,) = self._store.pages.save([answer], self._run, readers, trust=True)
+        return self._store.pages.load([url_id])[url_id]
+
+    def _judge(self, stored: Stored, lead: Lead, bases: Sequence[Seen], position: int | None = None) -> None:
         page, failure = self.failures.page_for(stored)
         self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links)))
-        self.visited += 1
+        self.visited += position is None
         self.depth = lead.depth
         own = listing.own_refusal(stored.address, page, stored.target_address, self._start.missing_page)
         related = page.target if own and own[0] in (Reason.REDIRECT, Reason.CANONICAL_OFFSITE) else None
@@ -184,7 +234,15 @@ class Walk:
         reason, detail = own or self._start.scope.withheld(stored.address) or (None, "")
         self._unsaved.append(
             Verdict(
-                stored.id, self.visited, lead.depth, lead.parent, reason, detail, related, failure, lead.from_sitemap
+                stored.id,
+                position or self.visited,
+                lead.depth,
+                lead.parent,
+                reason,
+                detail,
+                related,
+                failure,
+                lead.from_sitemap,
             )
         )
         self.listable += reason is None

@@ -220,24 +220,26 @@ def test_what_is_main_content(template):
     ("one", "other"),
     [
         ("at 10:15:02", "at 9:01:13"),
-        ("2026-06-01T10:15:02Z", "2026-06-02T11:00:00Z"),
-        ("2026-06-01 10:15:02", "2026-06-02 11:00:00"),
-        ("Mon, 01 Jun 2026 10:15:02 GMT", "Wed, 01 Jul 2026 11:00:00 GMT"),
-        ("June 1, 2026 at 9:15:02 AM", "July 12, 2026 at 1:00:00 PM"),
         ("in 0.012 seconds", "in 0.310 seconds"),
-        ("in 12 ms", "in 9.5 ms"),
-        ("2 days ago", "3 weeks ago"),
-        ("1,204 views", "1,290 views"),
         ("1780000000.2", "1780086400"),
         ("9F86D081884C7D65", "2c26b46b68ffc68f"),
         ("dGhpcyBpcyBvbmUgdG9rZW4gb2YgdHdv", "YW5kIHRoaXMgaXMgdGhlIG90aGVyIG9u"),
+    ],
+)
+def test_pages_that_differ_in_clocks_and_tokens_are_copies(one, other):
+    assert read(f"<p>Served {one}").substance == read(f"<p>Served {other}").substance
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
         ("<video src=v.mp4?key=a></video>", "<video src=v.mp4?key=b></video>"),
         ("<img src=t.php?id=4&PHPSESSID=a>", "<img src=t.php?id=4&PHPSESSID=b>"),
         (f"<a href=/get/{'a1' * 16}/f.zip>", f"<a href=/get/{'b2' * 16}/f.zip>"),
         (f"<iframe src=/map?t={'a1' * 16}></iframe>", f"<iframe src=/map?t={'b2' * 16}></iframe>"),
     ],
 )
-def test_clocks_and_tokens_are_no_edit(one, other):
+def test_tokens_in_urls_are_no_edit(one, other):
     assert read(f"<p>Served {one}").blocks == read(f"<p>Served {other}").blocks
 
 

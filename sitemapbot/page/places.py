@@ -1,0 +1,85 @@
+"""Where each block of a page's content stands: its path of elements, without the positions that shift."""
+
+import re
+from collections.abc import Iterable, Iterator
+from functools import lru_cache
+from typing import Any, NamedTuple
+from zlib import crc32
+
+from selectolax.lexbor import LexborNode
+
+IN_A_LINK = 1
+"""The lowest bit of a place's key."""
+
+# With no class, only their order tells a counter from the price beside it.
+_COUNTED_TAGS = frozenset({"span", "td", "th", "dd"})
+_MOST_COUNTED = 12
+_NAME_LENGTH = 80
+_ID_IN_A_CLASS = re.compile(r"[-_]\d+|\d{3,}")
+_TITLE_BREAK = re.compile(r"\s[-\u2013\u2014\u00b7\u00bb\u00ab\u2022/:]+\s|:\s|[|\uff5c]")
+_PRICES = ("price", "lowPrice", "highPrice")
+
+
+class Place(NamedTuple):
+    key: int
+    name: str
+
+
+ROOT, TITLE, PRICE = Place(0, ""), Place(2, "the title"), Place(4, "the price in JSON-LD")
+
+
+@lru_cache(maxsize=4096)
+def inside(parent: Place, tag: str | None, classes: str | int | None = None) -> Place:
+    if isinstance(classes, int):
+        step = f"{tag}[{classes}]"
+    else:  # later classes mostly say a state
+        step = ".".join([tag or "", *_ID_IN_A_CLASS.sub("", classes or "").split()[:1]])
+    key = crc32(step.encode(), parent.key) & ~IN_A_LINK | parent.key & IN_A_LINK | (tag == "a")
+    return Place(key, f"{parent.name} {step}".lstrip()[-_NAME_LENGTH:])
+
+
+class Placed:
+    """The texts under some roots, each with its place."""
+
+    def __init__(self) -> None:
+        self.texts: list[str] = []
+        self.places: list[Place] = []
+        self._of_elements: dict[int, Place] = {}
+
+    def add(self, root: LexborNode) -> None:
+        of_elements, counts, nodes = self._of_elements, dict[int, int](), root.traverse(True, True)
+        add_text, add_place = self.texts.append, self.places.append
+        of_elements[next(nodes).mem_id] = ROOT
+        for node in nodes:
+            parent = node.parent.mem_id  # type: ignore[union-attr]
+            if (text := node.text_content) is not None:
+                add_text(text)
+                add_place(of_elements[parent])
+            elif node.is_element_node:
+                tag = node.tag
+                classes: str | int | None = node.attrs.get("class")
+                if classes is None and tag in _COUNTED_TAGS:
+                    classes = counts[parent] = min(counts.get(parent, 0) + 1, _MOST_COUNTED)
+                of_elements[node.mem_id] = inside(of_elements[parent], tag, classes)
+
+    def of_attribute(self, node: LexborNode, name: str) -> Place:
+        return inside(self._of_elements.get(node.mem_id, ROOT), name)
+
+
+def headings(title: str, headline: str) -> Iterator[tuple[Place, str]]:
+    """In parts, so that the site's name is a block of its own."""
+    return ((TITLE, part) for part in dict.fromkeys(map(str.strip, [*_TITLE_BREAK.split(title), headline])) if part)
+
+
+def prices(entities: Iterable[dict[str, Any]]) -> Iterator[tuple[Place, str]]:
+    for entity in entities:
+        offers = entity.get("offers", entity)
+        for offer in offers if isinstance(offers, list) else [offers]:
+            for holder in (offer, offer.get("priceSpecification")) if isinstance(offer, dict) else ():
+                if isinstance(holder, dict):
+                    yield from ((PRICE, _amount(holder[name])) for name in _PRICES if name in holder)
+
+
+def _amount(value: object) -> str:
+    """12, 12.0 and "12.00" are one price."""
+    return re.sub(r"\.0+$|(\.\d*[1-9])0+$", r"\1", ascii(value).strip("'"))

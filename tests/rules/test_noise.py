@@ -1,0 +1,163 @@
+import itertools
+import json
+import random
+from datetime import UTC, datetime, timedelta
+from email.utils import format_datetime
+
+import pytest
+
+from tests.support.offline import ORIGIN
+from tests.support.pages import in_turn, numbered, page, words_for
+
+PAGES = numbered(12)
+FRESH = itertools.count(998)
+
+
+def dated(site):
+    return {path for path, date in site.dates.items() if date}
+
+
+def site_of(body, **keywords):
+    """`body` takes a page's number."""
+    return {"/": page(*PAGES), "/p/*": lambda request: page(body=body(int(request.path[3:])), **keywords)}
+
+
+NOISE = {
+    "a counter": lambda night, at: f"<p>閲覧数 {next(FRESH):,}</p>",
+    "a counter in other digits": lambda night, at: f"<p>مشاهدات {chr(0x660 + night)}{chr(0x660 + at % 10)}{at}</p>",
+    "an age that turns into months": lambda night, at: (
+        f"<span class=age>{f'{days} дней' if (days := 48 + at + night) < 60 else '2 месяца'} назад</span>"
+    ),
+    "a quote among the paragraphs": lambda night, at: f"<p>{words_for(next(FRESH))}</p>",
+    "a quote on one page alone": lambda night, at: f"<p>{words_for(next(FRESH) if at == 5 else -at)}</p>",
+    "teasers of the day": lambda night, at: "".join(
+        f"<li><a href={to}>{words_for(to)}</a>" for to in random.Random(night * 99 + at).sample(PAGES, 3)
+    ),
+    "a shuffled list": lambda night, at: "".join(f"<li>{words_for((at, n))}" for n in random.sample(range(12), 12)),
+    "a token in a link": lambda night, at: f"<a href=https://other.example/?k={words_for(next(FRESH))}>share</a>",
+    "an author's posts": lambda night, at: f"<dd>Beiträge: {26 + night if at <= 5 else 100 + at}</dd>",
+    "a clock on one page": lambda night, at: f"<p>{datetime.now(UTC):%d.%m. %H:%M:%S}, {night}</p>" if at == 5 else "",
+    "a redesign": lambda night, at: f"<div class=skin-{'abc'[night]}><p>{words_for(-at)}</p></div>",
+}
+
+
+@pytest.mark.parametrize("name", NOISE)
+def test_noise_moves_no_date_and_hides_no_edit(offline, name):
+    for night in range(3):
+
+        def body(at, night=night):
+            return f"<p>{words_for((at, at == 3 and night == 2))}</p>{NOISE[name](night, at)}"
+
+        offline.routes = site_of(body)
+        offline.crawl(night)
+        assert dated(offline) == ({"/p/3"} if night == 2 else set())
+
+
+def offer(price):
+    return f'<script type="application/ld+json">{json.dumps({"@type": "Product", "offers": {"price": price}})}</script>'
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<table><tr><td>Adult<td>12<tr><td>Child<td>6", "<table><tr><td>Adult<td>6<tr><td>Child<td>12"),
+        ("<p>10 visits", "<p>12 visits"),
+        (f"<code>{'ab12' * 16}", f"<code>{'cd34' * 16}"),
+        ("<a href=tel:123>Call</a>", "<a href=tel:124>Call</a>"),
+        ("<a href=//video.example/?v=a>Talk</a>", "<a href=//video.example/?v=b>Talk</a>"),
+        ("<p>One<p>Two", "<p>One"),
+        (offer(12), offer(14)),
+    ],
+)
+def test_small_edits_count_beside_a_counter(offline, before, after):
+    for edited in (before, after):
+        offline.routes = site_of(lambda at, edited=edited: f"<p>Hits: {next(FRESH)}</p>{edited if at == 3 else ''}")
+        offline.crawl()
+    assert dated(offline) == {"/p/3"}
+
+
+@pytest.mark.parametrize("shown", ["<p>{} €</p>".format, offer])
+def test_prices_that_all_rise_are_edits(offline, shown):
+    for rise in (0, 50):
+        offline.routes = site_of(lambda at, rise=rise: shown(at + rise))
+        offline.crawl()
+    assert dated(offline) == set(PAGES)
+
+
+def test_the_title_counts_but_not_the_sites_name(offline):
+    for name, news in (("Old Co", "News"), ("New Co", "Latest news")):
+        offline.routes = {"/": page("/a", title=f"Home | {name}"), "/a": page(title=f"{news} | {name}")}
+        offline.crawl()
+    assert dated(offline) == {"/a"}
+
+
+@pytest.mark.on_both_databases
+def test_why_and_the_report_show_the_evidence(offline, ask):
+    for price in (12, 14):
+        offline.routes = site_of(lambda at, price=price: f"<b>Hits: {next(FRESH)}</b><p>Entry {price * (at == 3)}</p>")
+        offline.crawl()
+    assert ask("why", f"{ORIGIN}/p/3", "--json")["changed"] == "Entry 14"
+    (noise,) = ask("report", ORIGIN, "--format", "json")["noise"]
+    assert (noise["place"], noise["pages"], noise["example"][:5]) == ("b", 12, "Hits:")
+
+
+def test_noise_is_remembered_once_two_runs_have_learnt_it(offline):
+    for counts in ([1] * 13, [20] * 13, [40] * 13, [40] * 12 + [47]):
+        offline.routes = site_of(lambda at, counts=counts: f"<b>Hits: {counts[at] + 100 * at}</b>")
+        offline.crawl()
+    assert dated(offline) == set()
+
+
+def test_second_fetches_are_bounded(offline):
+    for edition in "ab":
+        offline.routes = {"/": page(*numbered(300)), "/p/*": lambda r, e=edition: page(body=words_for((r.path, e)))}
+        offline.crawl()
+    assert len(dated(offline)) == 300
+    assert len(offline.requests) < 1.11 * 301
+
+
+def version(text, etag=None, **headers):
+    return page(body=f"<p>{text}", headers=headers | ({"ETag": etag} if etag else {}))
+
+
+def excerpts_after(offline, ask, *routes):
+    for route in routes:
+        offline.routes = {"/": route}
+        offline.crawl()
+        yield ask("why", f"{ORIGIN}/", "--json")["changed"]
+
+
+@pytest.mark.on_both_databases
+def test_a_stale_cache_moves_nothing_until_it_lasts(offline, ask):
+    old, new = version("Old", '"1"'), version("New", '"2"')
+    nights = old, new, old, new, old, old, old, old
+    assert list(excerpts_after(offline, ask, *nights)) == [None, *["New"] * 6, "Old"]
+
+
+def test_a_stale_node_with_no_validators_is_found_by_the_second_fetch(offline, ask):
+    old, new = version("Old"), version("New")
+    assert list(excerpts_after(offline, ask, old, in_turn(new, old), in_turn(old, new))) == [None, "New", "New"]
+
+
+@pytest.mark.parametrize("etags", [[None] * 3, "123"])
+def test_a_price_that_comes_back_is_an_edit(offline, ask, etags):
+    nights = map(version, ["12 €", "9 €", "12 €"], etags)
+    assert list(excerpts_after(offline, ask, *nights)) == [None, "9 €", "12 €"]
+
+
+def served(text, days):
+    return {"/": version(text, Date=format_datetime(datetime.now(UTC) + timedelta(days=days), usegmt=True))}
+
+
+def test_a_clock_that_is_ahead_gives_way_to_the_servers(offline):
+    for text, days in (("Old", -400), ("New", -399)):
+        offline.routes = served(text, days)
+        offline.crawl()
+    assert offline.dates["/"] == f"{datetime.now(UTC) - timedelta(days=399):%Y-%m-%d}"
+
+
+def test_an_edit_waits_for_its_date_while_either_clock_may_be_wrong(offline, today):
+    for text, days, date, codes in (("Old", 0, None, []), ("New", 400, None, ["clock"]), ("New", 0, today, [])):
+        offline.routes = served(text, days)
+        assert [problem.code for problem in offline.crawl().problems] == codes
+        assert offline.dates["/"] == date
