@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapbot.page.directives import is_canonical
+from sitemapbot.page.parser import parse_html
 
 _FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
 
@@ -48,7 +49,7 @@ class Links:
         fallbacks = [node.text() for node in tree.tags("noscript" if tree.body else "noframes")]
         # The parser, like a browser that runs scripts, leaves these as text; their links are real.
         if "href" in (fallback := "".join(fallbacks)).lower():
-            self._add_links(LexborHTMLParser(fallback).tags("a"), "href", address_of)
+            self._add_links(parse_html(fallback).tags("a"), "href", address_of)
 
     def _add_links(self, nodes: list[LexborNode], attribute: str, address_of: Callable[[str], str | None]) -> None:
         for node in nodes:

@@ -23,6 +23,7 @@ from sitemapbot.page.frame import frame_of
 from sitemapbot.page.links import Links
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
 from sitemapbot.page.outline import Pieces
+from sitemapbot.page.parser import TooCostlyError
 from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, pack_phrases
 from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
@@ -113,7 +114,10 @@ class Reader:
             return Page(status, reason_for_status(status), f"HTTP {status}")
         if is_nested_too_deeply(answer.html):
             return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
-        page = _Reading(self._site, answer, self._wanted).page(self._selector)
+        try:
+            page = _Reading(self._site, answer, self._wanted).page(self._selector)
+        except TooCostlyError as error:
+            return Page(status, Reason.TOO_LARGE, str(error))
         says_anything = page.fingerprint or page.title or page.reason or page.target or page.marks & Mark.HAS_SCRIPTS
         if status == 200 and not (says_anything or page.links or page.nofollow_links):
             return Page(status, Reason.BROKEN, "a blank page")
