@@ -23,6 +23,7 @@ _LOG_LEVELS = {
     "scrapy.core.downloader.handlers.http11": logging.ERROR,
     "scrapy.downloadermiddlewares.httpcompression": logging.ERROR,
     "psycopg": logging.ERROR,  # it repeats a lost connection in its own words
+    "paramiko": logging.CRITICAL,  # it logs a traceback for each error that it raises
     "charset_normalizer": logging.WARNING,  # it composes many lines a page
 }
 

@@ -7,8 +7,9 @@ import socket
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
-from urllib.parse import quote, unquote
+from pathlib import Path, PurePath
+from urllib.parse import quote
+from urllib.request import url2pathname
 
 from sitemapbot.errors import (
     Code,
@@ -41,9 +42,10 @@ class Destination:
         self._options = options
         host = re.sub(r"[^a-z0-9.-]", "_", origin_of(options.public_url or options.url).partition("://")[2])
         output = options.output.replace(_HOST, host)
-        self._output = unquote(output.removeprefix("file://")) if output.startswith("file://") else output
+        self._output = url2pathname(output.removeprefix("file://")) if output.startswith("file://") else output
         self._is_remote = HAS_SCHEME.match(self._output) is not None
-        self._served_name = "sitemap.xml" if output == "-" else self._output.rpartition("/")[2]
+        typed_name = self._output.rpartition("/")[2] if self._is_remote else PurePath(self._output).name
+        self._served_name = "sitemap.xml" if output == "-" else typed_name
         self._path = None
         if output != "-" and not self._is_remote:
             # Through a symbolic link, it is the file behind it that is replaced.
@@ -55,7 +57,7 @@ class Destination:
 
     def _folder(self) -> Folder:
         if self._is_remote:
-            return RemoteFolder(self._output.rpartition("/")[0])
+            return RemoteFolder(self._output.rpartition("/")[0], self.main_name)
         return LocalFolder(self._path.parent) if self._path else StandardOutput()
 
     @property
@@ -116,14 +118,15 @@ class Destination:
         if not self.name or "/" not in self._output.partition("://")[2]:
             raise OptionsError("The output must end in a file's name, as in s3://bucket/sitemap.xml.", option="output")
         folder, trial = self._folder(), f".{self.name}.sitemapbot-trial"
-        with tempfile.NamedTemporaryFile() as empty:
-            folder.put(Path(empty.name), trial)
+        with tempfile.TemporaryDirectory() as staging:  # on Windows, a NamedTemporaryFile cannot be opened again
+            (empty := Path(staging, "empty")).touch()
+            folder.put(empty, trial)
         folder.remove(trial)
 
     def _check_local(self, path: Path) -> None:
         if _HOST in self._options.output:
             path.parent.mkdir(parents=True, exist_ok=True)
-        if self._output.endswith(os.sep) or (path.exists() and not path.is_file()):
+        if self._output.endswith(("/", os.sep)) or (path.exists() and not path.is_file()):
             raise OptionsError(
                 f"The output {path} is not a file. Name one, such as {path / 'sitemap.xml'}.",
                 code=Code.OUTPUT,

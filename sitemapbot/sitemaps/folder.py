@@ -1,7 +1,9 @@
 """The folder that the files go to, and what any kind of folder must offer."""
 
+import errno
 import os
 import shutil
+import stat
 import sys
 import tempfile
 from pathlib import Path
@@ -9,7 +11,7 @@ from typing import Protocol
 
 from sitemapbot.sitemaps.reading import read_up_to_limit
 
-_WORLD_READABLE = 0o644
+WORLD_READABLE = 0o644
 
 
 class Folder(Protocol):
@@ -43,16 +45,22 @@ class LocalFolder:
 
     def read(self, name: str) -> bytes | None:
         path = self._path / name
-        return read_up_to_limit(path) if path.is_file() else None
+        try:
+            return read_up_to_limit(path) if stat.S_ISREG(path.stat().st_mode) else None
+        except FileNotFoundError:
+            return None
 
     def put(self, staged: Path, name: str) -> None:
         final = self._path / name
-        staged.chmod((final.stat().st_mode & 0o777 if final.exists() else 0) | _WORLD_READABLE)
+        staged.chmod((final.stat().st_mode & 0o777 if final.exists() else 0) | WORLD_READABLE)
         staged.replace(final)
         if os.name == "posix":  # so that after a power cut, no later rename has overtaken this one
             descriptor = os.open(self._path, os.O_RDONLY)
             try:
                 os.fsync(descriptor)
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.ENOTSUP):  # some file systems cannot sync a folder
+                    raise
             finally:
                 os.close(descriptor)
 

@@ -12,6 +12,7 @@ from pyftpdlib.handlers import FTPHandler
 from pyftpdlib.ioloop import IOLoop
 from pyftpdlib.servers import FTPServer
 
+from sitemapbot.errors import HeldBackError, SitemapError
 from tests.support.pages import Reply, numbered, page
 from tests.support.sitemaps import read_sitemap
 
@@ -48,6 +49,16 @@ def test_s3(site, sitemapbot, caplog):
         parts = dict.fromkeys(["sitemap-1.xml.gz", "sitemap-2.xml.gz"], "application/gzip")
         assert types() == {"sitemap.html": "text/html; charset=utf-8", **parts, "sitemap.xml": "application/xml"}
         assert re.findall(r"PUT /www/maps/(sitemap\S*)", caplog.text) == ["sitemap.html", *parts, "sitemap.xml"]
+
+        def grants(name):
+            acl = s3.get_object_acl(Bucket="www", Key=f"maps/{name}")["Grants"]
+            return {(grant["Permission"], grant["Grantee"].get("URI") or grant["Grantee"]["ID"]) for grant in acl}
+
+        s3.put_object_acl(Bucket="www", Key="maps/sitemap.xml", ACL="public-read")
+        s3.put_object_acl(Bucket="www", Key="maps/sitemap-1.xml.gz", GrantRead='id="cdn"', GrantFullControl='id="me"')
+        before = {name: grants(name) for name in types()}
+        sitemapbot(*command, "--urls-per-file", "7", "--gzip", "--formats", "xml,html", env=env)
+        assert {name: grants(name) for name in types()} == before | {"sitemap-3.xml.gz": before["sitemap.xml"]}
         site.routes["/p/*"] = Reply(404)
         assert "19 of the 20 URLs in s3://www/maps/sitemap.xml" in sitemapbot(*command, env=env, exits=3).log
         sitemapbot(*command, "--force", env=env)
@@ -62,6 +73,13 @@ def ftp(tmp_path):
         authorizer = DummyAuthorizer()
         auth_failed_timeout = 0
         refused = ()
+        answers = {}  # noqa: RUF012 - each test has a class of its own
+
+        def process_command(self, command, *arguments, **keywords):
+            """`answers` has, for a command, a function of this handler and the path that may give a refusal."""
+            if command in self.answers and (refusal := self.answers[command](self, *arguments)):
+                return self.respond(refusal)
+            return super().process_command(command, *arguments, **keywords)
 
         def ftp_STOR(self, file, mode="w"):
             if any(name in file for name in self.refused):
@@ -99,6 +117,52 @@ def test_ftp(site, crawl, ftp):
     site.routes["/p/*"] = Reply(404)
     log += crawl(output=ftp.uri, exits=3).log
     assert b"s3cret" not in log.encode() + b"".join(path.read_bytes() for path in crawl.state.glob("*.sqlite"))
+
+
+@pytest.mark.parametrize(
+    "answers",
+    [
+        {"RETR": "451 Local error."},
+        {"RETR": "550 File in use."},
+        {"RETR": "550 Not now.", "MLSD": "450 Busy."},
+        {"RETR": "550 Not now.", "MLSD": "500 Unknown.", "NLST": "550 Not now."},
+    ],
+)
+def test_an_ftp_error_does_not_switch_the_guard_off(offline, site, ftp, answers):
+    offline.routes = site.routes
+    offline.crawl(output=ftp.uri)
+    offline.routes, ftp.answers = {"/": page()}, {name: lambda *_, said=said: said for name, said in answers.items()}
+    with pytest.raises(SitemapError, match="Cannot read the old sitemap"):
+        offline.crawl(output=ftp.uri)
+    assert len(read_sitemap(ftp.root / "sitemap.xml")) == 20
+
+
+def test_an_old_ftp_server_with_an_empty_folder(offline, site, ftp):
+    ftp.answers = {
+        "MLSD": lambda *_: "500 Unknown.",
+        "NLST": lambda *_: not any(ftp.root.iterdir()) and "550 No files found.",
+    }
+    offline.routes = site.routes
+    offline.crawl(output=ftp.uri)
+    assert len(read_sitemap(ftp.root / "sitemap.xml")) == 20
+
+
+def test_a_swap_that_fails_halfway_does_not_lose_the_sitemap(offline, site, ftp):
+    offline.routes, sitemap = site.routes, ftp.root / "sitemap.xml"
+    offline.crawl(output=ftp.uri)
+    offline.routes = {"/": page()}
+    ftp.answers = {"RNTO": lambda handler, _: handler._rnfr.endswith("-tmp") and "550 Refused."}
+    with pytest.raises(SitemapError, match="550 Refused"):
+        offline.crawl(output=ftp.uri, force=True)
+    assert len(read_sitemap(sitemap)) == 20
+
+    ftp.answers = {"RNTO": lambda _, path: path.endswith("sitemap.xml") and "550 Refused."}  # nor can it be put back
+    with pytest.raises(SitemapError, match="550 Refused"):
+        offline.crawl(output=ftp.uri, force=True)
+    ftp.answers = {}
+    with pytest.raises(HeldBackError):
+        offline.crawl(output=ftp.uri)
+    assert len(read_sitemap(sitemap)) == 20
 
 
 def test_a_storage_that_fsspec_lacks(crawl):
