@@ -18,6 +18,7 @@ from sitemapbot.errors import (
 from sitemapbot.options import bad_value
 from sitemapbot.page.digests import digest
 from sitemapbot.store.database import Database, Row, StoreBusyError, StoreLostError
+from sitemapbot.store.watchdog import Watchdog
 from sitemapbot.text import one_line
 
 _PREFIX = "sitemapbot_"
@@ -33,6 +34,10 @@ _CLIENT_DEFAULTS = {
     "client_encoding": "utf8",
 }
 _SESSION = "SET tcp_keepalives_idle = 10; SET tcp_keepalives_interval = 5; SET tcp_keepalives_count = 3; SET jit = off"
+# The lock ends with the session, which idles while the site is slow. Older servers lack some of these settings.
+_NO_IDLE_TIMEOUTS = """SELECT set_config(name, '0', false) FROM pg_settings
+    WHERE name IN ('idle_session_timeout', 'idle_in_transaction_session_timeout', 'transaction_timeout')"""
+_STATEMENT_SECONDS, _QUEUE_STATEMENT_SECONDS = 900, 30
 
 
 def _placeholders(sql: str) -> str:
@@ -51,22 +56,26 @@ class PostgresSchema(Database):
     SKIP_LOCKED = "FOR UPDATE SKIP LOCKED"
     CLOCK = "CAST(EXTRACT(EPOCH FROM clock_timestamp()) AS DOUBLE PRECISION)"
 
-    def __init__(self, server: "PostgresServer", key: str) -> None:
+    def __init__(self, server: "PostgresServer", key: str, patience: int) -> None:
         self._schema = _PREFIX + key
         self.name = f"{self._schema} in {server.name}"
         self._cursor_numbers = count()
         try:
-            self._connection = psycopg.connect(make_conninfo(**server.parameters))
+            self._connection = psycopg.connect(conninfo := make_conninfo(**server.parameters))
         except psycopg.Error as error:
             raise StoreLostError(f"Cannot reach {server.name}: {one_line(str(error))}") from error
-        self.execute(f'{_SESSION}; SET search_path = "{self._schema}"')
+        self._watchdog = Watchdog(self._connection, conninfo, patience)
+        self.execute(f'{_NO_IDLE_TIMEOUTS}; {_SESSION}; SET search_path = "{self._schema}"')
         self.commit()
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
         try:
-            yield
+            with self._watchdog:
+                yield
         except psycopg.Error as error:
+            if self._watchdog.has_cut:
+                raise StoreLostError(f"Cannot use the store {self.name}: the server has stopped answering.") from error
             message = f"Cannot use the store {self.name}: {one_line(str(error))}"
             is_lost = self._connection.broken
             raise (StoreLostError(message) if is_lost else SitemapError(message, code=Code.STORE)) from error
@@ -83,9 +92,18 @@ class PostgresSchema(Database):
                 self._connection.cursor().executemany(_placeholders(sql), batch)
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
-        with self._explained(), self._connection.cursor(f"rows_{next(self._cursor_numbers)}") as cursor:
-            cursor.itersize = _ROWS_AT_ONCE
-            yield from cursor.execute(_placeholders(sql), parameters)
+        with self._explained():
+            cursor = self._connection.cursor(f"rows_{next(self._cursor_numbers)}")
+        try:
+            with self._explained():
+                batch = cursor.execute(_placeholders(sql), parameters).fetchmany(_ROWS_AT_ONCE)
+            while batch:
+                yield from batch  # unwatched, since the time that the caller takes is not the server's
+                with self._explained():
+                    batch = cursor.fetchmany(_ROWS_AT_ONCE) if len(batch) == _ROWS_AT_ONCE else []
+        finally:
+            with self._explained():
+                cursor.close()
 
     def few_rows(self, sql: str, *parameters: object) -> list[Row]:
         with self._explained():
@@ -157,10 +175,10 @@ class PostgresServer:
         return sorted(schema.removeprefix(_PREFIX) for (schema,) in rows if re.fullmatch(rf"{_PREFIX}[\w.+-]+", schema))
 
     def connect(self, key: str) -> PostgresSchema:
-        return PostgresSchema(self, key)
+        return PostgresSchema(self, key, _STATEMENT_SECONDS)
 
     def connect_queue(self, key: str) -> Database:
-        queue = self.connect(key)
+        queue = PostgresSchema(self, key, _QUEUE_STATEMENT_SECONDS)
         queue.prefer_indexes()
         # Or a worker that freezes in the middle of one would hold up all the others.
         queue.execute("SET idle_in_transaction_session_timeout = '10s'")

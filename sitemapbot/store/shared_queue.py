@@ -97,15 +97,14 @@ class SharedQueue:
         """The first tickets that no living worker holds."""
         database = self.database
         rows = database.few_rows(
-            f"""WITH free AS MATERIALIZED (
-                    SELECT address FROM crew_tasks WHERE answer IS NULL AND (worker IS NULL OR worker NOT IN (
-                        SELECT id FROM crew_workers WHERE lease > {database.CLOCK} OR id = ?))
-                    ORDER BY position LIMIT ? {database.SKIP_LOCKED})
-                UPDATE crew_tasks SET worker = ? WHERE address IN (SELECT address FROM free)
-                RETURNING position, ticket""",
-            *(worker, count, worker),
+            f"""SELECT address, ticket FROM crew_tasks WHERE answer IS NULL AND (worker IS NULL OR worker NOT IN (
+                    SELECT id FROM crew_workers WHERE lease > {database.CLOCK} OR id = ?))
+                ORDER BY position LIMIT ? {database.SKIP_LOCKED}""",
+            *(worker, count),
         )
-        return [ticket for _, ticket in sorted(rows)]
+        # Not one statement with RETURNING, which the SQLite of RHEL 9 lacks.
+        database.execute_many("UPDATE crew_tasks SET worker = ? WHERE address = ?", ((worker, row[0]) for row in rows))
+        return [ticket for _, ticket in rows]
 
     def release(self, worker: str, but: Collection[str]) -> None:
         held = self.database.few_rows("SELECT address FROM crew_tasks WHERE worker = ? AND answer IS NULL", worker)

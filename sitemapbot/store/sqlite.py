@@ -15,6 +15,8 @@ from sitemapbot.errors import (
 )
 from sitemapbot.store.database import Database, Row, StoreBusyError
 
+_OLDEST_SQLITE = (3, 24)  # for ON CONFLICT
+
 
 def _cannot_keep_state(folder: Path, error: OSError) -> OptionsError:
     return OptionsError(
@@ -31,6 +33,12 @@ class SqliteFile(Database):
     CLOCK = "(julianday('now') - 2440587.5) * 86400"
 
     def __init__(self, path: Path) -> None:
+        if sqlite3.sqlite_version_info < _OLDEST_SQLITE:
+            raise OptionsError(
+                f"This Python has SQLite {sqlite3.sqlite_version}, and the store needs "
+                f"{'.'.join(map(str, _OLDEST_SQLITE))} or later. Use a newer Python build, or a state in PostgreSQL.",
+                code=Code.NOT_INSTALLED,
+            )
         self.name = str(path)
         self._path = path
         self._lock = FileLock(path.with_suffix(".lock"), blocking=False)
