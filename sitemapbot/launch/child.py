@@ -5,6 +5,7 @@ import os
 import pickle
 import sys
 import threading
+import time
 from collections.abc import Callable
 from functools import partial
 from typing import NoReturn
@@ -15,7 +16,7 @@ from scrapy.crawler import Crawler
 from sitemapbot.errors import ExitCode, InterruptedRunError
 from sitemapbot.items import PageItem
 from sitemapbot.launch.job import Job
-from sitemapbot.launch.parent import Ended, Found, Logged, Message, Order
+from sitemapbot.launch.parent import PULSE_SECONDS, Ended, Found, Logged, Message, Order
 from sitemapbot.launch.process import own_process, run_crawl
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
@@ -28,10 +29,12 @@ class _ToParent(logging.Handler):
         # Whatever else is printed must not come between the messages.
         self._stream = os.fdopen(os.dup(1), "w", encoding="ascii", buffering=1)
         os.dup2(2, 1)
+        self._sending = threading.RLock()
 
     def send(self, message: Found | Logged | Ended) -> None:
         try:
-            self._stream.write(Message(message).encode())
+            with self._sending:
+                self._stream.write(Message(message).encode())
         except BrokenPipeError:
             os._exit(ExitCode.INTERRUPTED)
 
@@ -41,6 +44,11 @@ class _ToParent(logging.Handler):
     def send_page(self, item: object) -> None:
         if isinstance(item, PageItem) and item.reason is None:
             self.send(Found(loc=item.loc, title=item.title))
+
+    def keep_pulse(self) -> NoReturn:
+        while True:
+            self.send(Logged(name=__name__, level=logging.NOTSET, message="alive"))
+            time.sleep(PULSE_SECONDS)
 
     def end(self, result: Result) -> NoReturn:
         self.send(Ended(result=result))
@@ -67,6 +75,8 @@ def main() -> None:
         order: Order = pickle.load(sys.stdin.buffer)
     except (EOFError, KeyboardInterrupt):
         return
+    if order.only_helps:
+        threading.Thread(target=parent.keep_pulse, daemon=True).start()
     process = own_process(parent, order.settings)
     crawler = process.create_crawler(SitemapSpider)
     job = Job("web" if order.for_the_web else "log", only_helps=order.only_helps)

@@ -10,6 +10,7 @@ import os
 import pickle
 import subprocess
 import sys
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Any
@@ -26,6 +27,14 @@ from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
 
 COMMAND = (sys.executable, "-P", "-m", "sitemapbot.launch.child")
+PULSE_SECONDS = 0.5
+"""A child that only helps sends a message this often, whatever else it is doing."""
+
+_OWN_GROUP: dict[str, Any]
+if sys.platform == "win32":
+    _OWN_GROUP = {"creationflags": subprocess.CREATE_NEW_PROCESS_GROUP}
+else:
+    _OWN_GROUP = {"start_new_session": True}
 
 
 class Logged(BaseModel):
@@ -89,7 +98,13 @@ class Order:
 class Child:
     def __init__(self, order: Order) -> None:
         encoded = order.encode()
-        self._process = subprocess.Popen(COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment())
+        self.has_spoken = threading.Event()
+        """Set at each message."""
+        # Ctrl-C is for the parent alone, which ends its helpers. It would break into one that is still starting.
+        apart = _OWN_GROUP if order.only_helps else {}
+        self._process = subprocess.Popen(
+            COMMAND, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=environment(), **apart
+        )
         assert self._process.stdin is not None
         self._process.stdin.write(encoded)
         self._process.stdin.flush()
@@ -100,6 +115,7 @@ class Child:
         with self._process as process:
             assert process.stdout is not None
             for message in map(Message.decode, process.stdout):
+                self.has_spoken.set()
                 if isinstance(message, Ended):
                     result = message.result
                 elif isinstance(message, Logged) and message.level >= logs_from:

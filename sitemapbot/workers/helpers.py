@@ -11,8 +11,9 @@ from sitemapbot.errors import (
     Problem,
     warning,
 )
-from sitemapbot.launch.parent import Child, Order
+from sitemapbot.launch.parent import PULSE_SECONDS, Child, Order
 from sitemapbot.options import Options
+from sitemapbot.workers.worker import LEASE_SECONDS
 
 # Items, limits and the log are the business of the process that the user started.
 _NOT_PASSED_ON = (
@@ -24,6 +25,16 @@ _NOT_PASSED_ON = (
     "TELNET",
     "REMOTE_CONTROL",
 )
+
+
+def _end_when_silent(child: Child, is_frozen: threading.Event) -> None:
+    """A frozen helper may hold the lock on the queue's file, for which this process's own crawl then waits."""
+    child.has_spoken.wait()  # it holds nothing while it starts, however long that takes
+    # In short waits, so that a pause of this process too is not held against it.
+    while any(child.has_spoken.wait(PULSE_SECONDS) for _ in range(round(LEASE_SECONDS / PULSE_SECONDS))):
+        child.has_spoken.clear()
+    is_frozen.set()
+    child.stop()
 
 
 class Helpers:
@@ -44,9 +55,12 @@ class Helpers:
             threading.Thread(target=self._watch, args=self._children[-1:], daemon=True).start()
 
     def _watch(self, child: Child) -> None:
+        is_frozen = threading.Event()
+        threading.Thread(target=_end_when_silent, args=[child, is_frozen], daemon=True).start()
         result = child.wait(logs_from=logging.CRITICAL)
         if not self._is_stopping and result.outcome not in ("published", "interrupted"):
-            self._warn(warning(f"A worker has stopped, and the others go on. {result.error}", code=Code.WORKER))
+            why = f"It was frozen for {LEASE_SECONDS:.0f} s, and was ended." if is_frozen.is_set() else result.error
+            self._warn(warning(f"A worker has stopped, and the others go on. {why}", code=Code.WORKER))
 
     def stop(self) -> None:
         self._is_stopping = True

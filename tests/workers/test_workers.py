@@ -1,9 +1,12 @@
 """Several processes on one crawl."""
 
 import json
+import os
 import signal
+import sqlite3
 import threading
 from collections import Counter
+from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 
@@ -251,3 +254,50 @@ def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
     site.routes = tree(300)
     assert "Resuming" in crawl(workers=2).log
     assert len(crawl.listed) == 288 and "/p/1" not in site.paths and not is_alive(helper)
+
+
+def is_locked(path):
+    with closing(sqlite3.connect(path, timeout=0.1)) as connection:
+        try:
+            connection.execute("BEGIN IMMEDIATE")
+        except sqlite3.OperationalError:
+            return True
+    return False
+
+
+def test_a_helper_that_freezes_with_the_queue_locked_is_ended(site, crawl):
+    is_frozen = threading.Event()
+    site.routes = held_after(site, 20, is_frozen.is_set, tree(80)) | meeting(site, 2)
+    process = crawl.start(workers=2, timeout=120)
+    wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 20, process)
+    (helper,), (queue,) = children_of(process), crawl.state.glob("*.crew")
+
+    def freeze_in_a_transaction():
+        os.kill(helper, signal.SIGSTOP)
+        if any(line.split()[3:5] == ["WRITE", str(helper)] for line in Path("/proc/locks").read_text().splitlines()):
+            return is_locked(queue) or os.kill(helper, signal.SIGCONT)
+        return os.kill(helper, signal.SIGCONT)
+
+    wait_until(freeze_in_a_transaction, process, every=0.002)
+    is_frozen.set()
+    end = finish(process)
+    assert end.code == 0 and "It was frozen" in end.log, end.log
+    assert len(crawl.listed) == 80 and not is_alive(helper)
+
+
+def test_ctrl_c_while_the_helpers_start(site, crawl):
+    interrupted = threading.Event()
+    site.routes = held_after(site, 0, interrupted.is_set, tree(80))
+    process = crawl.start(workers=2, preexec_fn=os.setsid)
+
+    def is_importing():
+        return any("pydantic" in Path(f"/proc/{pid}/maps").read_text() for pid in children_of(process) if is_own(pid))
+
+    def is_own(pid):
+        return "launch.child" in Path(f"/proc/{pid}/cmdline").read_text()
+
+    wait_until(is_importing, process)
+    (helper,) = children_of(process)
+    os.killpg(process.pid, signal.SIGINT)  # as a terminal does
+    interrupted.set()
+    assert finish(process).code == 130 and not is_alive(helper)
