@@ -5,6 +5,7 @@ import os
 import signal
 import sqlite3
 import threading
+import time
 from collections import Counter
 from contextlib import closing
 from dataclasses import replace
@@ -257,7 +258,7 @@ def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
 
 
 def is_locked(path):
-    with closing(sqlite3.connect(path, timeout=0.1)) as connection:
+    with closing(sqlite3.connect(path, timeout=0.5)) as connection:
         try:
             connection.execute("BEGIN IMMEDIATE")
         except sqlite3.OperationalError:
@@ -272,13 +273,13 @@ def test_a_helper_that_freezes_with_the_queue_locked_is_ended(site, crawl):
     wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 20, process)
     (helper,), (queue,) = children_of(process), crawl.state.glob("*.crew")
 
-    def freeze_in_a_transaction():
+    def steps_into_a_transaction():
+        os.kill(helper, signal.SIGCONT)
+        time.sleep(0.0001)
         os.kill(helper, signal.SIGSTOP)
-        if any(line.split()[3:5] == ["WRITE", str(helper)] for line in Path("/proc/locks").read_text().splitlines()):
-            return is_locked(queue) or os.kill(helper, signal.SIGCONT)
-        return os.kill(helper, signal.SIGCONT)
+        return is_locked(queue)
 
-    wait_until(freeze_in_a_transaction, process, every=0.002)
+    wait_until(steps_into_a_transaction, process)
     is_frozen.set()
     end = finish(process)
     assert end.code == 0 and "It was frozen" in end.log, end.log
