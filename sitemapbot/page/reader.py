@@ -120,7 +120,7 @@ class Reader:
             return Page(status, Reason.TOO_LARGE, str(error))
         says_anything = page.fingerprint or page.title or page.reason or page.target or page.marks & Mark.HAS_SCRIPTS
         if status == 200 and not (says_anything or page.links or page.nofollow_links):
-            return Page(status, Reason.BROKEN, "a blank page")
+            page.reason, page.detail = Reason.BROKEN, "a blank page"
         return page
 
     def read_document(self, answer: Answer) -> Page[str]:

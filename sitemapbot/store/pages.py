@@ -149,7 +149,7 @@ class Pages:
     def save(
         self, observations: Sequence[Observation], run: RunRow, readers: Readers, *, trust: bool = False
     ) -> list[int]:
-        """Returns their URLs' ids. Without `trust`, a doubtful answer does not replace its page."""
+        """Returns their URLs' ids. Without `trust`, a doubtful answer replaces no page."""
         ids = self._urls.intern(
             chain.from_iterable(
                 (address, page.target or address, *page.links, *page.nofollow_links, *page.alternates)

@@ -39,15 +39,24 @@ class Doubts(Generic[_Waiting]):
         return not stored.failure.detail and all(self._shown[key] < 2 for key in likeness(answer.page))
 
     def settle(self, dead_ends: set[str]) -> Iterator[tuple[Stored, _Waiting]]:
-        """Each as a failure, or with its answer accepted. `dead_ends` are redirects' targets that are no pages."""
-        waiting, self.waiting = self.waiting, []
-        for stored, rest in waiting:
-            answer, failure = answer_in_doubt(stored), stored.failure
-            assert answer is not None and failure is not None
-            is_redirect = answer.page.reason is Reason.REDIRECT
-            is_outage = not self.is_alone(stored) or (is_redirect and answer.page.target in dead_ends)
-            if is_outage and (self._is_in_grace(stored) or is_bare(answer.page)):
-                detail = f"it redirects to {answer.page.target}" if is_redirect else "it shows the same as other pages"
-                yield replace(stored, failure=replace(failure, detail=failure.detail or detail)), rest
-            else:
+        """Some as failures, or all with their answers accepted. `dead_ends` are targets that are no pages."""
+        failures = [self._as_failure(stored, dead_ends) for stored, _ in self.waiting]
+        # The pages behind those that fail may yet show the same as the others.
+        may_accept, waiting, self.waiting = not any(failures), self.waiting, []
+        for (stored, rest), failed in zip(waiting, failures, strict=True):
+            if failed:
+                yield failed, rest
+            elif may_accept and (answer := answer_in_doubt(stored)):
                 yield self._accept(answer), rest
+            else:
+                self.waiting.append((stored, rest))
+
+    def _as_failure(self, stored: Stored, dead_ends: set[str]) -> Stored | None:
+        answer, failure = answer_in_doubt(stored), stored.failure
+        assert answer is not None and failure is not None
+        is_redirect = answer.page.reason is Reason.REDIRECT
+        is_outage = not self.is_alone(stored) or (is_redirect and answer.page.target in dead_ends)
+        if not is_outage or not (self._is_in_grace(stored) or is_bare(answer.page)):
+            return None
+        detail = f"it redirects to {answer.page.target}" if is_redirect else "it shows the same as other pages"
+        return replace(stored, failure=replace(failure, detail=failure.detail or detail))

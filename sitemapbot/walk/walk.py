@@ -150,7 +150,8 @@ class Walk:
         """Rules out whatever has not been visited."""
         self._judge_forbidden()
         self.probes.may_ask = False
-        self._judge_doubtful()
+        while self._doubts.waiting:
+            self._judge_doubtful()
         self.families.give_up()
         self._add_seeds()
         while (url_id := self.queue.head()) is not None:

@@ -111,7 +111,7 @@ def test_a_script_that_may_not_redirect(script):
     ("seconds", "reason"), [("60", "redirect"), (".5", "redirect"), ("61", None), ("9" * 5000, None)]
 )
 def test_a_late_refresh_is_no_redirect(seconds, reason):
-    assert read(f'<meta http-equiv=refresh content="{seconds}; url=/a">').reason == reason
+    assert read(f'<meta http-equiv=refresh content="{seconds}; url=/a">Text').reason == reason
 
 
 @pytest.mark.parametrize(

@@ -82,7 +82,7 @@ def test_canonical(html, headers, target):
     [("0;url=/a", "/a"), ("5, URL = '/a b'", "/a%20b"), ("0; /a", "/a"), ("30", None), ("9;url=/page#x", None)],
 )
 def test_refresh(value, target):
-    for page in (read(refresh=value), read(f'<meta http-equiv=Refresh content="{value}">')):
+    for page in (read("Text", refresh=value), read(f'<meta http-equiv=Refresh content="{value}">Text')):
         assert (page.reason, page.target) == ("redirect" if target else None, target)
 
 
@@ -117,7 +117,7 @@ def test_a_title_is_one_printable_line():
         ("<ul><li>" * 5001, "too_large"),
         ("<table>" + "<tr><td><div>row" * 6000, None),
         ("<title>Checking your browser version</title>", None),
-        ('<meta http-equiv=refresh content="1800;url=/logout">', None),
+        ('<meta http-equiv=refresh content="1800;url=/logout">Text', None),
         ("<div>a</div>" * 20_000, None),
     ],
     ids=lambda value: str(value)[:30],

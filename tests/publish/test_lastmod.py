@@ -110,7 +110,7 @@ def test_a_run_that_is_held_back_neither_moves_a_date_nor_hides_an_edit(offline,
         offline.crawl()
     offline.routes = healthy if reverted else healthy | edit
     offline.crawl()
-    assert [request.status for request in offline.requests if request.path == "/a"] == [200 if reverted else 304]
+    assert offline.requests[offline.paths.index("/a")].status == (200 if reverted else 304)
     assert dated(offline) == ({} if reverted else {"/a": today})
 
 

@@ -37,6 +37,7 @@ CASES = {
     "duplicate": ("/copy", page("/deep", text="Fine"), {}, f"The original is {ORIGIN}/ok"),
     "view": ("/ok?sort=down", page("/deep", text="Fine", body="<p>9"), {}, f"{ORIGIN}/ok"),
     "empty": ("/a", page(text="Search", body="<form><input name=q></form>"), {}, "only a form"),
+    "broken": ("/a", Reply(200, "\n"), {}, "a blank page"),
     "unlisted": ("/a", page(), {"unlisted": "/a"}, "Change unlisted"),
 }
 # These need a network, and are in tests/stories/test_why.py.

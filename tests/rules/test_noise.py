@@ -97,7 +97,7 @@ def test_why_and_the_report_show_the_evidence(offline, ask):
         offline.routes = site_of(lambda at, price=price: f"<b>Hits: {next(FRESH)}</b><p>Entry {price * (at == 3)}</p>")
         offline.crawl()
     assert ask("why", f"{ORIGIN}/p/3", "--json")["changed"] == "Entry 14"
-    (noise,) = ask("report", ORIGIN, "--format", "json")["noise"]
+    (noise,) = ask("report", "--json")["noise"]
     assert (noise["place"], noise["pages"], noise["example"][:5]) == ("b", 12, "Hits:")
 
 

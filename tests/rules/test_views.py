@@ -108,7 +108,8 @@ def test_an_outage_cannot_close_a_family_of_pages(offline):
     offline.routes["/i?id=*"] = lambda request: page(text=prose(request.path))
     offline.crawl()
     offline.routes |= {path: page(text="Pick one") for path in sorted(numbered(30, "/i?id="))[:7]}
-    offline.crawl()
+    for _ in range(4):
+        offline.crawl()
     assert len(offline.listed) == 25
 
 
