@@ -69,6 +69,11 @@ def changes_between(before: Sequence[Block], now: Sequence[Block], template: Set
         block.checksum for one, other in ((old, new), (new, old)) for at in one.keys() - other for block in one[at]
     }
     moved &= {block.checksum for block in before} & {block.checksum for block in now}
+
+    def counts_at_all(block: Block) -> bool:
+        """A counter may stand at the same number on most pages, so a number is no part of the template yet."""
+        return block.checksum not in moved and (bool(block.wording) or block.checksum not in template)
+
     changes = []
     for place in new | old:
         was, found = old.get(place, []), new.get(place, [])
@@ -76,12 +81,7 @@ def changes_between(before: Sequence[Block], now: Sequence[Block], template: Set
             continue
         counts = Counter(was), Counter(found)
         gone, came = (
-            [
-                block
-                for block in left.elements()
-                if place == PRICE.key or not (block.checksum in template or block.checksum in moved)
-            ]
-            for left in (counts[0] - counts[1], counts[1] - counts[0])
+            list(filter(counts_at_all, left.elements())) for left in (counts[0] - counts[1], counts[1] - counts[0])
         )
         is_reordered = counts[0] == counts[1] and any(block.checksum not in template for block in found)
         if gone or came or is_reordered:
@@ -203,15 +203,19 @@ def own_noise(between_two_fetches: Iterable[Change]) -> dict[Key, Noise]:
     return noise
 
 
-def edits_among(changes: Iterable[Change], noise: Mapping[Key, Noise], excerpts: Excerpts) -> Iterator[Change]:
+def edits_among(
+    changes: Iterable[Change], noise: Mapping[Key, Noise], excerpts: Excerpts, template: Set[int]
+) -> Iterator[Change]:
     """The changes that the noise does not explain, less their noisy blocks."""
     given_over = {key.place for key, each in noise.items() if key.wording and each.fills_its_place}
+
+    def is_own(block: Block) -> bool:
+        is_noise = block.wording and (block.place, block.wording) in noise
+        return block.place == PRICE.key or not (is_noise or block.checksum in template)
+
     for change in changes:
         place = change.place
-        gone, new = (
-            [block for block in blocks if not (block.wording and (place, block.wording) in noise)]
-            for blocks in (change.gone, change.new)
-        )
+        gone, new = list(filter(is_own, change.gone)), list(filter(is_own, change.new))
         rest, known = Change(place, gone, new, change.is_whole), noise.get(Key(place))
         if change.size and not rest.size:
             continue

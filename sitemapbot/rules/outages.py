@@ -1,6 +1,6 @@
 """Answers with a healthy status that are an outage all the same. Only a page that was listed can be doubted."""
 
-from collections.abc import Collection, Hashable
+from collections.abc import Hashable
 
 from sitemapbot.page.digests import unpack
 from sitemapbot.page.facts import Mark, Page, Ref
@@ -35,16 +35,17 @@ def is_doubtful(before: Page[int], now: Page[int]) -> bool:
 
 def _is_rewritten(before: Page[int], now: Page[int]) -> bool:
     old, new = set(unpack(before.blocks)), set(unpack(now.blocks))
-    is_a_notice = now.gist is not None and (before.gist is None or now.title != before.title)
-    return old != new and (is_a_notice or 2 * len(old & new) < len(old))
+    if now.gist is None:
+        return now.title != before.title and 2 * len(old & new) < len(old)
+    return old != new and (before.gist is None or now.title != before.title or 2 * len(old & new) < len(old))
 
 
-def likeness(answer: Page[str]) -> Collection[Hashable]:
-    """Two answers that share one of these are the same thing. An error page may hold its URL, or a request's number."""
-    if answer.reason is Reason.REDIRECT:
-        return [path_of(answer.target or "")]
-    keys = [("blocks", answer.blocks), ("gist", answer.gist), ("substance", answer.substance)]
-    return [key for key in keys if key[1] is not None]
+def likeness(page: Page[Ref]) -> dict[str, Hashable]:
+    """Two answers that share one of these are the same thing. An error may hold its URL, or a request's number."""
+    if page.reason is Reason.REDIRECT:
+        return {"target": path_of(str(page.target))}
+    keys = {"blocks": page.blocks, "gist": page.gist, "substance": page.substance}
+    return {kind: key for kind, key in keys.items() if key is not None}
 
 
 def is_bare(answer: Page[Ref]) -> bool:

@@ -182,8 +182,9 @@ class Pages:
         self._renew(renewed, run.id)
         self._database.execute_many("DELETE FROM faults WHERE url_id = ?", ((row[0],) for row in (*read, *renewed)))
         self._database.execute_many(
-            """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET run = excluded.run,
-               status = excluded.status, reason = excluded.reason, detail = excluded.detail, answer = excluded.answer""",
+            """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET
+               run = excluded.run, status = excluded.status, reason = excluded.reason, detail = excluded.detail,
+               answer = excluded.answer""",
             failures,
         )
         return [ids[observation.address] for observation in observations]

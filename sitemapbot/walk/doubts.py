@@ -1,13 +1,18 @@
 """Listed pages whose answers may be an outage. They wait until the queue is empty, and are then judged together."""
 
-from collections import Counter
-from collections.abc import Callable, Hashable, Iterator
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import Generic, TypeVar
 
+from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.outages import is_bare, likeness
+from sitemapbot.site.addresses import is_on_site
 from sitemapbot.store.pages import Observation, Stored
+
+_WITNESSES, _MOST_EXAMINED = 2, 100
 
 _Waiting = TypeVar("_Waiting")
 
@@ -21,26 +26,43 @@ class Doubts(Generic[_Waiting]):
         """`accept` stores an answer in the place of its page."""
         self._accept = accept
         self._is_in_grace = is_in_grace
-        self._shown: Counter[Hashable] = Counter()
-        self._before: set[tuple[Hashable, int | None]] = set()
+        self._shown: defaultdict[Hashable, set[int]] = defaultdict(set)
+        self._examined: set[int] = set()
+        self._dead_ends: set[str] = set()
         self.waiting: list[tuple[Stored, _Waiting]] = []
 
     def count(self, stored: Stored) -> None:
         """Pages that were the same before count once."""
         if (answer := answer_in_doubt(stored)) and stored.page:
-            new = {(key, stored.page.fingerprint) for key in likeness(answer.page)} - self._before
-            self._before |= new
-            self._shown.update(key for key, _ in new)
+            before = likeness(stored.page)
+            for kind, key in likeness(answer.page).items():
+                self._shown[key].add(hash(before.get(kind, stored.id)))
+
+    def examine(self, stored_at: Callable[[str], Stored | None], behind: Callable[[Page[int]], Iterable[str]]) -> None:
+        """Looks where a lone one redirects to, and at some pages behind it. It may raise UnansweredError."""
+        for stored, _ in self.waiting:
+            if len(self._examined) == _MOST_EXAMINED:
+                return
+            answer = answer_in_doubt(stored)
+            if stored.id in self._examined or not (answer and stored.page and self.is_alone(stored)):
+                continue
+            target = answer.page.target if answer.page.reason is Reason.REDIRECT else None
+            end = stored_at(target) if target and is_on_site(target) else None
+            if end and (end.failure or (end.page and end.page.reason in (Reason.LOGIN, Reason.UNAUTHORIZED))):
+                self._dead_ends.add(end.address)
+            for witness in filter(None, map(stored_at, islice(filter(is_on_site, behind(stored.page)), _WITNESSES))):
+                self.count(witness)
+            self._examined.add(stored.id)
 
     def is_alone(self, stored: Stored) -> bool:
         """Nothing shows yet that it is an outage."""
         answer = answer_in_doubt(stored)
         assert answer is not None and stored.failure is not None
-        return not stored.failure.detail and all(self._shown[key] < 2 for key in likeness(answer.page))
+        return not stored.failure.detail and all(len(self._shown[key]) < 2 for key in likeness(answer.page).values())
 
-    def settle(self, dead_ends: set[str]) -> Iterator[tuple[Stored, _Waiting]]:
-        """Some as failures, or all with their answers accepted. `dead_ends` are targets that are no pages."""
-        failures = [self._as_failure(stored, dead_ends) for stored, _ in self.waiting]
+    def settle(self) -> Iterator[tuple[Stored, _Waiting]]:
+        """Some as failures, or all with their answers accepted."""
+        failures = [self._as_failure(stored) for stored, _ in self.waiting]
         # The pages behind those that fail may yet show the same as the others.
         may_accept, waiting, self.waiting = not any(failures), self.waiting, []
         for (stored, rest), failed in zip(waiting, failures, strict=True):
@@ -51,11 +73,11 @@ class Doubts(Generic[_Waiting]):
             else:
                 self.waiting.append((stored, rest))
 
-    def _as_failure(self, stored: Stored, dead_ends: set[str]) -> Stored | None:
+    def _as_failure(self, stored: Stored) -> Stored | None:
         answer, failure = answer_in_doubt(stored), stored.failure
         assert answer is not None and failure is not None
         is_redirect = answer.page.reason is Reason.REDIRECT
-        is_outage = not self.is_alone(stored) or (is_redirect and answer.page.target in dead_ends)
+        is_outage = not self.is_alone(stored) or (is_redirect and answer.page.target in self._dead_ends)
         if not is_outage or not (self._is_in_grace(stored) or is_bare(answer.page)):
             return None
         detail = f"it redirects to {answer.page.target}" if is_redirect else "it shows the same as other pages"

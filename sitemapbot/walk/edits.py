@@ -55,7 +55,9 @@ class Edits:
 
     def _edits(self, page: Difference, before: list[Block], now: list[Block], noise: dict[Key, Noise]) -> list[Change]:
         excerpts, served = page.excerpts(), datetime.fromisoformat(page.served or page.observed)
-        changes = edits_among(self._changes(page, before, now), noise, excerpts)
+        changes = edits_among(
+            self._changes(page, before, now), noise, excerpts, self._both_templates(page.old_template)
+        )
         return [change for change in changes if not tells_the_time(change, excerpts, served)]
 
     def _count(self, sample: dict[int, list[Block]], weight: float) -> None:

@@ -6,7 +6,6 @@ and traps come out the same however the answers were timed, and however often th
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import islice
 
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
@@ -16,7 +15,6 @@ from sitemapbot.rules.empty import EmptyPages, is_beneath_itself
 from sitemapbot.rules.listing import Ruling
 from sitemapbot.rules.soft404 import Sections
 from sitemapbot.rules.traps import Listable, Traps, repeating_prefix
-from sitemapbot.site.addresses import is_on_site
 from sitemapbot.site.families import without_numbers
 from sitemapbot.site.scope import Refusal
 from sitemapbot.site.urls import name_matcher, path_of
@@ -39,7 +37,6 @@ from sitemapbot.walk.start import Start
 MAX_HOPS = 20
 _MAX_CANONICALS_TO_COPIES = 3
 _SEEDS_AT_ONCE = 5000
-_WITNESSES = 2
 
 
 class Walk:
@@ -200,21 +197,11 @@ class Walk:
         self._forbidden.clear()
 
     def _judge_doubtful(self) -> None:
-        dead_ends = set()
-        for stored, _ in self._doubts.waiting:
-            answer = answer_in_doubt(stored)
-            if not (answer and stored.page and self._doubts.is_alone(stored)):
-                continue
-            if answer.page.reason is Reason.REDIRECT and (target := answer.page.target):
-                end = self.probes.stored_at(target) if is_on_site(target) else None
-                if end and (end.failure or (end.page and end.page.reason in (Reason.LOGIN, Reason.UNAUTHORIZED))):
-                    dead_ends.add(target)
-            # The pages behind it may show the same.
-            behind = [link for link in stored.page.links if not self.is_linked(link)]
-            for address in islice(filter(is_on_site, self.addresses_of(behind)), _WITNESSES):
-                if witness := self.probes.stored_at(address):
-                    self._doubts.count(witness)
-        for stored, (lead, position) in self._doubts.settle(dead_ends):
+        def behind(page: Page[int]) -> Iterator[str]:
+            return self.addresses_of([link for link in page.links if not self.is_linked(link)])
+
+        self._doubts.examine(self.probes.stored_at, behind)
+        for stored, (lead, position) in self._doubts.settle():
             self._judge(stored, lead, self._bases_of(stored, lead, may_ask=False), position)
 
     def _accept(self, answer: Observation) -> Stored:
