@@ -2,6 +2,8 @@
 
 import hashlib
 import re
+from collections.abc import Collection
+from contextlib import closing
 from pathlib import Path
 from typing import ClassVar, Protocol
 
@@ -15,10 +17,12 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options
 from sitemapbot.options.values import POSTGRES_URL
 from sitemapbot.site.addresses import bare_host, origin_of
-from sitemapbot.store.database import Database
+from sitemapbot.store.database import Database, StoreLostError
 from sitemapbot.store.pages import Pages, Urls
-from sitemapbot.store.runs import Runs
+from sitemapbot.store.runs import Outcome, Runs
 from sitemapbot.store.sqlite import SqliteFolder
+
+_COPY = "a copy"  # no pattern of `include` begins so
 
 
 class State(Protocol):
@@ -68,9 +72,42 @@ def site_name(state: State, url: str) -> str:
 
 
 def store_key(state: State, options: Options) -> str:
-    """One store for each site and `include`."""
-    section = "+" + _short_hash("\n".join(sorted(set(options.include)))) if options.include else ""
-    return site_name(state, options.url) + section
+    """One store for each site and `include`. A site's copies share another, wherever they are served."""
+    own = _key(state, options.url, options.include)
+    if (public_url := _original(options)) is None:
+        return own
+    keys, of_copies = state.store_keys(), _key(state, public_url, (*options.include, _COPY))
+    if of_copies in keys:
+        return of_copies
+    # Format 1 named a copy's store after its local address. Of several, the longest history wins.
+    histories = {key: _copies_in(state, key) for key in keys if key.partition("+")[2] == own.partition("+")[2]}
+    host = bare_host(public_url)
+    if found := [(copies[host], key == own, key) for key, copies in histories.items() if host in copies]:
+        return max(found)[-1]
+    return own if own in keys and not histories[own] else of_copies
+
+
+def _key(state: State, url: str, include: Collection[str]) -> str:
+    return site_name(state, url) + ("+" + _short_hash("\n".join(sorted(set(include)))) if include else "")
+
+
+def _original(options: Options) -> str | None:
+    """The site of which a copy is crawled."""
+    is_a_copy = options.public_url and bare_host(options.public_url) != bare_host(origin_of(options.url))
+    return options.public_url if is_a_copy else None
+
+
+def _copies_in(state: State, key: str) -> dict[str, int]:
+    """The hosts of which that store's runs crawled a copy, each with how many runs had published by then."""
+    sql = "SELECT origin, public_origin, published_before FROM runs WHERE outcome = ? ORDER BY id"
+    try:
+        with closing(state.connect(key)) as database:
+            rows = database.few_rows(sql, Outcome.PUBLISHED)
+    except StoreLostError:
+        raise
+    except SitemapError:
+        return {}  # if it is this site's, opening it names the trouble
+    return {bare_host(public): count for origin, public, count in rows if bare_host(origin) != bare_host(public)}
 
 
 class Store:
@@ -100,4 +137,28 @@ class Store:
 def open_store(options: Options) -> Store:
     state = state_of(options)
     key = store_key(state, options)
-    return Store(state.connect(key), state.local_folder / f"{key}.candidate")
+    store = Store(state.connect(key), state.local_folder / f"{key}.candidate")
+    if (public_url := _original(options)) and not store.database.value("SELECT COUNT(*) FROM urls"):
+        try:
+            _inherit(store.database, state, _key(state, public_url, options.include))
+        except SitemapError:
+            store.close()
+            raise
+    return store
+
+
+def _inherit(database: Database, state: State, key: str) -> None:
+    """A copy begins with the dates of the site itself. The two share no store, or a draft would move the site's."""
+    if key not in state.store_keys():
+        return
+    with closing(state.connect(key)) as original:
+        if not (version := original.format_version()):
+            return
+        original.upgrade(version)
+        original.begin_reading()
+        for table in ("urls", "contents", "pages", "records", "parts"):
+            for first in original.few_rows(f"SELECT * FROM {table} LIMIT 1"):
+                sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(first))})"
+                database.execute_many(sql, original.rows(f"SELECT * FROM {table}"))
+    database.execute("UPDATE pages SET run = 0")  # the copy counts its own runs
+    database.commit()

@@ -27,11 +27,14 @@ def readers_for(site: Site, options: Options) -> Readers:
     }
     reading = options.model_dump(include=set(options_with(READING)))
     secrets = {name: bool(reading[name]) for name in options_with(SECRET) if name in reading}
-    return Readers(_signature(content, site.origin, reading | secrets, headers), content)
+    return Readers(_signature(content, site.public_origin, reading | secrets, headers), content)
 
 
 def crawl_signature(readers: Readers, options: Options) -> int:
-    return _signature(readers.facts, options.model_dump(include=set(options_with(CRAWL))))
+    values = options.model_dump(include=set(options_with(CRAWL)))
+    if options.public_url:  # the same crawl, wherever the copy is served
+        values["url"] = options.url.removeprefix(origin_of(options.url))
+    return _signature(readers.facts, values)
 
 
 def job_signature(options: Options) -> int:

@@ -32,6 +32,7 @@ def _read(reader, answer):
 class OfflineSite:
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)
+        self.origin = ORIGIN
         self.routes = {}
         self.requests = []
         self.output = folder / "sitemap.xml"
@@ -41,8 +42,8 @@ class OfflineSite:
 
     def crawl(self, seed=0, stop_after=None, robots="", seeds=(), **given):
         """Returns the summary, or None when `stop_after` requests interrupted it."""
-        options = Options.parse({"url": ORIGIN, "output": str(self.output), "state": str(self.state), **given})
-        scope = Scope(Site.of(ORIGIN, options), Robots(robots), options)
+        options = Options.parse({"url": self.origin, "output": str(self.output), "state": str(self.state), **given})
+        scope = Scope(Site.of(self.origin, options), Robots(robots), options)
         reader, shuffle = Reader(scope.site, options.content, Wanted.by(options)), random.Random(seed)
         self.requests = []
         self.options = options
