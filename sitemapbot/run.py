@@ -40,7 +40,7 @@ class Run:
         self._was_cut_short = False
         self._store = store
         self._walk = Walk(store, row, start, options)
-        self.frontier = Frontier(store, row, readers, start.scope, self._walk)
+        self.frontier = Frontier(store, row, readers, start.scope, self._walk, fresh=options.fresh)
         self._publication = Publication(store, row.id, start.scope, options, destination)
 
     def commit(self) -> None:

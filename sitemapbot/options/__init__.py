@@ -259,7 +259,7 @@ class Options(BaseModel):
         default=None,
     )
     force: bool = option("Publish even if the guard would hold the sitemap back.", WEB, default=False)
-    fresh: bool = option("Start anew rather than resume an unfinished run.", OWN | FETCHING, default=False)
+    fresh: bool = option("Resume no unfinished run, and fetch every page in full.", OWN | FETCHING, default=False)
 
     @model_validator(mode="before")
     @classmethod

@@ -36,7 +36,8 @@ class Ticket:
 
 
 class Frontier:
-    def __init__(self, store: Store, run: RunRow, readers: Readers, scope: Scope, walk: Walk) -> None:
+    def __init__(self, store: Store, run: RunRow, readers: Readers, scope: Scope, walk: Walk, *, fresh: bool) -> None:
+        self._fresh = fresh
         self._store = store
         self._run = run
         self._readers = readers
@@ -113,7 +114,7 @@ class Frontier:
         if robots is not self._robots_at_start and (line := robots.forbids(address)):
             self.record(address, Page(reason=Reason.ROBOTS, detail=line))
             return None
-        lead = self._walk.queue.lead(url_id)
+        lead, known = self._walk.queue.lead(url_id), None if self._fresh else known
         depth, cookies_from = (lead.depth, lead.cookies_from) if lead else (0, None)
         return Ticket(address, depth, known, cookies_from, is_probe=lead is None, may_be_published=last_run is not None)
 
@@ -145,4 +146,4 @@ def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ti
     """For a request made while the site is still being found."""
     ids = list(store.urls.find([address]).values())
     known = (known for *_, known in store.pages.known(ids, readers_for(site, options)))
-    return Ticket(address, known=next(known, None))
+    return Ticket(address, known=None if options.fresh else next(known, None))

@@ -101,3 +101,11 @@ def test_when_an_unfinished_run_is_resumed(offline, options, age, resumes):
         database.commit()
     offline.crawl(**options)
     assert (len(offline.listed), len(offline.requests)) == (31, 11 if resumes else 31)
+
+
+def test_fresh_sends_no_validators_and_so_heals_a_store(offline):
+    offline.routes = {"/": page("/hub", headers={"ETag": '"1"'}), "/hub": page(headers={"ETag": '"1"'})}
+    offline.crawl()
+    offline.routes |= {"/hub": page("/behind", headers={"ETag": '"1"'}), "/behind": page()}
+    assert (offline.crawl().listed, offline.crawl(fresh=True).listed) == (2, 3)
+    assert {request.status for request in offline.requests} == {200}
