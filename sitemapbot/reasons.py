@@ -85,8 +85,19 @@ LIMITS = (Reason.STOPPED, Reason.TIME_LIMIT, Reason.MAX_PAGES, Reason.MAX_DEPTH)
 USERS_OWN = frozenset({Reason.EXCLUDED, Reason.NOT_INCLUDED, Reason.UNLISTED, *LIMITS})
 
 
-def reason_for_status(status: int) -> Reason:
+# Beside 429: Twitter's and Shopify's own, a shared host's bandwidth limit, and "overloaded".
+RATE_LIMITS = (420, 429, 430, 509, 529)
+
+
+def is_refusal(status: int, *, has_retry_after: bool) -> bool:
+    """Whether the server asks to be left alone for a while."""
+    return status == 503 or status in RATE_LIMITS or (has_retry_after and status >= 400 and status not in (404, 410))
+
+
+def reason_for_status(status: int, *, has_retry_after: bool = False) -> Reason:
     """For any status but 200 that is not a redirect with a target."""
+    if status != 503 and is_refusal(status, has_retry_after=has_retry_after):
+        return Reason.THROTTLED
     if status >= 500 or status == 408:
         return Reason.SERVER_ERROR
     return {
@@ -94,7 +105,6 @@ def reason_for_status(status: int) -> Reason:
         403: Reason.FORBIDDEN,
         404: Reason.NOT_FOUND,
         410: Reason.NOT_FOUND,
-        429: Reason.THROTTLED,
     }.get(status, Reason.STATUS)
 
 
@@ -104,7 +114,7 @@ class Explanation:
 
 
 _LET_IN = "Ask the site's owner to let sitemapbot in, or set user_agent or headers to something that they allow."
-_COOKIE = use("headers", """'{"Cookie": "..."}'""")
+SEND_COOKIE = use("headers", """'{"Cookie": "..."}'""")
 
 EXPLANATIONS = {
     Reason.OFFSITE: Explanation("on another host", "Crawl that host by itself, or name it as public_url."),
@@ -172,7 +182,7 @@ EXPLANATIONS = {
     ),
     Reason.NOINDEX: Explanation("marked noindex", "Remove noindex from its meta element or X-Robots-Tag header."),
     Reason.LOGIN: Explanation(
-        "a login page", "Start from a public page, or send a session's cookie with ", _COOKIE, "."
+        "a login page", "Start from a public page, or send a session's cookie with ", SEND_COOKIE, "."
     ),
     Reason.SOFT_404: Explanation(
         "the same as the site's answer for a missing page", "Restore the page, or set ", use("cut_traps", "false"), "."

@@ -31,6 +31,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
     "sitemapbot.middlewares.html_only.HtmlOnlyMiddleware": 585,
     "sitemapbot.middlewares.html_only.StillPackedMiddleware": 595,
+    "sitemapbot.middlewares.cut_short.CutShortMiddleware": 940,  # before a cache can keep the damage
     "sitemapbot.middlewares.pacing.PacingMiddleware": 950,
     # It sees an answer before pacing does, so that a retry carries the cookies that the refusal has set.
     "sitemapbot.middlewares.cookies.CookiesMiddleware": 960,
@@ -44,7 +45,7 @@ SPIDER_MIDDLEWARES = {
     "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
 }
 
-# 429 and 503 are retried by the pacing middleware, with more patience.
+# Refusals, such as 429 and 503, are retried by the pacing middleware, with more patience.
 RETRY_HTTP_CODES = [408, 500, 502, 504, 520, 521, 522, 523, 524]
 RETRY_GIVE_UP_LOG_LEVEL = "DEBUG"
 RETRY_PRIORITY_ADJUST = 0

@@ -4,11 +4,16 @@ from typing import Self
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.exceptions import IgnoreRequest
+from scrapy.exceptions import IgnoreRequest, ResponseDataLossError
 from scrapy.http import Response
 
 from sitemapbot.addon.recorder import Recorder
+from sitemapbot.middlewares.cut_short import is_cut_short
+from sitemapbot.middlewares.html_only import may_be_html
+from sitemapbot.reasons import MAX_PAGE_BYTES
 from sitemapbot.site.redirects import REDIRECT_STATUSES
+
+_IS_CUT_SHORT = "sitemapbot_is_cut_short"
 
 
 class _Component:
@@ -26,12 +31,17 @@ class RedirectHopMiddleware(_Component):
     async def process_response(self, request: Request, response: Response) -> Response:
         if response.status in REDIRECT_STATUSES:
             await self._recorder.record(request, response)
+        # Only here is the body still packed.
+        is_a_page = response.status == 200 and may_be_html(response.headers)
+        request.meta[_IS_CUT_SHORT] = is_a_page and is_cut_short(response, MAX_PAGE_BYTES)
         return response
 
 
 class AnswerMiddleware(_Component):
     async def process_response(self, request: Request, response: Response) -> Response:
-        if response.status not in REDIRECT_STATUSES:
+        if request.meta.pop(_IS_CUT_SHORT, False):
+            await self._recorder.record(request, ResponseDataLossError())
+        elif response.status not in REDIRECT_STATUSES:
             await self._recorder.record(request, response)
         return response
 

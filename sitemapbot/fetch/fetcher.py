@@ -15,6 +15,7 @@ from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.fetch.rendered import RenderedReader
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING, Arrival, Visitor
 from sitemapbot.items import AnswerItem
+from sitemapbot.middlewares.cut_short import MAY_BE_CUT
 from sitemapbot.middlewares.html_only import NotHtml, text_of
 from sitemapbot.options import Options
 from sitemapbot.page.decoding import UnreadableError
@@ -46,6 +47,14 @@ def site_headers(options: Options) -> dict[str, str]:
 
 def redirect_target(response: Response) -> str | None:
     return location_of(response.url, response.status, response.headers.get(b"Location"))
+
+
+def answer_of(response: Response, address: str, html: str = "") -> Answer:
+    headers = {
+        name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
+        for name, values in response.headers.items()
+    }
+    return Answer(address, response.status, headers, datetime.now(UTC), html)
 
 
 def _with_body(answer: Answer, response: Response) -> Answer:
@@ -101,19 +110,11 @@ class Fetcher:
         page.target = arrival.target or page.target
         return page
 
-    def _answer(self, response: Response, address: str, *, wants_excerpts: bool = False) -> Answer:
-        """Without its body."""
-        headers = {
-            name.decode("latin-1").lower(): [value.decode("latin-1") for value in values]
-            for name, values in response.headers.items()
-        }
-        return Answer(address, response.status, headers, datetime.now(UTC), wants_excerpts=wants_excerpts)
-
     async def read(self, response: Response, ticket: Ticket, tokens: frozenset[str] = frozenset()) -> Page[str]:
         """One response, with no further request but a browser's."""
         if response.status == NOT_MODIFIED and ticket.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
-        answer = self._answer(response, ticket.address, wants_excerpts=ticket.may_be_published)
+        answer = replace(answer_of(response, ticket.address), wants_excerpts=ticket.may_be_published)
         if tokens:
             answer = replace(answer, served_at=response.url, tokens=tokens)
         return await self._read(response, answer)
@@ -125,6 +126,8 @@ class Fetcher:
             if response.status == 200:  # any other status speaks for itself
                 return unreadable(error)
         plain = self._reader.read(answer)
+        if MAY_BE_CUT in response.flags:  # a 304 would confirm the damage
+            plain.etag = plain.last_modified = None
         if isinstance(response, HtmlResponse) and await self._needs_scripts(plain, response.status):
             return await self._rendered.read(response, answer, plain)
         return plain
@@ -148,7 +151,7 @@ class Fetcher:
                 return None
             try:
                 response = await self.engine.download_async(self.request(Ticket(address)))
-                page = self._reader.read(_with_body(self._answer(response, address), response))
+                page = self._reader.read(_with_body(answer_of(response, address), response))
             except Exception:
                 return None
             return None if page.marks & Mark.SAYS_NOT_FOUND else page.fingerprint
@@ -157,12 +160,12 @@ class Fetcher:
 
     def read_failure(self, error: BaseException, ticket: Ticket) -> Page[str]:
         if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, ticket.address):
-            return self._reader.read_document(self._answer(error.response, ticket.address))
+            return self._reader.read_document(answer_of(error.response, ticket.address))
         return page_for_failure(error)
 
     async def read_as_page(self, response: Response, address: str) -> Page[str]:
         """Reads the body whatever the status."""
-        return await self._read(response, replace(self._answer(response, address), status=200))
+        return await self._read(response, replace(answer_of(response, address), status=200))
 
     def item(self, ticket: Ticket, page: Page[str]) -> AnswerItem:
         facts = ticket.known if ticket.known and page.status == NOT_MODIFIED else page

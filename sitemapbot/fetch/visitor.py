@@ -14,7 +14,7 @@ from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after, jar_before
-from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError
+from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError, refuses
 from sitemapbot.page.facts import NOT_MODIFIED
 from sitemapbot.site import tokens
 from sitemapbot.site.addresses import origin_of
@@ -28,7 +28,7 @@ _MAX_HOPS = 5
 _REMEMBERED_ADDRESSES = 10_000
 _LOOKS_FOR_AN_ANSWER, _LOOK_EVERY = 100, 0.02
 _START_COOKIES_SECONDS = 300.0
-_NO_REFUSALS = (404, 408, 410, 429)
+_NO_REFUSALS = (404, 408, 410)
 
 
 def exact_request(url: str, headers: dict[str, str]) -> Request:
@@ -97,7 +97,7 @@ class Visitor:
             self._remember(ticket.address, response.status in REDIRECT_STATUSES)
         if response.status not in REDIRECT_STATUSES or not self._may_lead_back(response, ticket.address):
             is_refusal = 400 <= response.status < 500 and response.status not in _NO_REFUSALS
-            return Arrival(response, jar_after(response), may_want_cookies=is_refusal)
+            return Arrival(response, jar_after(response), may_want_cookies=is_refusal and not refuses(response))
         way = await self._follow(response, ticket, _MAX_HOPS)
         own = next(hop for hop in reversed(way) if hop is response or self._address(hop.url) == ticket.address)
         if own.status not in REDIRECT_STATUSES:

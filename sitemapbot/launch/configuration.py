@@ -10,9 +10,9 @@ from sitemapbot.errors import (
     Code,
     OptionsError,
 )
-from sitemapbot.middlewares.pacing import REFUSALS
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import CRAWL, about
+from sitemapbot.reasons import RATE_LIMITS
 from sitemapbot.scrapy_internals import CA_FILE_SETTING, CaFileDownloadHandler
 
 # Requests that wait for their turn or for a retry count against Scrapy's limit too.
@@ -102,7 +102,7 @@ def _bring_components(settings: BaseSettings) -> None:
     for name, added in components.items():
         settings.set(name, settings.getdict(name) | added, max(settings.getpriority(name) or 0, _SPIDER))
     # A project may retry a 403 through another proxy.
-    retried = {*map(int, settings.getlist("RETRY_HTTP_CODES")), *ours.RETRY_HTTP_CODES}.difference(REFUSALS)
+    retried = {*map(int, settings.getlist("RETRY_HTTP_CODES")), *ours.RETRY_HTTP_CODES} - {503, *RATE_LIMITS}
     settings.set("RETRY_HTTP_CODES", sorted(retried), "spider")
     settings.setdict({name: getattr(ours, name) for name in _OVER_THE_PROJECTS}, "spider")
     settings.setdict({name: getattr(ours, name) for name in _UNDER_THE_PROJECTS}, "addon")

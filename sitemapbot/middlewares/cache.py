@@ -9,11 +9,12 @@ from scrapy.settings import Settings
 from scrapy.statscollectors import StatsCollector
 
 from sitemapbot.middlewares.html_only import copy_of
+from sitemapbot.middlewares.pacing import refuses
 from sitemapbot.page.facts import NOT_MODIFIED
 from sitemapbot.site.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS
 
 # Kept, these would be the answer to every retry, and to a later run with the right password or cookie.
-_TEMPORARY = (NOT_MODIFIED, *TEMPORARY_REDIRECTS, 401, 403, 407, 408, 429)
+_TEMPORARY = (NOT_MODIFIED, *TEMPORARY_REDIRECTS, 401, 403, 407, 408)
 
 
 class _CarefulStorage:
@@ -25,7 +26,7 @@ class _CarefulStorage:
 
     def store_response(self, spider: Spider, request: Request, response: Response) -> None:
         only_sets_a_cookie = response.status in REDIRECT_STATUSES and b"Set-Cookie" in response.headers
-        if response.status in _TEMPORARY or response.status >= 500 or only_sets_a_cookie:
+        if response.status in _TEMPORARY or response.status >= 500 or refuses(response) or only_sets_a_cookie:
             return
         # Scrapy would write credentials and cookies to disk.
         response = copy_of(response)

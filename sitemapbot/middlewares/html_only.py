@@ -37,6 +37,10 @@ def _media_type(headers: Headers) -> bytes:
     return (headers.get(b"Content-Type") or b"").replace(b",", b";").partition(b";")[0].strip().lower()
 
 
+def may_be_html(headers: Headers) -> bool:
+    return _media_type(headers) in (b"", *_HTML_TYPES)
+
+
 class StillPackedMiddleware:
     """Keeps the middleware that unpacks a body from first decoding it as text."""
 
@@ -53,7 +57,7 @@ class HtmlOnlyMiddleware:
 
     def stop_large_body(self, headers: Headers, body_length: object, request: Request) -> None:
         is_small = isinstance(body_length, int) and 0 <= body_length <= _SMALL_BODY
-        if not is_small and not request.meta.get(ANY_TYPE) and _media_type(headers) not in (b"", *_HTML_TYPES):
+        if not is_small and not request.meta.get(ANY_TYPE) and not may_be_html(headers):
             raise StopDownload(fail=False)
 
     def process_response(self, request: Request, response: Response) -> Response:

@@ -15,12 +15,12 @@ from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
 from scrapy.http import Response
 
 from sitemapbot.page.dates import parse_loose_date
+from sitemapbot.reasons import RATE_LIMITS, is_refusal
 from sitemapbot.rules.pacing import MAX_RETRY_AFTER, Pacer, Turn, backoff, retry_after_seconds
 from sitemapbot.scrapy_internals import is_closing
 
 _NOTICE_CLOSING_WITHIN = 0.25
 
-REFUSALS = (429, 503)
 UNPACED = "sitemapbot_unpaced"
 """In a request's meta: it takes no turn, and its answer says nothing of the site."""
 URGENT = "sitemapbot_urgent"
@@ -99,6 +99,10 @@ class _Refused:
     served_then: int = -1
 
 
+def refuses(response: Response) -> bool:
+    return is_refusal(response.status, has_retry_after=b"Retry-After" in response.headers)
+
+
 def _retry_after(response: Response) -> float | None:
     def header(name: bytes) -> str:
         return (response.headers.get(name) or b"").decode("latin-1")
@@ -148,7 +152,7 @@ class PacingMiddleware:
         if turn is None:
             return response
         retry = None
-        if response.status in REFUSALS:
+        if refuses(response):
             retry = self._try_again(request, turn, response)
         else:
             self._served, self._last_served = self._served + 1, monotonic()
@@ -180,8 +184,8 @@ class PacingMiddleware:
         if times >= tries:
             return None
         wait = min(MAX_RETRY_AFTER, max(retry_after or 0, _OWN_WAIT))
-        # A 429 is about the pace even while a cache still serves the start page, so it is waited out for longer.
-        if response.status == 429 and retry_after is None and now - self._last_served < _PATIENT_FOR:
+        # A rate limit is about the pace even while a cache serves the start page, so it is waited out for longer.
+        if response.status in RATE_LIMITS and retry_after is None and now - self._last_served < _PATIENT_FOR:
             wait = min(_LONGEST_OWN_WAIT, backoff(times + 1))
         return request.replace(meta=request.meta | {_REFUSED: _Refused(times, now + wait, self._served)})
 
@@ -194,7 +198,7 @@ class PacingMiddleware:
             response = await self._crawler.engine.download_async(request)
         except Exception:
             response = None
-        if response is None or response.status in REFUSALS:
+        if response is None or refuses(response):
             self.pacer.refused(turn, monotonic(), _retry_after(response) if response else None)
         else:
             self._served_at_check = self._served

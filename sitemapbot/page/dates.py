@@ -43,6 +43,12 @@ def parse_loose_date(text: str) -> datetime | None:
     return moment and moment.replace(tzinfo=moment.tzinfo or UTC)
 
 
+def is_frozen(text: str | None) -> bool:
+    """A date before the web, as reproducible builds give every file: 1970, 1980 or 1985."""
+    moment = parse_loose_date(text) if text else None
+    return moment is not None and moment < _EARLIEST
+
+
 def as_w3c(text: str | None) -> str | None:
     """Any date since the web began, however near or far ahead."""
     moment = _parse(text) if text else None

@@ -12,7 +12,7 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import BLOCK_BREAK, Content, main_content, text_beside
-from sitemapbot.page.dates import Clock, declared_date
+from sitemapbot.page.dates import Clock, declared_date, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.digests import digest_content, pack
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
@@ -27,7 +27,7 @@ from sitemapbot.page.parser import TooCostlyError
 from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, pack_phrases
 from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
-from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge
+from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
 from sitemapbot.reasons import Reason, reason_for_status
 from sitemapbot.site.addresses import Site, is_on_site
 from sitemapbot.site.families import may_be_a_view
@@ -111,7 +111,9 @@ class Reader:
             target = self._site.address(header_href(location), self._site.url(answer.address))
             return Page(status, Reason.REDIRECT, f"HTTP {status}", target)
         if status not in (200, NOT_MODIFIED):
-            return Page(status, reason_for_status(status), f"HTTP {status}")
+            return Page(
+                status, reason_for_status(status, has_retry_after="retry-after" in answer.headers), f"HTTP {status}"
+            )
         if is_nested_too_deeply(answer.html):
             return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
         try:
@@ -143,6 +145,7 @@ class _Reading:
         self._page: Page[str] = Page(answer.status)
         self._directives = Directives(answer.received)
         self._links = Links()
+        self._is_brief = False
         self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
 
     def page(self, selector: str | None) -> Page[str]:
@@ -165,6 +168,9 @@ class _Reading:
                 page.marks |= Mark.CANONICALS_DISAGREE
             elif links.canonicals:
                 (page.target,) = links.canonicals
+        is_a_dead_end = page.marks & Mark.HAS_SCRIPTS and self._is_brief and not (page.form or self._leads_on())
+        if is_a_dead_end and sets_a_task(self._answer.html, noindex=bool(directives.noindex)):
+            return Page(page.status, Reason.CHALLENGE, f"HTTP {page.status}")
         page.links = list(filter(None, links.followed))
         page.nofollow_links = [link for link in links.nofollow if link and link not in links.followed]
         page.alternates = list(filter(None, links.alternates))
@@ -183,7 +189,9 @@ class _Reading:
             page.marks |= Mark.SETS_COOKIES
         page.served = servers_time(answer.received, answer.header("date"))
         etag, last_modified = answer.header("etag"), answer.header("last-modified")
-        page.etag = etag if etag and len(etag) < 1000 and etag.isprintable() else None
+        # Servers make an ETag of a file's time and size, so with a frozen time it hides an edit of the same length.
+        if etag and len(etag) < 1000 and etag.isprintable() and not is_frozen(last_modified):
+            page.etag = etag
         if date := self._clock.believe(last_modified):
             page.declared, page.declared_by, page.last_modified = date, "Last-Modified", last_modified
 
@@ -276,6 +284,7 @@ class _Reading:
         if content.selector_missed:
             page.marks |= Mark.SELECTOR_MISSED
         title, is_brief = page.title, content.is_shorter_than(_NOT_FOUND_CHARACTERS)
+        self._is_brief = is_brief
         if self._answer.rendered and not self._leads_on() and _HASH_ROUTE.search(self._answer.html):
             page.marks |= Mark.HASH_ROUTES
         if has_scripts:

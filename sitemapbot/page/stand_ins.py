@@ -3,6 +3,8 @@
 import re
 from collections.abc import Container
 
+from sitemapbot.page.document import parse
+
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
 _TITLE = re.compile(
     r"<title>\s*(Just a moment(\.\.\.|…)|Attention Required! \| Cloudflare|Pardon Our Interruption"
@@ -11,6 +13,12 @@ _TITLE = re.compile(
 )
 # Ordinary pages load these scripts too, so they count only in a refusal.
 _SCRIPT = re.compile(r"_cf_chl_opt|_Incapsula_Resource|px-captcha|captcha-delivery\.com|awswaf\.com")
+_ANUBIS = re.compile(r"""<script[^<>]{0,200}(?:id=["']?anubis_challenge|/\.within\.website/x/cmd/anubis/)""")
+_ONLY_IN_A_CHALLENGE = re.compile(r"_cf_chl_opt|sucuri_cloudproxy|bm-verify|/_fs-ch-|/go-away/|/\.basedflare/")
+_TASK = re.compile(r"challenge|captcha|turnstile|altcha|proof.?of.?work|(?<![a-z.])pow(?![a-z])|difficulty", re.I)
+_HASHES = re.compile(r"subtle\.digest|sha-?256\w*\(|new Worker\(", re.I)
+_SETS_A_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
+_COMES_BACK = re.compile(r"location\.(?:reload|replace|assign)\s*\(|location(?:\.href)?\s*=[^=]|\.submit\(\)")
 
 SAYS_NOT_FOUND = re.compile(
     r"\b404\b|\bnot[ _-]?found\b|\b(?:could ?n.t|can.t|not) (?:be )?f(?:ou|i)nd"
@@ -22,4 +30,23 @@ SAYS_NOT_FOUND = re.compile(
 def is_challenge(status: int, header_names: Container[str], html: str) -> bool:
     if any(name in header_names for name in _HEADERS) or _TITLE.match(html, html.find("<title>", 0, 4000)):
         return True
+    if html.find("anubis", 0, 100_000) >= 0 and _ANUBIS.search(html, 0, 100_000):
+        return True
     return status in (202, 403, 405) and _SCRIPT.search(html, 0, 100_000) is not None
+
+
+def sets_a_task(html: str, *, noindex: bool) -> bool:
+    """For a brief page that leads nowhere: whether its scripts have the browser earn its way in."""
+    if _ONLY_IN_A_CHALLENGE.search(html):
+        return True
+    works = _HASHES.search(html) is not None
+    if not (noindex or works):
+        return False
+    tree = parse(html)
+    code = " ".join(node.html or "" for node in tree.tags("script"))
+    comes_back, sets_a_cookie = bool(_COMES_BACK.search(code)), bool(_SETS_A_COOKIE.search(code))
+    if not noindex:  # an app's shell has to do more to be taken for one
+        return comes_back and (sets_a_cookie or bool(_TASK.search(code))) and tree.css_first("button") is None
+    if _TASK.search(code) or _SCRIPT.search(html):
+        return True
+    return comes_back and (works or (sets_a_cookie and tree.css_first("button, input, [onclick]") is None))

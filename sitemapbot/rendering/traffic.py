@@ -84,7 +84,7 @@ class Traffic:
         status = response.status
         if status in (401, 403):
             self.note(denial, f"{path} answered HTTP {status}")
-        elif (reason := reason_for_status(status)) in FAILURES:
+        elif (reason := reason_for_status(status, has_retry_after=b"Retry-After" in response.headers)) in FAILURES:
             self._note_failure(call, kind, reason, f"{path} answered HTTP {status}")
         elif status >= 400 and (is_file or reason is not Reason.NOT_FOUND):
             self.note(min(denial, Harm.BLANK), f"{path} answered HTTP {status}")

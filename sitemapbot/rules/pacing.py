@@ -131,7 +131,7 @@ class Pacer:
             self._slow_to(self.window // 2, _FIRST_PATIENCE)
 
     def refused(self, turn: Turn, now: float, retry_after: float | None) -> None:
-        """A 429 or a 503. Those of one burst count once."""
+        """A rate limit or a 503. Those of one burst count once."""
         if turn.slowdowns == self._slowdowns:
             self.pauses_in_a_row += 1
             if self.window == 1:  # one at a time is still too fast

@@ -23,7 +23,7 @@ from sitemapbot.workers.team import TeamDriver, needs_a_team
 
 _LOOP_TURNS_TO_SEND = 8
 _SITE_REFUSES = (
-    "Held back: the site now answers 429 or 503 to everything, even after long pauses. Nothing was "
+    "Held back: the site now answers 429, 503 or the like to everything, even after long pauses. Nothing was "
     "published. Run the same command later to resume, perhaps with a delay."
 )
 

@@ -8,7 +8,7 @@ from click.testing import CliRunner
 
 from sitemapbot.cli.main import main
 from tests.support.host_project import HostProject
-from tests.support.pages import NOINDEX, Reply, canonical, in_turn, numbered, page, redirect, robots
+from tests.support.pages import NOINDEX, Reply, canonical, in_turn, numbered, page, redirect, robots, words_for
 from tests.support.sitemaps import read_sitemap
 
 SPIDERS = """
@@ -166,6 +166,12 @@ def test_a_paused_spider_publishes_all_its_pages_at_the_end_on_any_reactor(shop,
     run(**settings)
     assert len(site.paths) < 30
     assert set(read_sitemap(tmp_path / "products.xml")) == {f"https://shop.example{p}" for p in ["/", *numbered(29)]}
+
+
+def test_a_body_that_is_cut_short_is_a_failure(site, run):
+    packed = gzip.compress(words_for(1).encode() * 9)[:-20]
+    site.routes = {"/": page("/a"), "/a": Reply(200, packed, {"Content-Type": "text/html", "Content-Encoding": "gzip"})}
+    assert run()["left_out"] == {"connection": 1}
 
 
 def test_bad_options_cost_the_sitemap_and_not_the_crawl(site, run):

@@ -1,0 +1,60 @@
+from datetime import UTC, datetime
+
+import pytest
+
+from sitemapbot.page.reader import Answer, Reader
+from sitemapbot.site.addresses import Site
+from tests.support.extensions import fast_clock
+from tests.support.pages import NOINDEX, Reply, in_turn, page
+
+RELOAD = "document.cookie='pass='+n;location.reload()"
+
+
+def read(html="", status=200, **headers):
+    headers = {name.replace("_", "-"): [value] for name, value in headers.items()}
+    return Reader(Site("https://example.com")).read(Answer("/a", status, headers, datetime.now(UTC), html))
+
+
+@pytest.mark.parametrize(
+    ("html", "reason"),
+    [
+        ('<script id="anubis_challenge" type="application/json">{}</script><a href=/imprint>i</a>', "challenge"),
+        (f"{NOINDEX}<p>Einen Moment<script src=/guard/challenge.js></script>", "challenge"),
+        (f"{NOINDEX}<p>少々お待ちください<script>{RELOAD}</script>", "challenge"),
+        (f"<p>Un instant<script>crypto.subtle.digest('SHA-256',x).then(n=>{{{RELOAD}}})</script>", "challenge"),
+        ("<script>window._cf_chl_opt={}</script>", "challenge"),
+        (f"{NOINDEX}<p>Thanks for joining the challenge<script src=/app.js></script>", "noindex"),
+        (f"{NOINDEX}<script src=/captcha.js></script><a href=/>Home</a>", "noindex"),
+        ("<p>Anubis adds &lt;script id=anubis_challenge&gt;<script src=/app.js></script>", None),
+        ("<p>Hash it<script>crypto.subtle.digest('SHA-256',x)</script>", None),
+    ],
+)
+def test_a_challenge_that_says_200(html, reason):
+    assert read(html).reason == reason
+
+
+@pytest.mark.parametrize(
+    ("status", "alone", "with_retry_after"),
+    [
+        (420, "throttled", "throttled"),
+        (430, "throttled", "throttled"),
+        (509, "throttled", "throttled"),
+        (403, "forbidden", "throttled"),
+        (418, "status", "throttled"),
+        (503, "server_error", "server_error"),
+        (404, "not_found", "not_found"),
+    ],
+)
+def test_a_rate_limit(status, alone, with_retry_after):
+    assert (read(status=status).reason, read(status=status, retry_after="1").reason) == (alone, with_retry_after)
+
+
+def test_a_rate_limit_is_waited_out(site, crawl):
+    site.routes = {"/": page("/a"), "/a": in_turn(Reply(430), Reply(403, headers={"Retry-After": "1"}), page())}
+    crawl(*fast_clock(20))
+    assert crawl.listed == {"/", "/a"}
+
+
+@pytest.mark.parametrize(("year", "etag"), [(1970, None), (1980, None), (1985, None), (2020, '"1"')])
+def test_an_etag_beside_a_frozen_time(year, etag):
+    assert read("<p>Hi", etag='"1"', last_modified=f"Tue, 01 Jan {year} 00:00:01 GMT").etag == etag
