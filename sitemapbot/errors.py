@@ -31,6 +31,7 @@ class Code(StrEnum):
     # Finding the site.
     UNREACHABLE = auto()
     START_PAGE = auto()
+    GATE = auto()
     OTHER_SITE = auto()
     UNENCRYPTED = auto()
     ROBOTS_TXT = auto()
@@ -45,6 +46,7 @@ class Code(StrEnum):
     # What it found.
     NOTHING_LISTED = auto()
     SHRUNK = auto()
+    EROSION = auto()
     MANY_FAILURES = auto()
     FAILED_URLS = auto()
     KEPT_FAILING = auto()
@@ -61,6 +63,7 @@ class Code(StrEnum):
     # Writing.
     OUTPUT = auto()
     FOREIGN_FILE = auto()
+    OTHER_SITEMAP = auto()
     SHARED_OUTPUT = auto()
     OTHER_OUTPUT = auto()
     INDEXNOW = auto()

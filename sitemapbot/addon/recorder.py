@@ -20,7 +20,7 @@ from sitemapbot.errors import (
     SitemapError,
 )
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target
-from sitemapbot.fetch.files import fetch_robots
+from sitemapbot.fetch.robots import LeadersMemory, fetch_robots
 from sitemapbot.launch.job import Job, as_sitemap_error
 from sitemapbot.middlewares.html_only import HtmlOnlyMiddleware, NotHtml
 from sitemapbot.options import Options
@@ -42,6 +42,7 @@ class _Session:
 
     def __init__(self, crawler: Crawler, spider: str, first_url: str, proxy: str | None, job: Job) -> None:
         self._proxy = proxy
+        self._warn = job.warn
         self._crawler = crawler
         self._spider = spider
         self._options = options_for(spider, first_url, crawler.settings, job.warn)
@@ -90,7 +91,10 @@ class _Session:
 
     async def read_robots(self) -> None:
         origin, start = await land_in(self.recording, self._options.url, self._site)
-        robots = await fetch_robots(self._download, origin, {}) if self._options.robots else Robots()
+        robots = Robots()
+        if self._options.robots:
+            with closing(open_store(_with_a_store_for(self._spider, self._options))) as store:
+                robots = await fetch_robots(self._download, origin, {}, LeadersMemory(store, self._options), self._warn)
         self._landed = Scope(self._site(origin), robots, self._options), start
 
     async def _download(self, request: Request) -> Response:

@@ -5,29 +5,19 @@ from collections.abc import Awaitable, Callable
 from scrapy import Request
 from scrapy.http import Response
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-    use,
-)
 from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.fetch.fetcher import redirect_target
 from sitemapbot.fetch.visitor import exact_request
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after
 from sitemapbot.middlewares.html_only import ANY_TYPE
-from sitemapbot.page.decoding import decode
-from sitemapbot.reasons import Reason, cannot_start, reason_for_status, rule_of
-from sitemapbot.rules.pacing import MAX_CRAWL_DELAY
+from sitemapbot.reasons import Reason, reason_for_status, rule_of
 from sitemapbot.site.addresses import may_become, origin_of
 from sitemapbot.site.redirects import follow
-from sitemapbot.site.robots import Robots
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES, UnreadableSitemapError, unpacked
 
 Download = Callable[[Request], Awaitable[Response]]
 
 _MAX_REDIRECTS = 5
-
-_WAY_OUT = "Try again later or, if the site's owner agrees, set ", use("robots", "false"), "."
 
 
 class FetchError(UnreadableSitemapError):
@@ -36,7 +26,7 @@ class FetchError(UnreadableSitemapError):
         self.url, self.reason, self.detail = url, reason, detail
 
 
-async def _fetch_file(
+async def fetch_file(
     download: Download,
     url: str,
     origin: str,
@@ -72,37 +62,15 @@ async def fetch_sitemap(
     download: Download, url: str, origin: str, headers: dict[str, str], jar: Jar = NO_COOKIES
 ) -> tuple[str, bytes]:
     """Where it was found in the end, and its content."""
-    response = await _fetch_file(
+    response = await fetch_file(
         download, url, origin, headers, lambda to: may_become(origin_of(url), origin_of(to)), jar
     )
     if target := redirect_target(response):
         raise FetchError(url, Reason.REDIRECT, f"to {target}")
     if response.status != 200:
-        raise FetchError(url, reason_for_status(response.status), f"HTTP {response.status}")
+        raise FetchError(
+            url,
+            reason_for_status(response.status, has_retry_after=b"Retry-After" in response.headers),
+            f"HTTP {response.status}",
+        )
     return response.url, unpacked(response.body)
-
-
-async def fetch_robots(download: Download, origin: str, headers: dict[str, str]) -> Robots:
-    try:
-        response = await _fetch_file(download, f"{origin}/robots.txt", origin, headers)
-    except FetchError as error:
-        raise cannot_start(error.url, error.reason, error.detail) from error
-    if response.status >= 500 or response.status == 429:
-        raise SitemapError(
-            f"Cannot crawl {origin}: its robots.txt answers HTTP {response.status}, which means that nothing "
-            "may be fetched. ",
-            *_WAY_OUT,
-            code=Code.ROBOTS_TXT,
-            url=response.url,
-        )
-    robots = Robots(decode("charset=utf-8", response.body)[1] if response.status < 300 else "")
-    if robots.crawl_delay > MAX_CRAWL_DELAY:
-        raise SitemapError(
-            f"Cannot crawl {origin}: its robots.txt has a Crawl-delay of {robots.crawl_delay:g} s, and the limit "
-            f"is {MAX_CRAWL_DELAY:g}. If the site's owner agrees, set ",
-            use("robots", "false"),
-            " and a delay of your own.",
-            code=Code.ROBOTS_TXT,
-            url=response.url,
-        )
-    return robots

@@ -9,8 +9,9 @@ from scrapy.http import Response
 
 from sitemapbot.errors import Code, Problem, SitemapError, crawl_of, use, warning
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
-from sitemapbot.fetch.files import fetch_robots
+from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots
 from sitemapbot.fetch.seeds import read_seeds
+from sitemapbot.fetch.walls import StartPage, means_to_send_back, walled
 from sitemapbot.items import AnswerItem
 from sitemapbot.middlewares.cookies import NO_COOKIES
 from sitemapbot.middlewares.pacing import PacingMiddleware
@@ -20,7 +21,7 @@ from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
 from sitemapbot.reasons import FAILURES, Reason, cannot_start
 from sitemapbot.rendering.chromium import launch_options
 from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, made_up_address
-from sitemapbot.site.addresses import Site, origin_of
+from sitemapbot.site.addresses import Site, may_become, origin_of
 from sitemapbot.site.redirects import follow
 from sitemapbot.site.robots import Robots
 from sitemapbot.site.scope import Scope
@@ -32,6 +33,8 @@ from sitemapbot.walk.start import MAX_START_REDIRECTS, Hop, Start, land
 logger = logging.getLogger(__name__)
 
 _MAX_PROBE_REDIRECTS = 3
+
+_Answer = tuple[str, Response | None, Page[str]]
 
 
 @dataclass(frozen=True)
@@ -48,6 +51,7 @@ class Landing:
         self._pacer = PacingMiddleware.of(crawler).pacer
         self._options = options
         self._warn = warn
+        self._memory: Memory | None = None
         self._pacer.delay = max(self._pacer.delay, options.delay)
         if options.render != "never":
             launch_options(crawler.settings)  # says what to install, before any request
@@ -55,10 +59,11 @@ class Landing:
     async def land(self, store: Store | None) -> Landed:
         """With no store, it learns only what fetching needs."""
         options, fetchers, items = self._options, dict[str, Fetcher](), dict[str, AnswerItem]()
-        jar = NO_COOKIES
+        jar, hops, response = NO_COOKIES, list[Hop](), None
+        self._memory = LeadersMemory(store, options) if store else HelpersMemory(options)
 
         async def ask(url: str) -> Hop:
-            nonlocal jar
+            nonlocal jar, response
             if (origin := origin_of(url)) not in fetchers:
                 fetchers[origin] = await self.fetcher_for(origin)
             fetcher, site = fetchers[origin], fetchers[origin].scope.site
@@ -70,10 +75,14 @@ class Landing:
             items[address] = fetcher.item(ticket, page)
             if arrival is None:
                 return Hop(site, address, page, None)
-            jar = arrival.jar
+            jar, response = arrival.jar, arrival.response
             if page.reason is not Reason.REDIRECT:
                 fetcher.visitor.note_start(address, arrival.response)
-            return Hop(site, address, page, None if arrival.target else redirect_target(arrival.response))
+            hops.append(hop := Hop(site, address, page, None if arrival.target else redirect_target(arrival.response)))
+            is_leaving = hop.location and not (may_become(origin, to := origin_of(hop.location)) or site.owns(to))
+            if is_leaving and means_to_send_back(hop) and not options.force:
+                raise walled(options.url, hop.location or "")
+            return hop
 
         last, addresses = await land(options.url, ask, lambda url: ("To crawl that one, ", crawl_of(url)))
         fetcher, reason = fetchers[last.site.origin], items[last.address].reason
@@ -89,7 +98,12 @@ class Landing:
             raise cannot_start(last.site.url(last.address), Reason(reason), last.page.detail)
         if store is None:
             return Landed(fetcher, Start(fetcher.scope, addresses, None), [])
-        missing_page = await self.probe_missing_page(fetcher, last.address) if options.cut_traps else None
+        start_page = StartPage(fetcher, hops, response)
+        is_worth_asking = options.cut_traps or start_page.controls.sends_a_choice
+        made_up = await _ask_made_up(fetcher, last.address) if is_worth_asking else None
+        if not options.force and await start_page.is_a_wall(made_up):
+            raise walled(options.url, last.site.url(last.address))
+        missing_page = await self._missing_page(fetcher, last.address, made_up) if options.cut_traps else None
         seeds = await read_seeds(fetcher, options.from_sitemap, self._warn)
         start = Start(fetcher.scope, addresses, missing_page, seeds)
         return Landed(fetcher, start, [items[address] for address in addresses])
@@ -97,7 +111,9 @@ class Landing:
     async def read_robots(self, origin: str) -> Robots:
         if not self._options.robots:
             return Robots()
-        robots = await fetch_robots(self._engine.download_async, origin, self._headers_for(origin))
+        robots = await fetch_robots(
+            self._engine.download_async, origin, self._headers_for(origin), self._memory, self._warn
+        )
         if robots.crawl_delay > self._pacer.delay:
             logger.info("robots.txt has a Crawl-delay: one request every %g s.", robots.crawl_delay)
         self._pacer.delay = max(self._options.delay, robots.crawl_delay)
@@ -121,17 +137,12 @@ class Landing:
 
     async def probe_missing_page(self, fetcher: Fetcher, start: str) -> MissingPage | None:
         """Asks for a page that cannot exist, to learn what the site shows in its place."""
+        return await self._missing_page(fetcher, start, await _ask_made_up(fetcher, start))
 
-        async def ask(address: str) -> tuple[str, Response | None, Page[str]]:
-            return address, *await fetcher.fetch(Ticket(address))
-
-        def leads_to(answer: tuple[str, Response | None, Page[str]]) -> str | None:
-            target = answer[2].target if answer[2].reason is Reason.REDIRECT else None
-            return None if target is None or target == start or fetcher.scope.refusal(target) else target
-
-        if (made_up := made_up_address(fetcher.scope, start)) is None:
+    async def _missing_page(self, fetcher: Fetcher, start: str, answer: _Answer | None) -> MissingPage | None:
+        if answer is None:
             return None
-        *_, (address, response, page) = await follow(made_up, ask, leads_to, _MAX_PROBE_REDIRECTS)
+        address, response, page = answer
         if response is not None and response.status in (404, 410):
             page = await fetcher.read_as_page(response, address)
         if page.reason in FAILURES - {
@@ -147,10 +158,24 @@ class Landing:
             return None
         if not (MADE_UP_NAME in address or says_so):
             return MissingPage(sent_to=address)
-        originals = {start, "/", folder_of(made_up)}
+        originals = {start, "/", folder_of(made_up_address(fetcher.scope, start) or "/")}
         if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
             originals.add(page.target)
         return MissingPage(page.fingerprint, page.gist, frozenset(originals))
+
+
+async def _ask_made_up(fetcher: Fetcher, start: str) -> _Answer | None:
+    """The last answer on the way from a URL that cannot exist."""
+
+    async def ask(address: str) -> _Answer:
+        return address, *await fetcher.fetch(Ticket(address))
+
+    def leads_to(answer: _Answer) -> str | None:
+        target = answer[2].target if answer[2].reason is Reason.REDIRECT else None
+        return None if target is None or target == start or fetcher.scope.refusal(target) else target
+
+    made_up = made_up_address(fetcher.scope, start)
+    return (await follow(made_up, ask, leads_to, _MAX_PROBE_REDIRECTS))[-1] if made_up else None
 
 
 def _check_allowed(scope: Scope, address: str) -> None:

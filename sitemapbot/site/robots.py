@@ -18,6 +18,7 @@ MAX_ROBOTS_CHARACTERS = 1024 * 1024
 
 _GOOGLEBOT = "googlebot"
 _LINE = re.compile(r"\s*(user[ -]?agent|allow|dis+al+ow|crawl[ -]delay)\s*[:\s]\s*(.*)", re.I)
+_FIELD = re.compile(r"(?:^|\r)[ \t]*(?:user[ -]?agent[ \t]*[: ]|sitemap[ \t]*:[ \t]*(?:http|/))", re.I | re.M)
 _AGENT = re.compile(r"\*(?!\S)|[a-z_-]*")
 _LITERAL_START = re.compile(r"[A-Za-z0-9/_.-]*")
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -102,6 +103,11 @@ def _lines(text: str) -> Iterator[_Rule]:
         if found := _LINE.match(line.partition("#")[0]):
             field = {"u": "user-agent", "a": "allow", "d": "disallow", "c": "crawl-delay"}[found[1][0].lower()]
             yield _Rule(number, field, found[2].strip())
+
+
+def has_rules(text: str) -> bool:
+    """Whether it is a robots.txt at all, for whichever agent."""
+    return _FIELD.search(text, 0, MAX_ROBOTS_CHARACTERS) is not None
 
 
 def _groups(text: str) -> dict[str, list[_Rule]]:

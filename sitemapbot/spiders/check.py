@@ -20,8 +20,9 @@ from sitemapbot.errors import (
     SitemapError,
 )
 from sitemapbot.fetch.fetcher import Fetcher, site_headers
-from sitemapbot.fetch.files import fetch_robots, fetch_sitemap
+from sitemapbot.fetch.files import fetch_sitemap
 from sitemapbot.fetch.landing import Landing
+from sitemapbot.fetch.robots import fetch_robots
 from sitemapbot.launch.configuration import configure
 from sitemapbot.launch.job import unexpected
 from sitemapbot.middlewares.pacing import PacingMiddleware
@@ -88,7 +89,7 @@ class CheckSpider(Spider):
                 audit.add_unreadable(source, error)
         if audit.lists_outside_its_folder():
             try:
-                audit.named_in_robots = (await fetch_robots(download, origin, headers)).sitemaps
+                audit.named_in_robots = (await fetch_robots(download, origin, headers, None, self._job.warn)).sitemaps
             except SitemapError as error:
                 self._job.warn(error.problem.as_warning())
 

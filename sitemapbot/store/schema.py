@@ -131,5 +131,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
             run INTEGER NOT NULL,              -- the last of those
             PRIMARY KEY (place, wording)
         )""",
+        # The last robots.txt that could be read, as a JSON string.
+        "CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL, fetched TEXT NOT NULL)",
+        "ALTER TABLE runs ADD COLUMN forced INTEGER NOT NULL DEFAULT 0",
     ),
 )

@@ -1,0 +1,124 @@
+"""Tells a consent or age wall from a small site, by what the site does.
+
+A wall stands in for other URLs, asks for a choice, and has next to nothing behind its links.
+"""
+
+from contextlib import suppress
+from urllib.parse import unquote
+
+from scrapy.http import HtmlResponse, Response
+
+from sitemapbot.errors import Code, SitemapError, use
+from sitemapbot.fetch.fetcher import Fetcher, Visit
+from sitemapbot.middlewares.html_only import text_of
+from sitemapbot.page.controls import Controls, controls_of
+from sitemapbot.page.decoding import UnreadableError, contained
+from sitemapbot.page.facts import Page
+from sitemapbot.reasons import SEND_COOKIE, Reason
+from sitemapbot.site.addresses import bare_host, is_on_site, origin_of
+from sitemapbot.site.families import parameters_of
+from sitemapbot.site.redirects import TEMPORARY_REDIRECTS
+from sitemapbot.site.urls import path_of
+from sitemapbot.walk.frontier import Ticket
+from sitemapbot.walk.start import Hop
+
+_LINKS_TRIED = 8
+_PAGES_OF_A_SITE = 4  # fewer are the imprint, the terms and the privacy policy
+_COPIES_OF_A_WALL = 2  # one may be /index.html
+
+
+def walled(url: str, wall: str) -> SitemapError:
+    return SitemapError(
+        f"Cannot crawl {url}: a consent or age wall stands before the site ({wall[:200]}). Pass it in a browser, "
+        "and send the cookie that it sets with ",
+        SEND_COOKIE,
+        ". If that page is the whole site, use ",
+        use("force", "true"),
+        ".",
+        code=Code.GATE,
+        url=url,
+    )
+
+
+def means_to_send_back(hop: Hop) -> bool:
+    """Whether it redirects for now, and tells the target where the visitor wanted to go."""
+    if hop.page.status not in TEMPORARY_REDIRECTS or hop.location is None:
+        return False
+    wanted = (unquote(hop.address), bare_host(unquote(hop.site.url(hop.address))))
+    values = map(unquote, parameters_of(hop.location.removeprefix(origin_of(hop.location))).values())
+    return any((bare_host(value) or value) in wanted for value in values)
+
+
+class StartPage:
+    def __init__(self, fetcher: Fetcher, hops: list[Hop], response: Response | None) -> None:
+        self._fetcher = fetcher
+        self._address, self._page = hops[-1].address, hops[-1].page
+        self._detours = [hop for hop in hops if path_of(hop.address) != path_of(self._address)]
+        self.controls = self._controls(response)
+
+    def _controls(self, response: Response | None) -> Controls:
+        def is_on_the_site(action: str) -> bool:
+            return is_on_site(self._fetcher.scope.site.address(action) or "")
+
+        if isinstance(response, HtmlResponse):
+            with suppress(UnreadableError), contained():
+                return controls_of(text_of(response)[1], is_on_the_site)
+        return Controls()
+
+    async def is_a_wall(self, made_up: tuple[str, Response | None, Page[str]] | None) -> bool:
+        """`made_up` is where a made-up URL has led. It costs further requests only if there is a doubt."""
+        is_brief, has_button, sends_a_choice = self.controls
+        is_everywhere = made_up is not None and self._is_shown(*made_up)
+        if any(map(means_to_send_back, self._detours)) and (is_everywhere or sends_a_choice):
+            return True
+        if not (is_brief and (is_everywhere or sends_a_choice)):
+            return False
+        copies, pages, opens = await self._try_links(wants_a_key=not sends_a_choice)
+        if pages >= _PAGES_OF_A_SITE:
+            return False
+        is_a_detour = any(hop.page.status in TEMPORARY_REDIRECTS for hop in self._detours)
+        if sends_a_choice:
+            return is_everywhere or is_a_detour or copies >= _COPIES_OF_A_WALL
+        return opens or (is_a_detour and has_button)
+
+    def _is_shown(self, address: str, response: Response | None, page: Page[str]) -> bool:
+        if page.reason is Reason.REDIRECT:
+            return path_of(page.target or "") == path_of(self._address)
+        if page.status != 200:
+            return False
+        if path_of(address) == path_of(self._address) or (page.substance and page.substance == self._page.substance):
+            return True
+        # A wall may repeat the URL that it stands in for.
+        return (
+            page.title == self._page.title
+            and self.controls.sends_a_choice
+            and self._controls(response) == self.controls
+        )
+
+    async def _try_links(self, *, wants_a_key: bool) -> tuple[int, int, bool]:
+        """How many show this page, how many are pages of their own, and whether one lets the visitor in."""
+        scope, copies, pages, opens = self._fetcher.scope, 0, 0, False
+        links = {*self._page.links, *self._page.nofollow_links} - {self._address}
+        for link in sorted(link for link in links if not scope.refusal(link))[:_LINKS_TRIED]:
+            visit = await self._fetcher.visit(Ticket(link))
+            if self._is_shown(link, visit.arrival.response if visit.arrival else None, visit.page):
+                copies += path_of(link) != path_of(self._address)
+            else:
+                pages += visit.page.reason is None
+            if pages == _PAGES_OF_A_SITE:
+                break
+            opens = opens or (wants_a_key and await self._lets_in(visit))
+        return copies, pages, opens
+
+    async def _lets_in(self, visit: Visit) -> bool:
+        """With the cookie that the link has set, the start URL leads to pages that it did not."""
+        visitor = self._fetcher.visitor
+        if visit.arrival is None or not (visit.arrival.jar - visitor.all_cookies).cookies:
+            return False
+        ticket = Ticket(self._detours[0].address if self._detours else self._address)
+        try:
+            page = await self._fetcher.read(await visitor.ask(ticket, visit.arrival.jar), ticket)
+        except Exception:
+            return False
+        known = set(map(path_of, (self._address, ticket.address, *self._page.links, *self._page.nofollow_links)))
+        return any(is_on_site(link) and path_of(link) not in known for link in page.links)
