@@ -1,4 +1,4 @@
-"""Compares a finished run with the sitemap that it would replace."""
+"""Compares a finished run with the sitemap that it would replace or, with none there, with the last published run."""
 
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Mapping
@@ -11,11 +11,13 @@ from sitemapbot.errors import (
     Code,
     HeldBackError,
     Phrase,
+    Problem,
     use,
+    warning,
 )
 from sitemapbot.reasons import USERS_OWN, Reason
 from sitemapbot.reports.result import Summary
-from sitemapbot.site.addresses import is_on_site
+from sitemapbot.site.addresses import is_on_site, origin_of
 from sitemapbot.site.families import without_numbers
 from sitemapbot.site.file_types import is_named_like_a_document
 from sitemapbot.site.scope import Scope
@@ -23,7 +25,7 @@ from sitemapbot.site.urls import path_of
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
-from sitemapbot.text import counted
+from sitemapbot.text import counted, one_line, plural
 
 _NOT_LINKED = "no longer linked"
 
@@ -50,6 +52,9 @@ class Guard:
     ) -> None:
         """`was_pages` says whether the last run found an address's family to be pages."""
         self.views_removed = 0
+        self.warnings: list[Problem] = []
+        self._foreign: Counter[str] = Counter()
+        self._own = 0
         self._was_pages = was_pages
         self._store = store
         self._verdicts = verdicts
@@ -60,11 +65,19 @@ class Guard:
         if fails_too_often(total := sum(failing.values()), tried):
             why = f"{total:,} of {tried:,} URLs still failed after retries ({counted(failing)})"
             return Objection(Code.MANY_FAILURES, why)
-        fates = Counter(self._fates(output.old_urls()))
+        where, fates = str(output), Counter(self._fates(output.old_urls()))
+        if self._foreign.total() > self._own:
+            ((origin, count),) = self._foreign.most_common(1)
+            what = f"{output} held the sitemap of another site ({plural(count, 'URL')} of {one_line(origin, 100)})"
+            way_out = "and is replaced. If both are wanted, give each site an output of its own."
+            self.warnings.append(warning(f"{what}, {way_out}", code=Code.OTHER_SITEMAP, option="output"))
+        if not self._own and (last := self._store.runs.last_published()):
+            urls = map(self._scope.site.public_url, Verdicts(self._store.database, last).listed())
+            where, fates = "the last published run", Counter(self._fates(urls))
         old_size = fates.total()
         del fates[None]
         if loses_too_much(fates.total(), old_size, self._summary.listed):
-            why = f"{fates.total():,} of the {old_size:,} URLs in {output} would go ({counted(fates)})"
+            why = f"{fates.total():,} of the {old_size:,} URLs in {where} would go ({counted(fates)})"
             return Objection(Code.SHRUNK, why)
         return None
 
@@ -76,7 +89,10 @@ class Guard:
             staying = self._listed_among([rest for _, rest in written])
             others = [url for url, rest in written if rest not in staying]
             yield from [None] * (len(written) - len(others))
-            batch = list(filter(is_on_site, filter(None, map(site.address, others))))
+            addresses = list(filter(None, map(site.address, others)))
+            batch = list(filter(is_on_site, addresses))
+            self._foreign.update(origin_of(url) for url in addresses if not is_on_site(url))
+            self._own += len(written) - len(others) + len(batch)
             ids = self._store.urls.find(batch)
             reasons = self._verdicts.reasons_of(list(ids.values()))
             for address in batch:

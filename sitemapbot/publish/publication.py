@@ -9,6 +9,7 @@ from sitemapbot.options import Options
 from sitemapbot.page.extras import Wanted
 from sitemapbot.publish.dating import Dating
 from sitemapbot.publish.entries import Entries
+from sitemapbot.publish.erosion import RUNS_COMPARED, erosion
 from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
 from sitemapbot.publish.indexnow import announce
@@ -70,6 +71,7 @@ class Publication:
             with self._destination.batch(elsewhere=candidate_folder) as batch:
                 files.write(batch, summary.listed)
             raise objection.held_back(candidate_folder / self._destination.main_name)
+        earlier = self._store.runs.comparable_summaries(self._run, RUNS_COMPARED)
         with self._destination.batch() as batch:
             files.write(batch, summary.listed)
             # Committed before the files move: if the run dies between, a resumed one finds the same dates.
@@ -84,7 +86,9 @@ class Publication:
             summary, files=list(map(batch.folder.describe, names)), dated=dated, views_removed=guard.views_removed
         )
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
-        return self._conclude(summary, dating.template, indexnow_endpoint)
+        if not options.force and (eroded := erosion(summary.as_json(), earlier)):
+            summary = summary.warned_of(eroded)
+        return self._conclude(summary.warned_of(*guard.warnings), dating.template, indexnow_endpoint)
 
     def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
         """The sitemap is in place, so nothing from here on fails the run."""
@@ -104,6 +108,8 @@ class Publication:
     def _end(self, outcome: Outcome, summary: Summary, template: int | None = None) -> None:
         self._store.runs.save_rules(self._run, self._options, self._scope.robots.text)
         self._store.runs.end(self._run, outcome, summary.as_json(), template, limited=summary.limited)
+        if self._options.force and outcome is Outcome.PUBLISHED:
+            self._store.runs.mark_forced(self._run)
         self._store.database.commit()
         self.has_ended = True
         prune(self._store.database, self._run, self._store.runs.last_whole()[0])

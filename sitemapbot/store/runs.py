@@ -76,6 +76,15 @@ class Runs:
         }
         self._database.execute("UPDATE runs SET rules = ? WHERE id = ?", json.dumps(rules), run)
 
+    def mark_forced(self, run: int) -> None:
+        self._database.execute("UPDATE runs SET forced = 1 WHERE id = ?", run)
+
+    def comparable_summaries(self, run: int, most: int) -> list[dict[str, Any]]:
+        """Of the last published runs that crawled by the same options, from the last forced one on. Newest first."""
+        sql = """SELECT summary FROM runs WHERE outcome = ? AND signature = (SELECT signature FROM runs WHERE id = ?)
+                 AND id >= (SELECT COALESCE(MAX(id), 0) FROM runs WHERE forced = 1) ORDER BY id DESC LIMIT ?"""
+        return [json.loads(summary) for (summary,) in self._database.few_rows(sql, Outcome.PUBLISHED, run, most)]
+
     def ending(self, run: int) -> tuple[Outcome, dict[str, Any]] | None:
         """Its outcome and summary, once it has them."""
         rows = self._database.few_rows("SELECT outcome, summary FROM runs WHERE id = ? AND outcome IS NOT NULL", run)

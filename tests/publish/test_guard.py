@@ -142,3 +142,33 @@ def test_nothing_to_list_fails_even_by_force(offline, head, message):
     with pytest.raises(SitemapError, match=message) as failure:
         offline.crawl(force=True)
     assert (failure.value.exit_code, offline.output.exists()) == (1, False)
+
+
+def test_with_no_file_it_compares_with_the_last_published_run(published, tmp_path):
+    published.crawl(output=str(tmp_path / "a.xml"))
+    published.routes["/hub"] = page("/p/1")
+    with pytest.raises(HeldBackError, match="39 of the 42 URLs in the last published run"):
+        published.crawl(output=str(tmp_path / "b.xml"))
+    assert published.crawl(output=str(tmp_path / "b.xml"), exclude="/p/").listed == 2
+
+
+def codes(summary):
+    return [problem.code for problem in summary.problems]
+
+
+def test_it_warns_of_another_sites_sitemap(offline):
+    offline.routes = {"/": page()}
+    offline.output.write_text(urlset("https://other.example"))
+    assert (codes(offline.crawl()), codes(offline.crawl())) == (["other_sitemap"], [])
+
+
+def test_a_slow_loss_is_erosion_until_it_is_forced(offline):
+    def night(size, first=0, **options):
+        offline.routes = {"/": page(*numbered(first + size - 1)[first:]), "/p/*": page()}
+        return codes(offline.crawl(**options))
+
+    assert [night(20, first) for first in (0, 4, 8)] == [[], [], []]  # a job board
+    assert night(20, 8, max_pages=3) == []
+    assert [night(16, 8), night(15, 8), night(15, 8)] == [[], ["erosion"], ["erosion"]]
+    assert [night(15, 8, force=True), night(12, 8), night(11, 8)] == [[], [], ["erosion"]]
+    assert [night(11, 8) for _ in range(9)][-2:] == [["erosion"], []]

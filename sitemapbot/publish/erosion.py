@@ -1,0 +1,28 @@
+"""Notices a loss that is spread over many nights, each too small for the guard."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from sitemapbot.errors import Code, Problem, use, warning
+from sitemapbot.reasons import Reason
+
+RUNS_COMPARED = 10
+
+
+def erosion(now: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]]) -> Problem | None:
+    """Takes summaries as JSON, the newest first. Sizes alone count, so pages that make way for others are no loss."""
+    if now["stop"] in (Reason.STOPPED, Reason.TIME_LIMIT):
+        return None
+    largest, views = 0, now["views_removed"]
+    for summary in earlier:
+        largest = max(largest, summary["listed"] - views)
+        views += summary.get("views_removed", 0)
+    if 4 * now["listed"] > 3 * largest:
+        return None
+    return warning(
+        f"The sitemap has shrunk from {largest:,} to {now['listed']:,} pages within {RUNS_COMPARED} runs. "
+        "See the history in sitemapbot report. If that is right, run once with ",
+        use("force", "true"),
+        ".",
+        code=Code.EROSION,
+    )
