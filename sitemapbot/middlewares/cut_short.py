@@ -28,10 +28,7 @@ MAY_BE_CUT = "may_be_cut"
 _CHUNK = 64 * 1024
 _END = re.compile(rb"</(?:body|html)\s*>", re.I)
 _END_WITHIN = 4096  # caches and trackers add their lines after it
-_MUST_BE_CLOSED = re.compile(
-    rb"<(/?)(a|article|div|footer|form|h[1-6]|header|main|nav|ol|script|section|style|table|title|ul)[\s>]"
-)
-_OPEN_TAG = re.compile(rb"<(?:[a-z/!][^<>]*)?\Z")
+_OPEN_TAG = re.compile(rb"<(?:[A-Za-z/!][^<>]*)?\Z")
 
 
 def _read(file: BufferedIOBase, limit: int) -> tuple[bytes, bool]:
@@ -83,12 +80,8 @@ def _has_its_end(html: bytes) -> bool:
 
 
 def _breaks_off(html: bytes) -> bool:
-    """HTML may leave out its last end tags, but then it stops inside nothing, and leaves out `</head>` too."""
-    if _END.search(html):
-        return False
-    html = html.lower()
-    depth = sum(-1 if slash else 1 for slash, _ in _MUST_BE_CLOSED.findall(html))
-    return depth > 0 or b"</head>" in html or _OPEN_TAG.match(html, html.rfind(b"<")) is not None
+    """HTML may leave out its last end tags. Whether a page used to have them is for `rules/outages.py`."""
+    return not _END.search(html) and _OPEN_TAG.match(html, html.rfind(b"<")) is not None
 
 
 def is_cut_short(response: Response, limit: int) -> bool:

@@ -3,7 +3,7 @@
 import re
 import zlib
 from collections.abc import Iterable, Sequence
-from operator import itemgetter, xor
+from operator import itemgetter
 from typing import NamedTuple
 
 from sitemapbot.page.content import BLOCK_BREAK, Content
@@ -14,19 +14,12 @@ _BREAK = BLOCK_BREAK.encode()
 _SPACE = b" \t\n\r\f"
 _EXCERPT = 120
 _A_TOKEN = 16
+_NUMBER = re.compile(rb"[0-9]+(?:[,.][0-9]+)*")
 _OTHER_DIGIT = re.compile("[\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59\uff10-\uff19]")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _SMALL_WINDOW = -9  # the default one takes longer to set up than to use
 # Some sites name images and pages by a hash, so a token is dropped only from a query or a folder.
 _TOKEN_IN_URL = re.compile(r"=[0-9A-Fa-f]{16,}|/[0-9A-Fa-f]{24,}(?=/\S)")
-
-
-def _without_digits(text: bytes) -> bytes:
-    """With the commas and points between them, so that 999 and 1,000 are alike."""
-    marked = text.translate(_DIGITS_TO_ZERO)
-    for grouped in (b"0,0", b"0.0"):
-        marked = marked.replace(grouped, b"00")
-    return marked.replace(b"0", b"")
 
 
 class Block(NamedTuple):
@@ -42,15 +35,18 @@ class Outline(NamedTuple):
     details: bytes
     """The checksums of what else an edit may touch, and each block's place and wording."""
 
-    def unpacked(self) -> list[Block]:
+    def columns(self) -> tuple[Sequence[int], Sequence[int], Sequence[int]]:
+        """Each block's checksum, its place, and what its digits add to the checksum."""
         if not self.details:  # a document, or a page that an earlier release has read
-            return [Block(checksum, 0, 0) for checksum in unpack(self.blocks)]
+            return (checksums := unpack(self.blocks)), (zeros := [0] * len(checksums)), zeros
         numbers = unpack(self.blocks + zlib.decompress(self.details, _SMALL_WINDOW))
         count = len(numbers) // 3
-        columns = numbers[:count], numbers[count : 2 * count], numbers[2 * count :]
+        return numbers[:count], numbers[count : 2 * count], numbers[2 * count :]
+
+    def unpacked(self) -> list[Block]:
         return [
             Block(checksum, place, (checksum ^ digits) | 1 if digits else 0)
-            for checksum, place, digits in zip(*columns, strict=True)
+            for checksum, place, digits in zip(*self.columns(), strict=True)
         ]
 
 
@@ -73,9 +69,14 @@ class Pieces:
             .encode()
             .translate(None, _SPACE)
         )
-        checksums = list(map(zlib.crc32, text.split(_BREAK)))
-        wordings = map(zlib.crc32, _without_digits(text).split(_BREAK))
-        details = [*checksums[self._in_content :], *map(itemgetter(0), self._places), *map(xor, checksums, wordings)]
+        blocks = text.split(_BREAK)
+        checksums = list(map(zlib.crc32, blocks))
+        digits, marked, at, number = [0] * len(blocks), text.translate(_DIGITS_TO_ZERO), 0, 0
+        while (found := marked.find(b"0", at)) >= 0:  # few blocks hold one
+            number += marked.count(_BREAK, at, found)
+            digits[number] = checksums[number] ^ zlib.crc32(_NUMBER.sub(b"", blocks[number]))
+            at = marked.find(_BREAK, found) % (len(marked) + 1)
+        details = [*checksums[self._in_content :], *map(itemgetter(0), self._places), *digits]
         return Outline(pack(checksums[: self._in_content]), zlib.compress(pack(details), 1, _SMALL_WINDOW))
 
     def excerpts(self) -> Sequence[tuple[str, str]]:

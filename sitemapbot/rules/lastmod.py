@@ -1,11 +1,11 @@
 """A lastmod is true or absent: an edit moves it, and the declared date or the clock says to when."""
 
 from collections import Counter
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 
-from sitemapbot.page.outline import Block
+from sitemapbot.page.outline import Outline
 from sitemapbot.page.places import TITLE
 
 STALE_RUNS = 3
@@ -22,13 +22,15 @@ class Lastmod:
     source: str
 
 
-def template_of(pages: Collection[Sequence[Block]], *, limited: bool) -> frozenset[int]:
+def template_of(pages: Collection[Outline], *, limited: bool) -> frozenset[int]:
     """The blocks that are on over half the pages. In the title, that is the site's name."""
     counts: Counter[int] = Counter()
     in_titles: set[int] = set()
-    for blocks in pages:
-        counts.update({block.checksum for block in blocks})
-        in_titles.update(block.checksum for block in blocks if block.place == TITLE.key)
+    for outline in pages:
+        checksums, places, _ = outline.columns()
+        counts.update(set(checksums))
+        if TITLE.key in places:
+            in_titles.update(checksums[places.index(TITLE.key) :])
     least = _FEW_PAGES if limited else _TEMPLATE_PAGES
     return frozenset(
         block

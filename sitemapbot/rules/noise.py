@@ -168,6 +168,10 @@ class Tally:
             noise.whole += change.is_whole
             noise.size = min(noise.size or change.size, change.size)
 
+    @property
+    def has_candidates(self) -> bool:
+        return any(noise.pages > 1 for noise in self._counts.values())
+
     def add_to_sample(self, blocks: Sequence[Block], changes: Iterable[Change], weight: float) -> None:
         """After all changes. A page of the sample stands for `weight` pages."""
         keys = {(block.place, wording) for block in blocks for wording in (0, block.wording)}

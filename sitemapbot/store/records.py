@@ -5,7 +5,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from sitemapbot.page.outline import Block
+from sitemapbot.page.outline import Block, Outline
 from sitemapbot.rules.lastmod import Lastmod
 from sitemapbot.store.contents import load_outlines
 from sitemapbot.store.database import Database
@@ -65,8 +65,8 @@ class Records:
         self._database = database
         self._run = run
 
-    def sample_listed(self, size: int) -> tuple[dict[int, list[Block]], int]:
-        """The blocks of at most `size` listed pages, spread evenly along the walk, and how many are listed."""
+    def sample_listed(self, size: int) -> tuple[dict[int, Outline], int]:
+        """The outlines of at most `size` listed pages, spread evenly along the walk, and how many are listed."""
         listed = self._database.value("SELECT COUNT(*) FROM verdicts WHERE run = ? AND reason IS NULL", self._run)
         rows = self._database.rows(
             "SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position", self._run
@@ -76,7 +76,7 @@ class Records:
             self._database.rows_in("SELECT url_id, content FROM pages WHERE url_id IN ({})", ids)
         )
         outlines = load_outlines(self._database, list(set(keys.values())))
-        return {url_id: outlines[key].unpacked() for url_id, key in keys.items()}, listed
+        return {url_id: outlines[key] for url_id, key in keys.items()}, listed
 
     def differing(self) -> list[int]:
         """In the walk's order. Blocks from different readers cannot be compared."""

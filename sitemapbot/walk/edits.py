@@ -60,14 +60,14 @@ class Edits:
         )
         return [change for change in changes if not tells_the_time(change, excerpts, served)]
 
-    def _count(self, sample: dict[int, list[Block]], weight: float) -> None:
+    def _count(self, sample: dict[int, Outline], weight: float) -> None:
         of_the_sample = {}
         for page in self._records.differences(self._in_doubt):
             self._tally.add(changes := self._changes(page, page.before, page.now), page.excerpts())
             if page.url_id in sample:
                 of_the_sample[page.url_id] = changes
-        for url_id, blocks in sample.items():
-            self._tally.add_to_sample(blocks, of_the_sample.get(url_id, ()), weight)
+        for url_id, outline in sample.items() if self._tally.has_candidates else ():
+            self._tally.add_to_sample(outline.unpacked(), of_the_sample.get(url_id, ()), weight)
 
     def _choose(self, budget: int) -> None:
         """Each place gets its first fetch before any gets its second."""

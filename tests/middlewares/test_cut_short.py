@@ -44,8 +44,7 @@ def test_what_browsers_forgive_is_whole():
     [
         ("<html><head></head><body><div>Sloppy</body></html><!-- cached -->", False),
         ("<!doctype html><title>Lean</title><main><p>1 < 2</main><p>Bye", False),
-        ("<html><head></head><body><p>Half a sen", True),
-        ("<title>Lean</title><main><p>Half a sen", True),
+        ("<html><head></head><body><div>Sloppy, and lean", False),
         ("<title>Lean</title><p><img src='/a", True),
     ],
 )
@@ -62,7 +61,7 @@ def test_it_is_retried_and_its_validators_are_never_stored(site, crawl):
     names = ("packed", "plain")
     site.routes = {"/": page("/packed", "/plain", "/lean"), "/behind/*": page()}
     site.routes["/lean"] = page(headers=HANGS_UP | {"ETag": '"1"'})
-    site.routes |= {f"/{name}": in_turn(hub(name, '"1"', 0.5), hub(name, '"1"')) for name in names}
+    site.routes |= {"/packed": in_turn(hub("packed", '"1"', 0.5), hub("packed", '"1"')), "/plain": hub("plain", '"1"')}
     crawl(*fast_clock(20))
     first = crawl.dates
     assert len(first) == 6

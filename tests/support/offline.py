@@ -80,7 +80,9 @@ class OfflineSite:
         request.status = reply.status
         self.requests.append(request)
         headers = {name.lower(): [value] for name, value in reply.headers.items()}
-        return Answer(ticket.address, reply.status, headers, datetime.now(UTC), reply.body)
+        return Answer(
+            ticket.address, reply.status, headers, datetime.now(UTC), reply.body, wants_excerpts=ticket.may_be_published
+        )
 
     @property
     def dates(self):
