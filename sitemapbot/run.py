@@ -7,11 +7,13 @@ from sitemapbot.errors import (
     SitemapError,
 )
 from sitemapbot.options import Options
+from sitemapbot.publish.inquiry import Get, Inquiry
 from sitemapbot.publish.publication import Publication
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Summary
 from sitemapbot.reports.summary import Progress
 from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.evidence import ListedEvidence
 from sitemapbot.store.store import Store
 from sitemapbot.text import plural
 from sitemapbot.walk.frontier import Frontier
@@ -39,6 +41,7 @@ class Run:
         self.id, self.resumed = row.id, row.resumed
         self._was_cut_short = False
         self._store = store
+        self._scope, self._options = start.scope, options
         self._walk = Walk(store, row, start, options)
         self.frontier = Frontier(store, row, readers, start.scope, self._walk, fresh=options.fresh)
         self._publication = Publication(store, row.id, start.scope, options, destination)
@@ -62,6 +65,14 @@ class Run:
         walk = self._walk
         failed = walk.failures.temporary().total()
         return Progress(self.frontier.fetched, walk.visited, walk.listable, walk.queue.waiting, walk.depth, failed)
+
+    async def ask_for_dates(self, get: Get) -> None:
+        """For when the walk is over."""
+        if self._options.lastmod != "none" and self.frontier.is_done:
+            self._walk.save()
+            self._store.database.expect_large_queries()
+            stored = ListedEvidence(self._store.database, self.id)
+            await Inquiry(stored, self._scope, self._options.lastmod_from, get).make()
 
     def publish(self, indexnow_endpoint: str) -> Summary:
         if not self.frontier.is_done and not self._was_cut_short:

@@ -9,6 +9,7 @@ from dataclasses import fields
 from pathlib import Path
 from typing import IO, Any, NamedTuple
 
+from sitemapbot.page.evidence import Claim, DateLink
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.site.addresses import Site
@@ -40,7 +41,8 @@ class Recorded(NamedTuple):
 class _Reader(pickle.Unpickler):
     def find_class(self, module: str, name: str) -> Any:
         """By name alone: a paused spider's recording may be from a release that had them in other modules."""
-        return {"Take": Recorded, "Recorded": Recorded, "Page": Page, "Reason": Reason, "Mark": Mark}[name]
+        classes = {kind.__name__: kind for kind in (Recorded, Page, Reason, Mark, Claim, DateLink)}
+        return (classes | {"Take": Recorded})[name]
 
 
 class Recording:

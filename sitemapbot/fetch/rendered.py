@@ -66,6 +66,8 @@ class RenderedReader:
             page.fingerprint = blank_fingerprint(page.title, shown.html)
         if page.declared is None and page.blocks == plain.blocks:
             page.declared, page.declared_by = plain.declared, plain.declared_by
+        if page.blocks == plain.blocks:
+            page.claims = list({claim.label: claim for claim in (*plain.claims, *page.claims)}.values())
         return page
 
     async def _is_disowned(self, address: str, jar: Jar) -> bool:

@@ -10,6 +10,7 @@ from typing import Any, Protocol
 from scrapy.crawler import Crawler
 
 from sitemapbot.errors import Code, ExitCode, InterruptedRunError, SitemapError, warning
+from sitemapbot.fetch.evidence import fetch_evidence
 from sitemapbot.fetch.fetcher import Fetcher
 from sitemapbot.fetch.landing import Landed, Landing
 from sitemapbot.items import AnswerItem
@@ -70,6 +71,14 @@ class Driver(ABC):
     def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
         """None for a probe, or if another process is to make it."""
 
+    @abstractmethod
+    async def _wind_up(self) -> None:
+        """Once it is over, and before the spider closes."""
+
+    async def _ask_for_dates(self) -> None:
+        if self.run and not is_closing(self.crawler):
+            await self.run.ask_for_dates(partial(fetch_evidence, self.fetcher))
+
     async def tickets(self) -> AsyncIterator[Ticket]:
         """Finds the site. Then, until the crawl is over, gives the URLs that no answer has taken along."""
         self.every(self.crawler.settings.getfloat(PROGRESS_SETTING, 5), self._log_progress)
@@ -82,6 +91,7 @@ class Driver(ABC):
                 for ticket in self.due():
                     yield ticket
                 if self._is_over():
+                    await self._wind_up()
                     return
                 await self._news.wait()
         except SitemapError as error:
@@ -232,6 +242,9 @@ class SoloDriver(Driver):
 
     def _is_over(self) -> bool:
         return self.run is None or self.run.frontier.is_done
+
+    async def _wind_up(self) -> None:
+        await self._ask_for_dates()
 
     def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
         return self._item(ticket, page)

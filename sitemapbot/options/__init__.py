@@ -37,6 +37,7 @@ from sitemapbot.options.values import (
     Certificates,
     Changefreq,
     Credentials,
+    DateSources,
     Formats,
     FromJson,
     Headers,
@@ -216,6 +217,12 @@ class Options(BaseModel):
     gzip: bool = option("Write the URLs to gzipped parts, with `output` as their index.", WEB, default=False)
     lastmod: Literal["date", "datetime", "none"] = option(
         "Write lastmod as a `date`, as a `datetime`, or `none` at all.", WEB | VERDICT, default="date"
+    )
+    lastmod_from: DateSources = option(
+        "The sources of dates to use. One that is named alone is taken at its word.",
+        WEB | VERDICT,
+        metavar="SOURCE",
+        default=("page", "feed", "api", "sitemap", "header", "changes"),
     )
     content: Selector | None = option(
         "A CSS selector for the main content, where it is not found automatically.",

@@ -182,6 +182,8 @@ Headers = Annotated[dict[str, SecretStr], BeforeValidator(_json_object), AfterVa
 Scale = Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], BeforeValidator(_scale)]
 Changefreq = Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"]
 Formats = Annotated[tuple[Literal["xml", "txt", "html"], ...], BeforeValidator(_formats), Field(min_length=1)]
+DateSource = Literal["page", "feed", "api", "sitemap", "header", "changes"]
+DateSources = Annotated[tuple[DateSource, ...], BeforeValidator(_formats), Field(min_length=1)]
 Storage = Annotated[str, Field(min_length=1), AfterValidator(_storage)]
 StateLocation = Annotated[str, Field(min_length=1), AfterValidator(_state)]
 Origin = Annotated[str, AfterValidator(parse_origin)]

@@ -4,6 +4,7 @@ A date is W3C text in UTC: `2026-12-25`, or `2026-12-25T10:00:00+00:00` where th
 are known. Such text sorts in order of time.
 """
 
+import html
 import re
 from collections.abc import Iterable
 from datetime import UTC, datetime, timedelta
@@ -13,14 +14,22 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitemapbot.page.evidence import JSON_LD, META, MICRODATA, OPEN_GRAPH, Claim
 from sitemapbot.page.markup import names_the_page, select
+from sitemapbot.page.written_dates import DAY, day_of
 
 EARLIEST_ZONE = timedelta(hours=14)
 """A date without a zone may be this far ahead of UTC."""
 
 _EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
 _JUST_NOW = timedelta(seconds=2)
-_OPEN_GRAPH = ("article:modified_time", "og:updated_time")
+_OPEN_GRAPH = ("article:modified_time", "og:updated_time", "og:article:modified_time")
+_META = ("dcterms.modified", "dc.date.modified", "dc.modified", "last-modified")
+# Go and Ruby put a space before the zone, and Go and Java add its name.
+_NAMED_ZONE = re.compile(r"(.*:[0-9.]+) ?(?:(Z|[-+][0-9:]{4,5})(?:[ \[].*)?|UTC|GMT)")
+_JAVASCRIPT_ZONE = re.compile(r"GMT(?=[-+][0-9]{4})")
+_UNIX_TIME = re.compile(r"([0-9]{9,10})(?:[0-9]{3})?")
+_LONGEST_DATE = 100
 _NOT_THE_PAGE = re.compile(r"\b(?:WebSite|Organization|Person|Comment|Answer|ImageObject|ListItem)\b")
 
 
@@ -31,8 +40,13 @@ def w3c(moment: datetime) -> str:
 @lru_cache(maxsize=64)  # every answer in one second has the same Date
 def _parse(text: str) -> datetime | None:
     text = text.strip().upper()
+    if len(text) > _LONGEST_DATE:
+        return None
     try:
-        return datetime.fromisoformat(text) if text[:4].isdigit() else parsedate_to_datetime(text)
+        if not text[:4].isdigit():
+            return parsedate_to_datetime(_JAVASCRIPT_ZONE.sub("", text))
+        zoned = _NAMED_ZONE.fullmatch(text)
+        return datetime.fromisoformat(zoned[1] + (zoned[2] or "Z") if zoned else text)
     except (ValueError, OverflowError):
         return None
 
@@ -84,11 +98,23 @@ class Clock:
         return as_w3c(text)
 
 
+def _respelt(text: str) -> str:
+    """Templates escape a date as HTML, or print it as a Unix time or for a reader."""
+    text = " ".join(html.unescape(text[: 10 * _LONGEST_DATE]).split())
+    if unix := _UNIX_TIME.fullmatch(text):
+        return w3c(datetime.fromtimestamp(int(unix[1]), UTC))
+    if _parse(text) is None and (written := DAY.search(text)):
+        return day_of(written) or ""
+    return text
+
+
 def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
     own: list[str] = []
     unnamed: set[str] = set()
     for entity in entities:
         date = entity.get("dateModified")
+        date = date[0] if isinstance(date, list) and len(date) == 1 else date
+        date = date.get("@value") if isinstance(date, dict) else date
         if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
             continue
         if names_page := names_the_page(entity, url):
@@ -119,13 +145,14 @@ def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
 
 def declared_date(
     tree: LexborHTMLParser, entities: Iterable[dict[str, Any]], meta: dict[str, str], url: str, clock: Clock
-) -> tuple[str, str] | None:
-    """The page's own modified date, and which markup gave it."""
-    for source, texts in (
-        ("JSON-LD", _json_ld_dates(entities, url)),
-        ("Open Graph", [meta[name] for name in _OPEN_GRAPH if name in meta]),
-        ("microdata", _microdata_dates(tree)),
+) -> Claim | None:
+    """The modified date in the page's structured data."""
+    for label, texts in (
+        (JSON_LD, _json_ld_dates(entities, url)),
+        (OPEN_GRAPH, [meta[name] for name in _OPEN_GRAPH if name in meta]),
+        (MICRODATA, _microdata_dates(tree)),
+        (META, [meta[name] for name in _META if name in meta]),
     ):
-        if believed := [date for text in texts if (date := clock.believe(text))]:
-            return max(believed), source
+        if believed := [date for text in texts if (date := clock.believe(_respelt(text)))]:
+            return Claim(label, max(believed))
     return None

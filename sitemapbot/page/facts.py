@@ -7,6 +7,7 @@ from typing import Generic, TypeVar
 
 from pydantic import ConfigDict, with_config
 
+from sitemapbot.page.evidence import Claim, DateLink
 from sitemapbot.reasons import Reason
 
 # Other URLs are addresses when a page has just been read, and ids once it is stored.
@@ -83,6 +84,9 @@ class Page(Generic[Ref]):
     """Of a page that was published before, for each block of its outline. The store keeps those that are new."""
     served: str | None = None
     """The time by the server's clock, if that differs from ours."""
+    claims: Sequence[Claim] = ()
+    """Every modified date in the answer. Like `date_links`, they are stored apart, and not loaded with the page."""
+    date_links: Sequence[DateLink] = ()
 
 
 def revalidated(stored: Page[int], headers: Page[int], own_id: int) -> Page[int]:

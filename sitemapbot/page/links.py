@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapbot.page.directives import is_canonical
+from sitemapbot.page.evidence import DateLink, date_link
 from sitemapbot.page.parser import parse_html
 
 _FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
@@ -21,11 +22,14 @@ class Links:
     alternates: dict[str | None, None] = field(default_factory=dict)
     versions: list[tuple[str, str]] = field(default_factory=list)
     """Each hreflang as written, with its address."""
+    for_dates: dict[DateLink, None] = field(default_factory=dict)
 
     def add_relation(
         self, attributes: Mapping[str, str | None], address_of: Callable[[str], str | None], *, in_head: bool
     ) -> None:
         """One `link` element, or one entry of a Link header."""
+        if "type" in attributes and (link := date_link(attributes, address_of)):
+            self.for_dates[link] = None
         href = attributes.get("href")
         relations = (attributes.get("rel") or "").lower().split()
         is_alternate = bool(attributes.get("hreflang"))

@@ -4,6 +4,7 @@ import json
 import re
 from collections import defaultdict
 from collections.abc import Iterator
+from html import unescape
 from typing import Any
 
 from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
@@ -14,6 +15,8 @@ _engine = LexborCSSSelector()  # type: ignore[no-untyped-call]
 
 MAX_NESTING = 5000
 
+_decoder = json.JSONDecoder(strict=False)
+_JSON_START = re.compile(r"\{|\[(?=\s*\{)")
 _CONTAINER = re.compile(
     r"<(/?)(div|ul|ol|dl|section|article|aside|nav|main|header|footer|blockquote|center|details|fieldset|figure"
     r"|table|td|th|li)\b",
@@ -41,12 +44,19 @@ def _entities(data: object) -> Iterator[dict[str, Any]]:
             yield from _entities(entity.get("mainEntity"))
 
 
+def _json_in(script: str) -> object:
+    """Templates wrap it in a comment or CDATA, end it with a semicolon, or escape all its quotes as HTML."""
+    start = _JSON_START.search(script)
+    text = script[start.start() :] if start else ""
+    return _decoder.raw_decode(text if '"' in text else unescape(text))[0]
+
+
 def json_ld_entities(tree: LexborHTMLParser) -> list[dict[str, Any]]:
     entities = []
     for script in tree.tags("script"):
         if "ld+json" in script.attrs.sget("type").lower():
             try:
-                entities += list(_entities(json.loads(script.text(), strict=False)))
+                entities += list(_entities(_json_in(script.text())))
             except (ValueError, RecursionError):
                 continue
     return entities

@@ -12,11 +12,12 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import BLOCK_BREAK, Content, main_content, text_beside
-from sitemapbot.page.dates import Clock, declared_date, is_frozen
+from sitemapbot.page.dates import Clock, as_w3c, declared_date, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.digests import digest_content, pack
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
 from sitemapbot.page.document import parse
+from sitemapbot.page.evidence import HEADER, MOST_DATE_LINKS, TEXT, Claim
 from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.frame import frame_of
@@ -28,6 +29,7 @@ from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, p
 from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
+from sitemapbot.page.visible_date import visible_date
 from sitemapbot.reasons import Reason, reason_for_status
 from sitemapbot.site.addresses import Site, is_on_site
 from sitemapbot.site.families import may_be_a_view
@@ -174,6 +176,7 @@ class _Reading:
         page.links = list(filter(None, links.followed))
         page.nofollow_links = [link for link in links.nofollow if link and link not in links.followed]
         page.alternates = list(filter(None, links.alternates))
+        page.date_links = list(links.for_dates)[:MOST_DATE_LINKS]
         return page
 
     def _read_headers(self) -> None:
@@ -193,7 +196,15 @@ class _Reading:
         if etag and len(etag) < 1000 and etag.isprintable() and not is_frozen(last_modified):
             page.etag = etag
         if date := self._clock.believe(last_modified):
-            page.declared, page.declared_by, page.last_modified = date, "Last-Modified", last_modified
+            page.last_modified = last_modified
+            self._claim(Claim(HEADER, date))
+        elif date := as_w3c(last_modified):
+            page.claims = [Claim(HEADER, date, credible=False)]
+
+    def _claim(self, claim: Claim) -> None:
+        """Each is more trusted than the one before."""
+        page = self._page
+        page.claims, page.declared, page.declared_by = [*page.claims, claim], claim.date, claim.label
 
     def _resolver(self, base: str) -> Callable[[str], str | None]:
         address_of, tokens = self._site.resolver(base, self._answer.encoding), self._answer.tokens
@@ -219,8 +230,11 @@ class _Reading:
         page.title = one_line(next(titles, ""), 500)
         self._links.add_document(tree, address_of)
         entities = json_ld_entities(tree)
+        own = (answer.address, "/", *self._links.canonicals)  # the site's name may be a heading, and a link
+        if shown := visible_date(tree, lambda href: address_of(href) not in own, self._clock):
+            self._claim(Claim(TEXT, shown))
         if declared := declared_date(tree, entities, meta, self._url, self._clock):
-            page.declared, page.declared_by = declared
+            self._claim(declared)
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
         page.actions = pack_actions(tree, answer.address, address_of)

@@ -10,6 +10,7 @@ from sitemapbot.page.extras import Wanted
 from sitemapbot.publish.dating import Dating
 from sitemapbot.publish.entries import Entries
 from sitemapbot.publish.erosion import RUNS_COMPARED, erosion
+from sitemapbot.publish.evidence import weigh_evidence
 from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
 from sitemapbot.publish.indexnow import announce
@@ -19,6 +20,7 @@ from sitemapbot.reports.result import Summary
 from sitemapbot.reports.summary import summarize
 from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.evidence import ListedEvidence
 from sitemapbot.store.families import save_families
 from sitemapbot.store.listed import Listed, Unsent
 from sitemapbot.store.pruning import prune
@@ -54,8 +56,10 @@ class Publication:
         if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES and not self._options.force:
             self._end(Outcome.FAILED, summary)
             raise cannot_start(self._options.url, Reason.LOGIN, "")
+        stamps = weigh_evidence(ListedEvidence(self._store.database, self._run), self._options.lastmod_from)
+        summary = summary if self._options.lastmod == "none" else summary.warned_of(*stamps)
         dating = Dating(self._store.database, self._run, edits)
-        summary = summary.warned_of(*dating.date_pages(by_changes=True))
+        summary = summary.warned_of(*dating.date_pages(by_changes="changes" in self._options.lastmod_from))
         options = self._options
         listed = Listed(
             self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
@@ -81,10 +85,9 @@ class Publication:
             self._store.database.commit()
         shutil.rmtree(candidate_folder, ignore_errors=True)
         names = sorted(batch.staged, key=lambda name: (name != self._destination.main_name, len(name), name))
-        dated = 0 if options.lastmod == "none" else self._verdicts.count_dated()
-        summary = replace(
-            summary, files=list(map(batch.folder.describe, names)), dated=dated, views_removed=guard.views_removed
-        )
+        dated_from = {} if options.lastmod == "none" else self._verdicts.count_dated()
+        summary = replace(summary, dated=sum(dated_from.values()), dated_from=dated_from)
+        summary = replace(summary, files=list(map(batch.folder.describe, names)), views_removed=guard.views_removed)
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
         if not options.force and (eroded := erosion(summary.as_json(), earlier)):
             summary = summary.warned_of(eroded)

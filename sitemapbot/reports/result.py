@@ -48,6 +48,8 @@ class Summary:
     """The largest families of URLs that are not pages: `family`, `kind`, `urls`, `not_fetched` and `samples`."""
     views_removed: int = 0
     """URLs of the old sitemap that have gone because they are views."""
+    dated_from: dict[str, int] = field(default_factory=dict)
+    """How many of the `dated` have their date from each source, as `why` names it."""
 
     @property
     def limited(self) -> bool:
@@ -65,6 +67,8 @@ class Summary:
             return worded([use(option, value)], audience)
 
         yield f"Listed {plural(self.listed, 'page')}, {self.dated:,} with a lastmod."
+        if self.dated_from:
+            yield f"Dates: {', '.join(f'{count:,} from {source}' for source, count in self.dated_from.items())}."
         if self.left_out:
             yield f"Left out {plural(sum(self.left_out.values()), 'URL')}:"
         for reason, count in self.left_out.items():

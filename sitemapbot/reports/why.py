@@ -44,6 +44,8 @@ class Why:
     """An excerpt of its last edit."""
     advice: str = ""
     notes: list[str] = field(default_factory=list)
+    evidence: list[dict[str, str]] = field(default_factory=list)
+    """Each source's date, the most trusted first: `source`, `label`, `date` and `standing`."""
 
     def lines(self) -> Iterator[str]:
         yield f"{self.url} is {'listed' if self.listed else f'not listed: {self.reason}'}."
@@ -57,6 +59,8 @@ class Why:
         if self.listed:
             rows.append(("lastmod", f"{self.lastmod or 'none'} ({self.lastmod_source})"))
             rows.append(("Changed", self.changed or ""))
+        for place, row in enumerate(self.evidence):
+            rows.append(("" if place else "Evidence", f"{row['date']} from {row['label']}: {row['standing']}"))
         rows += [("To change", self.advice), *(("Note", note) for note in self.notes), ("Crawled", self.crawled)]
         yield from (f"  {label:<10} {text}" for label, text in rows if text)
 
@@ -109,6 +113,10 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
         answer.rule, answer.advice = rule_of(line.reason, line.detail), _way_out(Reason(line.reason))
         return
     answer.rule = f"kept although {line.detail}" if line.detail else "an indexable HTML page that is its own canonical"
+    answer.evidence = [
+        {"source": row.source, "label": row.label, "date": row.date, "standing": row.standing or "not weighed yet"}
+        for row in history.evidence(line.id)
+    ]
     if history.options["lastmod"] == "none":
         answer.lastmod_source = "the option lastmod is none"
     elif line.lastmod:

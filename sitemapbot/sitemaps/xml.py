@@ -1,7 +1,8 @@
 """The bytes of a sitemap and of an index."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape
+from html import escape, unescape
 from typing import NamedTuple
 
 from sitemapbot.page.news import Article
@@ -24,6 +25,8 @@ OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
 
 _MOST_BESIDE_THE_LOC = 128
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
+_OUR_ENTRY = re.compile(rb"\n<url><loc>([^<]*)</loc>")
+_LINES_BESIDE_ENTRIES = 3
 
 
 class Url(NamedTuple):
@@ -64,6 +67,16 @@ def url_entry(url: Url) -> bytes:
     for code, href in url.versions.items():
         pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{_escaped(href)}"/>')
     return f"<url>{''.join(pieces)}</url>\n".encode()
+
+
+def is_as_we_write(data: bytes) -> bool:
+    """Whether a list of URLs is one of ours. A single file has no mark, so its layout and its order must tell."""
+    if data.endswith(OUR_MARK):
+        return URLSET_END in data
+    if not (data.startswith(urlset_start()[:-2]) and data.endswith(URLSET_END)):
+        return False
+    locs = [unescape(loc.decode(errors="replace")) for loc in _OUR_ENTRY.findall(data)]
+    return len(locs) == data.count(b"\n") - _LINES_BESIDE_ENTRIES and locs == sorted(locs)
 
 
 def most_plain_bytes(loc: str) -> int:

@@ -11,10 +11,12 @@ from sitemapbot.errors import (
     use,
 )
 from sitemapbot.page.digests import unpack
+from sitemapbot.rules.evidence import Evidence
 from sitemapbot.rules.noise import Noise
 from sitemapbot.site.addresses import Site, bare_host, origin_of
 from sitemapbot.site.robots import Patterns
 from sitemapbot.store.database import Database
+from sitemapbot.store.evidence import load_evidence
 from sitemapbot.store.families import Learnt, load_families
 from sitemapbot.store.noise import load_noise
 from sitemapbot.store.runs import Outcome
@@ -89,6 +91,9 @@ class History:
         for url_id, links, nofollow_links in self._database.rows(sql, self.latest.id) if wanted else ():
             if found := wanted.intersection(unpack(links + nofollow_links)):
                 yield url_id, found
+
+    def evidence(self, url_id: int) -> list[Evidence]:
+        return load_evidence(self._database, url_id)
 
     def families(self) -> list[Learnt]:
         return load_families(self._database, self.latest.id)

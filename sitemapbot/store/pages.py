@@ -16,6 +16,7 @@ from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.rules.outages import damage, is_doubtful
 from sitemapbot.store.contents import key_of, load_outlines, save_outlines
 from sitemapbot.store.database import Database, Row
+from sitemapbot.store.evidence import save_evidence
 from sitemapbot.store.runs import RunRow
 
 _CACHED_IDS = 50_000
@@ -150,12 +151,13 @@ class Pages:
         self, observations: Sequence[Observation], run: RunRow, readers: Readers, *, trust: bool = False
     ) -> list[int]:
         """Returns their URLs' ids. Without `trust`, a doubtful answer replaces no page."""
-        ids = self._urls.intern(
-            chain.from_iterable(
-                (address, page.target or address, *page.links, *page.nofollow_links, *page.alternates)
-                for address, page, _ in observations
-            )
+        for_dates = (link.address for _, page, _ in observations for link in page.date_links)
+        named = chain.from_iterable(
+            (address, page.target or address, *page.links, *page.nofollow_links, *page.alternates)
+            for address, page, _ in observations
         )
+        ids = self._urls.intern(chain(named, for_dates))
+        as_read: dict[int, Page[str]] = {}
         failures: list[Row] = []
         renewed, read = [], []
         published = self._published([ids[observation.address] for observation in observations], readers)
@@ -174,9 +176,11 @@ class Pages:
                     answer = _OBSERVATIONS.dump_json(observation).decode()
                     failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, doubt, answer))
                     continue
+                as_read[url_id] = page
                 excerpts = self._new_excerpts(page, was.content) if was and key != was.content else None
                 row = url_id, run.id, observed, *readers, key, excerpts, *(getattr(facts, name) for name in _FACTS)
                 read.append((url_id, key, outline, (*row, *(pack(getattr(facts, name)) for name in _ID_LISTS))))
+        save_evidence(self._database, as_read, ids)
         save_outlines(self._database, ((key, outline) for _, key, outline, _ in read))
         self._database.execute_many(_SAVE, (row for *_, row in read))
         self._renew(renewed, run.id)

@@ -157,7 +157,8 @@ class PostgresSchema(Database):
             )
 
     def expect_large_queries(self) -> None:
-        self.execute("ANALYZE urls, pages, verdicts, records; SET enable_seqscan = on; SET cursor_tuple_fraction = 1")
+        self.execute("ANALYZE urls, pages, verdicts, records, evidence, date_links")
+        self.execute("SET enable_seqscan = on; SET cursor_tuple_fraction = 1")
 
 
 class PostgresServer:

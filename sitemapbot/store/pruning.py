@@ -33,8 +33,10 @@ def _forget_unseen_pages(database: Database, since: int, kept_runs: set[int]) ->
     for table in ("pages", "faults"):
         sql = f"DELETE FROM {table} WHERE run <= ? AND NOT EXISTS ({seen} AND v.url_id = {table}.url_id)"
         database.execute(sql, since, *kept_runs)
-    database.execute("DELETE FROM records WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = records.url_id)")
-    database.execute("DELETE FROM edits WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = edits.url_id)")
+    for table in ("records", "edits", "evidence", "date_links"):
+        database.execute(
+            f"DELETE FROM {table} WHERE NOT EXISTS (SELECT 1 FROM pages p WHERE p.url_id = {table}.url_id)"
+        )
 
 
 def _forget_unused_contents(database: Database, whole_run: int) -> None:
@@ -56,7 +58,7 @@ def _forget_unused_urls(database: Database) -> None:
         url_id
         for (url_id,) in database.rows(
             """SELECT id FROM urls EXCEPT SELECT url_id FROM verdicts
-               EXCEPT SELECT url_id FROM pages EXCEPT SELECT url_id FROM faults"""
+               EXCEPT SELECT url_id FROM pages EXCEPT SELECT url_id FROM faults EXCEPT SELECT target FROM date_links"""
         )
     }
     if unused:

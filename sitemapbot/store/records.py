@@ -12,12 +12,12 @@ from sitemapbot.store.database import Database
 
 _AT_ONCE = 200
 _VALIDATORS = "NULLIF(COALESCE(p.etag, '') || COALESCE(p.last_modified, ''), '')"
-_DECLARED, _DECLARED_BY, _EVIDENCE = "p.declared", "p.declared_by", ""
+_EVIDENCE = "LEFT JOIN evidence e ON e.url_id = p.url_id AND e.standing = 'won'"
 _SEEN = "CASE WHEN p.served < p.observed THEN p.served ELSE p.observed END"
 _LISTED = f"FROM verdicts v JOIN pages p ON p.url_id = v.url_id {_EVIDENCE} {{}} WHERE v.run = ? AND v.reason IS NULL"
 _DIFFERENCES = f"""
     SELECT r.url_id, u.address, r.lastmod, r.lastmod_source, r.declared, r.since, r.template, r.validators,
-           {_DECLARED}, {_DECLARED_BY}, p.observed, p.served, p.title, p.excerpts, {_VALIDATORS},
+           e.date, e.label, p.observed, p.served, p.title, p.excerpts, {_VALIDATORS},
            d.validators, d.stale_runs, r.content, p.content, d.content
     FROM records r JOIN pages p ON p.url_id = r.url_id JOIN urls u ON u.id = r.url_id {_EVIDENCE}
     LEFT JOIN edits d ON d.url_id = r.url_id WHERE r.url_id IN ({{}})"""
@@ -95,15 +95,15 @@ class Records:
 
     def take_declared_dates(self) -> None:
         """For a run that does not go by changes."""
-        self._set_dates(_DECLARED, _DECLARED_BY)
+        self._set_dates("e.date", "e.label")
 
     def carry_dates_over(self) -> None:
         """A page with no date takes the declared one, unless a crawl had seen the same content before that."""
         since = "COALESCE(r.since, (SELECT MAX(started) FROM runs WHERE outcome = 'published'))"
-        gains = f"r.url_id IS NULL OR (r.lastmod IS NULL AND {_DECLARED} <= {since})"
+        gains = f"r.url_id IS NULL OR (r.lastmod IS NULL AND e.date <= {since})"
         self._set_dates(
-            f"CASE WHEN {gains} THEN {_DECLARED} ELSE r.lastmod END",
-            f"CASE WHEN {gains} THEN {_DECLARED_BY} ELSE r.lastmod_source END",
+            f"CASE WHEN {gains} THEN e.date ELSE r.lastmod END",
+            f"CASE WHEN {gains} THEN e.label ELSE r.lastmod_source END",
         )
 
     def _set_dates(self, date: str, source: str) -> None:
@@ -129,7 +129,7 @@ class Records:
         database.execute_many("UPDATE records SET since = NULL WHERE url_id = ?", ((edit.url_id,) for edit in edits))
         database.execute(
             f"""INSERT INTO records
-                SELECT v.url_id, p.content_reader, p.content, ?, {_DECLARED}, v.lastmod, v.lastmod_source, v.part,
+                SELECT v.url_id, p.content_reader, p.content, ?, e.date, v.lastmod, v.lastmod_source, v.part,
                        {_SEEN}, {_VALIDATORS}
                 {_LISTED.format("")}
                 ON CONFLICT (url_id) DO UPDATE SET

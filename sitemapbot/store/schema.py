@@ -134,5 +134,24 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         # The last robots.txt that could be read, as a JSON string.
         "CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL, fetched TEXT NOT NULL)",
         "ALTER TABLE runs ADD COLUMN forced INTEGER NOT NULL DEFAULT 0",
+        # Each source's modified date for a page.
+        """CREATE TABLE evidence (
+            url_id INTEGER NOT NULL,
+            source TEXT NOT NULL,              -- as `lastmod_from` names it
+            label TEXT NOT NULL,
+            date TEXT NOT NULL,
+            standing TEXT NOT NULL,            -- empty until it has been weighed
+            credible INTEGER NOT NULL DEFAULT 1,
+            PRIMARY KEY (url_id, label)
+        ) WITHOUT ROWID""",
+        """INSERT INTO evidence (url_id, source, label, date, standing)
+           SELECT url_id, CASE declared_by WHEN 'Last-Modified' THEN 'header' ELSE 'page' END, declared_by, declared, ''
+           FROM pages WHERE declared IS NOT NULL""",
+        """CREATE TABLE date_links (
+            url_id INTEGER NOT NULL,
+            target INTEGER NOT NULL,           -- a feed, or a list in WordPress's API
+            post INTEGER NOT NULL,             -- the page's id in that list; 0 for a feed
+            PRIMARY KEY (url_id, target, post)
+        ) WITHOUT ROWID""",
     ),
 )

@@ -127,8 +127,11 @@ class Verdicts:
         sql = f"SELECT 1 FROM verdicts WHERE run = ? AND reason IN ({', '.join('?' * len(reasons))}) LIMIT 1"
         return bool(self._database.value(sql, self._run, *reasons))
 
-    def count_dated(self) -> int:
-        return int(self._database.value("SELECT COUNT(lastmod) FROM verdicts WHERE run = ?", self._run))
+    def count_dated(self) -> dict[str, int]:
+        """By where the date is from, the commonest first."""
+        sql = """SELECT lastmod_source, COUNT(*) FROM verdicts WHERE run = ? AND lastmod IS NOT NULL
+                 GROUP BY lastmod_source ORDER BY 2 DESC, 1"""
+        return dict(self._database.few_rows(sql, self._run))
 
     def by_reason(self) -> dict[Reason | None, Example]:
         return {Reason(why) if why else None: example for why, example in self._examples("v.reason", "TRUE")}

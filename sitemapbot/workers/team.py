@@ -66,6 +66,9 @@ class TeamDriver(Driver):
     def _is_over(self) -> bool:
         return self._working is None or self._working.done()
 
+    async def _wind_up(self) -> None:
+        """Nothing is left: the leader has published."""
+
     def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
         # A failure may be due to the closing itself, so another worker tries again.
         if not (page.reason in FAILURES and is_closing(self.crawler)):
@@ -134,6 +137,8 @@ class TeamDriver(Driver):
         self._supply, leader = worker, Leader(run, worker)
         while not is_closing(self.crawler):
             await self._exchange(leader)
+            if leader.is_done:
+                await self._ask_for_dates()
             if leader.is_done and not is_closing(self.crawler):
                 self._publish_for_all(run, destination)
                 break

@@ -21,7 +21,7 @@ IN_2021 = {"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}
 def publish(site, paths, **options):
     site.routes = {"/": page(outside="".join(f'<a href="{path}"></a>' for path in paths), headers=IN_2021)}
     site.routes["/*"] = page(headers=IN_2021)
-    return site.crawl(force=True, **options)
+    return site.crawl(force=True, lastmod_from="header", **options)
 
 
 def files(site):

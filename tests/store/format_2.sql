@@ -1,10 +1,37 @@
 BEGIN TRANSACTION;
-CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL);
-INSERT INTO "contents" VALUES(3959031385425434540,X'721ACF6EF199AC36F199AC36F199AC36F199AC36C99B91D7EF0008B891DF6FA65BFBBF96');
-INSERT INTO "contents" VALUES(1330076528599079162,X'6D5ADF7FF199AC3633906862');
-INSERT INTO "contents" VALUES(1650888467550530882,X'553F1282');
-INSERT INTO "contents" VALUES(-2721964255587120371,X'');
-INSERT INTO "contents" VALUES(7792577934954529811,X'A502AE53');
+CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL, details BYTEA);
+INSERT INTO "contents" VALUES(1821601886878447126,X'721ACF6EF199AC36F199AC36F199AC36F199AC36C99B91D7EF0008B891DF6FA65BFBBF96',X'CB0FFFFE6AC33CF626E77DDB5F20E3BD13CF9423632606E20100');
+INSERT INTO "contents" VALUES(7258022257890616955,X'05921007',X'CB0FFFFE6AC33CF6262606040000');
+INSERT INTO "contents" VALUES(-8208556848091282671,X'6D5ADF7FF199AC3633906862',X'CB0FFFFE6AC33CF626E77DDB5FEC9D78A69C8901130000');
+INSERT INTO "contents" VALUES(1525351535726898127,X'553F1282',X'CB0FFFFE6AC33CF6262606040000');
+INSERT INTO "contents" VALUES(-2721964255587120371,X'',X'');
+INSERT INTO "contents" VALUES(-2190808173052004369,X'6F57F7EA',X'');
+INSERT INTO "contents" VALUES(-8591099040954794260,X'A502AE53',X'CB0FFFFE6AC33CF6262606040000');
+CREATE TABLE date_links (
+            url_id INTEGER NOT NULL,
+            target INTEGER NOT NULL,           -- a feed, or a list in WordPress's API
+            post INTEGER NOT NULL,             -- the page's id in that list; 0 for a feed
+            PRIMARY KEY (url_id, target, post)
+        ) WITHOUT ROWID;
+CREATE TABLE edits (
+            url_id INTEGER PRIMARY KEY,
+            content BIGINT NOT NULL,
+            validators TEXT,
+            stale_runs INTEGER NOT NULL,       -- in a row, that were served that version again
+            excerpt TEXT NOT NULL
+        );
+INSERT INTO "edits" VALUES(3,7258022257890616955,NULL,0,'New');
+CREATE TABLE evidence (
+            url_id INTEGER NOT NULL,
+            source TEXT NOT NULL,              -- as `lastmod_from` names it
+            label TEXT NOT NULL,
+            date TEXT NOT NULL,
+            standing TEXT NOT NULL,            -- empty until it has been weighed
+            credible INTEGER NOT NULL DEFAULT 1,
+            PRIMARY KEY (url_id, label)
+        ) WITHOUT ROWID;
+INSERT INTO "evidence" VALUES(1,'header','Last-Modified','2021-03-04T10:00:00+00:00','won',1);
+INSERT INTO "evidence" VALUES(3,'header','Last-Modified','2022-05-06T10:00:00+00:00','won',1);
 CREATE TABLE families (
             run INTEGER NOT NULL,
             family TEXT NOT NULL,
@@ -20,10 +47,23 @@ CREATE TABLE faults (
             status INTEGER NOT NULL,
             reason TEXT NOT NULL,
             detail TEXT NOT NULL
-        );
-INSERT INTO "faults" VALUES(2,2,1,500,'server_error','HTTP 500');
+        , answer TEXT);
+INSERT INTO "faults" VALUES(2,2,1,500,'server_error','HTTP 500',NULL);
 CREATE TABLE markup_faults (
             run INTEGER NOT NULL, url_id INTEGER NOT NULL, extension TEXT NOT NULL, fault TEXT NOT NULL
+        );
+CREATE TABLE noise (
+            place BIGINT NOT NULL,
+            wording BIGINT NOT NULL,
+            sign TEXT NOT NULL,
+            name TEXT NOT NULL,
+            example TEXT NOT NULL,
+            pages INTEGER NOT NULL,
+            whole INTEGER NOT NULL,
+            size INTEGER NOT NULL,
+            runs INTEGER NOT NULL,             -- that have learnt it
+            run INTEGER NOT NULL,              -- the last of those
+            PRIMARY KEY (place, wording)
         );
 CREATE TABLE pages (
             url_id INTEGER PRIMARY KEY,
@@ -49,12 +89,12 @@ CREATE TABLE pages (
             alternates BYTEA NOT NULL,
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
-        , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '');
-INSERT INTO "pages" VALUES(1,2,'2026-12-26T10:24:35+00:00',-5716384386244257259,-1927506979591344762,3959031385425434540,200,NULL,'',NULL,0,-6693454248278448731,6871004033655445513,-3129652809369788162,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',7170057973790110077,NULL,X'721ACF6E28000000',X'');
-INSERT INTO "pages" VALUES(2,1,'2026-12-26T10:24:35+00:00',-5716384386244257259,-1927506979591344762,1330076528599079162,200,NULL,'',NULL,16384,5073815570264766480,-3084961058384067076,-3387331389085891206,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',1495100143349247558,NULL,X'6D5ADF7F28000000',X'');
-INSERT INTO "pages" VALUES(3,2,'2026-12-26T10:24:35+00:00',-5716384386244257259,-1927506979591344762,7792577934954529811,200,NULL,'',NULL,16384,7210041969352071805,2889859734161810899,1086489709829149158,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',974735816506160575,NULL,X'A502AE5303000000',X'');
-INSERT INTO "pages" VALUES(4,2,'2026-12-26T10:24:35+00:00',-5716384386244257259,-1927506979591344762,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,X'',X'');
-INSERT INTO "pages" VALUES(6,2,'2026-12-26T10:24:35+00:00',-5716384386244257259,-1927506979591344762,1650888467550530882,200,NULL,'',NULL,16384,1222012505711825639,-410433792579367351,-2845740423546005679,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',3074418997538476168,NULL,X'553F128228000000',X'');
+        , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '', served TEXT, excerpts TEXT);
+INSERT INTO "pages" VALUES(1,2,'2026-12-26T10:58:05+00:00',-5716384386244257259,-1927506979591344762,1821601886878447126,200,NULL,'',NULL,196608,-6693454248278448731,6871004033655445513,-3129652809369788162,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',7170057973790110077,NULL,X'721ACF6E28000000',X'',NULL,NULL);
+INSERT INTO "pages" VALUES(2,1,'2026-12-26T10:58:05+00:00',-5716384386244257259,-1927506979591344762,-8208556848091282671,200,NULL,'',NULL,212992,5073815570264766480,-3084961058384067076,-3387331389085891206,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',1495100143349247558,NULL,X'6D5ADF7F28000000',X'',NULL,NULL);
+INSERT INTO "pages" VALUES(3,2,'2026-12-26T10:58:05+00:00',-5716384386244257259,-1927506979591344762,-8591099040954794260,200,NULL,'',NULL,212992,7210041969352071805,2889859734161810899,1086489709829149158,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',974735816506160575,NULL,X'A502AE5303000000',X'',NULL,'{"1403912869": ["p", "New"]}');
+INSERT INTO "pages" VALUES(4,2,'2026-12-26T10:58:05+00:00',-5716384386244257259,-1927506979591344762,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,X'',X'',NULL,NULL);
+INSERT INTO "pages" VALUES(6,2,'2026-12-26T10:58:05+00:00',-5716384386244257259,-1927506979591344762,1525351535726898127,200,NULL,'',NULL,212992,1222012505711825639,-410433792579367351,-2845740423546005679,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',3074418997538476168,NULL,X'553F128228000000',X'',NULL,NULL);
 CREATE TABLE parts (
             number INTEGER PRIMARY KEY, urls_per_file INTEGER NOT NULL, digest BIGINT NOT NULL, lastmod TEXT
         );
@@ -67,11 +107,12 @@ CREATE TABLE records (
             lastmod TEXT,
             lastmod_source TEXT NOT NULL,
             part INTEGER
-        );
-INSERT INTO "records" VALUES(1,-1927506979591344762,3959031385425434540,-2721964255587120371,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL);
-INSERT INTO "records" VALUES(2,-1927506979591344762,1330076528599079162,-2721964255587120371,NULL,NULL,'',NULL);
-INSERT INTO "records" VALUES(3,-1927506979591344762,7792577934954529811,-2721964255587120371,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL);
-INSERT INTO "records" VALUES(6,-1927506979591344762,1650888467550530882,-2721964255587120371,NULL,NULL,'',NULL);
+        , since TEXT, validators TEXT);
+INSERT INTO "records" VALUES(1,-1927506979591344762,1821601886878447126,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-26T10:58:05+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT');
+INSERT INTO "records" VALUES(2,-1927506979591344762,-8208556848091282671,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-26T10:58:05+00:00',NULL);
+INSERT INTO "records" VALUES(3,-1927506979591344762,-8591099040954794260,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-26T10:58:05+00:00','Fri, 06 May 2022 10:00:00 GMT');
+INSERT INTO "records" VALUES(6,-1927506979591344762,1525351535726898127,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-26T10:58:05+00:00',NULL);
+CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL, fetched TEXT NOT NULL);
 CREATE TABLE runs (
             id INTEGER PRIMARY KEY,
             started TEXT NOT NULL,
@@ -84,9 +125,9 @@ CREATE TABLE runs (
             limited INTEGER,                   -- whether max_pages or max_depth cut it short
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
-        );
-INSERT INTO "runs" VALUES(1,'2026-12-26T10:24:35+00:00',0,-8455464239588083749,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "keep_params": [], "lastmod": "date"}, "robots": "", "read_sitemaps": false}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpdzl8z7iz/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0}');
-INSERT INTO "runs" VALUES(2,'2026-12-26T10:24:35+00:00',1,-8455464239588083749,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "keep_params": [], "lastmod": "date"}, "robots": "", "read_sitemaps": false}','published',0,-2721964255587120371,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpdzl8z7iz/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down"}], "learnt": [], "views_removed": 0}');
+        , forced INTEGER NOT NULL DEFAULT 0);
+INSERT INTO "runs" VALUES(1,'2026-12-26T10:58:05+00:00',0,-8455464239588083749,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "robots": "", "read_sitemaps": false}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpqvqfbfnu/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "dated_from": {"Last-Modified": 1}}',0);
+INSERT INTO "runs" VALUES(2,'2026-12-26T10:58:05+00:00',1,-8455464239588083749,'https://example.com','https://example.com','{"options": {"include": [], "exclude": [], "unlisted": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "robots": "", "read_sitemaps": false}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpqvqfbfnu/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down"}], "learnt": [], "views_removed": 0, "dated_from": {"Last-Modified": 2}}',0);
 CREATE TABLE sitemapbot_format (version INTEGER NOT NULL);
 INSERT INTO "sitemapbot_format" VALUES(2);
 CREATE TABLE unsent (address TEXT PRIMARY KEY, run INTEGER NOT NULL);

@@ -115,7 +115,7 @@ def test_a_delay_spaces_the_requests(site, crawl, rules, options):
     crawl(**options)
     # A lower bound on the whole, which a busy machine cannot undercut.
     gaps = [later.at - earlier.at for earlier, later in pairwise(site.requests)]
-    assert len(gaps) == 5
+    assert len(gaps) == 6
     assert sum(gaps) > 2
 
 

@@ -92,4 +92,5 @@ def test_the_http_cache_keeps_pages_but_no_refusal_and_no_secret(site, crawl, tm
     assert b"<title>" in kept and b"hunter2" not in kept and b"bWU6aHVudGVyMg" not in kept
 
     crawl(*cache, **secrets, state=tmp_path / "other")
-    assert (site.paths, crawl.listed) == ([], {"/", "/tagged", "/busy", "/flaky"})
+    # Only a run that finds new pages looks for their dates, so the cache has no sitemap.
+    assert (site.paths, crawl.listed) == (["/sitemap.xml"], {"/", "/tagged", "/busy", "/flaky"})

@@ -1,6 +1,7 @@
 """Runs everything below Scrapy, on a real store, with the test deciding the order of the answers."""
 
 import random
+from contextlib import suppress
 from datetime import UTC, datetime
 from pathlib import Path
 
@@ -35,6 +36,8 @@ class OfflineSite:
         self.origin = ORIGIN
         self.routes = {}
         self.requests = []
+        self.date_requests = []
+        """The addresses of the feeds and other files that were asked for dates."""
         self.output = folder / "sitemap.xml"
         self.state = folder / "state"
         self.verdicts = {}
@@ -45,7 +48,7 @@ class OfflineSite:
         options = Options.parse({"url": self.origin, "output": str(self.output), "state": str(self.state), **given})
         scope = Scope(Site.of(self.origin, options), Robots(robots), options)
         reader, shuffle = Reader(scope.site, options.content, Wanted.by(options)), random.Random(seed)
-        self.requests = []
+        self.requests, self.date_requests = [], []
         self.options = options
         store = open_store(options)
         self.candidate_folder = store.candidate_folder
@@ -59,6 +62,8 @@ class OfflineSite:
                 ticket = waiting.pop(shuffle.randrange(len(waiting)))
                 run.frontier.record(ticket.address, _read(reader, self._answer(ticket)))
                 waiting += run.frontier.take(16 - len(waiting))
+            with suppress(StopIteration):  # nothing in it waits, so it needs no event loop
+                run.ask_for_dates(self._get).send(None)
             return run.publish(self.indexnow_endpoint)
         finally:
             self.verdicts = {
@@ -83,6 +88,13 @@ class OfflineSite:
         return Answer(
             ticket.address, reply.status, headers, datetime.now(UTC), reply.body, wants_excerpts=ticket.may_be_published
         )
+
+    async def _get(self, address, most_bytes):
+        self.date_requests.append(address)
+        reply = reply_to(Request(address, {"If-None-Match": None}), self.routes)
+        headers = {name.lower(): [value] for name, value in reply.headers.items()}
+        body = reply.body if isinstance(reply.body, bytes) else reply.body.encode()
+        return Answer(address, reply.status, headers, datetime.now(UTC)), body
 
     @property
     def dates(self):

@@ -1,0 +1,177 @@
+"""Asks the site's API, feeds and sitemap for dates, once its pages have been crawled."""
+
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
+from contextlib import suppress
+from typing import NamedTuple
+
+from sitemapbot.page.dates import Clock
+from sitemapbot.page.decoding import UnreadableError, contained, decode
+from sitemapbot.page.evidence import API, FEED, SITEMAP, SOURCES
+from sitemapbot.page.feeds import feed_dates, post_dates
+from sitemapbot.page.reader import Answer
+from sitemapbot.publish.evidence import weigh_evidence
+from sitemapbot.reasons import Reason
+from sitemapbot.rules.evidence import LEAST_UNANIMOUS_PAGES, RANKS
+from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
+from sitemapbot.site.scope import Scope
+from sitemapbot.sitemaps.parsing import SitemapFile
+from sitemapbot.sitemaps.reading import SitemapTree, Source, UnreadableSitemapError, unpacked
+from sitemapbot.sitemaps.xml import MAX_BYTES, is_as_we_write
+from sitemapbot.store.evidence import ListedEvidence
+
+Get = Callable[[str, int], Awaitable[tuple[Answer, bytes] | None]]
+"""Takes an address and the most bytes to read. Gives the answer and its body, or None if there was none."""
+
+_LEAST_REQUESTS, _PAGES_PER_REQUEST = 10, 20
+_MOST_HOPS = 3
+_MOST_FEED_BYTES = 10 * 2**20
+_POSTS_AT_ONCE = 100  # the most that WordPress gives
+_REFUSALS = (429, 503)
+_UNRANKED = len(RANKS)
+
+
+class _File(NamedTuple):
+    url: str
+    content_type: str | None
+    body: bytes
+    clock: Clock
+
+    def text(self) -> str:
+        return decode(self.content_type, self.body)[1]
+
+
+class _SourceFailsError(Exception):
+    """Its further requests would fare no better."""
+
+
+class Inquiry:
+    """A source is asked only while it could date a page that no better one has."""
+
+    def __init__(self, stored: ListedEvidence, scope: Scope, wanted: Collection[str], get: Get) -> None:
+        self._stored = stored
+        self._scope = scope
+        self._site = scope.site
+        self._wanted = wanted
+        self._get = get
+        self._fetched = stored.count_fetched()
+        self._requests_left = max(_LEAST_REQUESTS, self._fetched // _PAGES_PER_REQUEST)
+        self._asked: set[str] = set()
+        self._open: dict[int, int] = {}
+        """For each page to be dated, the rank of its best evidence so far."""
+        self._has_news = self._is_weighed = False
+
+    async def make(self) -> None:
+        self._stored.forget_outdated()
+        for label, ask in ((API, self._ask_api), (FEED, self._ask_feeds), (SITEMAP, self._ask_sitemaps)):
+            if SOURCES[label] in self._wanted:
+                if not self._is_weighed:  # what the last source gave may be a stamp
+                    self._weigh()
+                self._open = {url_id: rank for url_id, rank in self._open.items() if rank > RANKS[label]}
+                with suppress(_SourceFailsError):
+                    await ask()
+
+    def _weigh(self) -> None:
+        weigh_evidence(self._stored, self._wanted)
+        self._is_weighed, self._open = True, {}
+        for url_id, is_new, label in self._stored.to_be_dated():
+            self._open[url_id] = RANKS[label] if label else _UNRANKED
+            self._has_news |= bool(is_new)
+
+    async def _ask_api(self) -> None:
+        lists: defaultdict[str, defaultdict[int, list[int]]] = defaultdict(lambda: defaultdict(list))
+        for url_id, address, post in self._stored.posts():
+            if url_id in self._open:
+                lists[address][post].append(url_id)
+        for address, pages in lists.items():
+            posts = list(pages)
+            for start in range(0, len(posts), _POSTS_AT_ONCE):
+                batch = ",".join(map(str, posts[start : start + _POSTS_AT_ONCE]))
+                query = f"include={batch}&per_page={_POSTS_AT_ONCE}&_fields=id,modified_gmt"
+                file = await self._fetch(f"{address}{'&' if '?' in address else '?'}{query}", _MOST_FEED_BYTES)
+                if file is None:
+                    break
+                with suppress(UnreadableError):
+                    dates = ((post, file.clock.believe(text)) for post, text in post_dates(file.text()))
+                    self._save(API, {url_id: date for post, date in dates if date for url_id in pages.get(post, ())})
+
+    async def _ask_feeds(self) -> None:
+        # Half the requests are left for the sitemap: every tag, or every post, may have a feed.
+        spare = self._requests_left // 2
+        dates: dict[str, str] = {}
+        for address in self._stored.feeds(most=self._requests_left):
+            if self._open and self._requests_left > spare and (file := await self._fetch(address, _MOST_FEED_BYTES)):
+                with suppress(UnreadableError):
+                    self._save_by_address(FEED, self._believed(file, self._feed_entries(file)), dates)
+
+    def _feed_entries(self, file: _File) -> Iterator[tuple[str | None, str]]:
+        for base, href, date in feed_dates(file.text()):
+            base_address = self._site.address(base, file.url) if base else None
+            yield self._site.address(href, self._site.url(base_address) if base_address else file.url), date
+
+    async def _ask_sitemaps(self) -> None:
+        # A guess is not repeated until the site changes, nor made where a stamp could not be told from a date.
+        may_guess = self._has_news and self._fetched >= LEAST_UNANIMOUS_PAGES
+        tree = SitemapTree(self._scope.robots.sitemaps or (["/sitemap.xml"] if may_guess else []))
+        our_indexes: list[Source] = []
+        for source in tree:
+            address = self._site.address(str(source.location))
+            if not (self._open and address) or source.parent in our_indexes:
+                continue
+            if file := await self._fetch(address, MAX_BYTES):
+                with suppress(UnreadableError, UnreadableSitemapError):
+                    # Our own dates are no evidence: with a lost state, they would hide every edit since.
+                    if not is_as_we_write(data := unpacked(file.body)):
+                        self._save_by_address(SITEMAP, self._believed(file, self._entries(data, source, tree)), {})
+                    elif source.parent:
+                        our_indexes.append(source.parent)
+
+    def _entries(self, data: bytes, source: Source, tree: SitemapTree) -> Iterator[tuple[str | None, str]]:
+        sitemap = SitemapFile(data)
+        for entry in sitemap.entries():
+            if sitemap.kind == "sitemapindex":
+                tree.add_part(source, entry)
+            elif entry.loc and entry.element is not None and (date := entry.element.findtext("{*}lastmod")):
+                yield self._site.address(entry.loc), date
+
+    @staticmethod
+    def _believed(file: _File, entries: Iterable[tuple[str | None, str]]) -> list[tuple[str, str]]:
+        with contained():
+            return [(address, date) for address, text in entries if address and (date := file.clock.believe(text))]
+
+    def _save_by_address(self, label: str, entries: list[tuple[str, str]], newest: dict[str, str]) -> None:
+        """Of several dates for a page, here or in `newest`, the latest counts."""
+        for address, date in entries:
+            newest[address] = max(date, newest.get(address, ""))
+        ids = self._stored.ids_of([address for address, _ in entries])
+        self._save(label, {url_id: newest[address] for address, url_id in ids.items()})
+
+    def _save(self, label: str, dates: dict[int, str]) -> None:
+        self._stored.save(label, dates)
+        for url_id in dates:
+            self._is_weighed = False
+            self._open.pop(url_id, None)
+
+    async def _fetch(self, address: str | None, most_bytes: int) -> _File | None:
+        for _ in range(_MOST_HOPS):
+            if address is None or address in self._asked or self._is_refused(address):
+                break
+            if self._requests_left < 2:  # a refused request is made twice
+                raise _SourceFailsError
+            self._asked.add(address)
+            got, url = await self._get(address, most_bytes), self._site.url(address)
+            is_refused = got is not None and got[0].status in _REFUSALS
+            self._requests_left -= 1 + is_refused
+            if got is None or is_refused:
+                raise _SourceFailsError
+            answer, body = got
+            if answer.status == 200:
+                clock = Clock(answer.received, answer.header("date"), answer.header("age"))
+                return _File(url, answer.header("content-type"), body, clock)
+            location = answer.header("location") if answer.status in REDIRECT_STATUSES else None
+            address = self._site.address(header_href(location), url) if location else None
+        return None
+
+    def _is_refused(self, address: str) -> bool:
+        refusal = self._scope.refusal(address)
+        return refusal is not None and refusal[0] is not Reason.ASSET  # a sitemap may end in .gz
