@@ -15,7 +15,8 @@ MENU = "<nav><a href=/>a</a><a href=/other/1>b</a><a href=/other/2>c</a></nav></
 
 def healthy(path, edition=0):
     links = [*HUBS, *OTHERS] if path == "/" else LEAVES.get(path, ())
-    headers = {"ETag": f'"{edition}"', "Last-Modified": f"Mon, 01 Jan {2001 + edition} 00:{len(path):02}:00 GMT"}
+    hour = sum(path.encode()) % 24
+    headers = {"ETag": f'"{edition}"', "Last-Modified": f"01 Jan {2001 + edition} {hour:02}:00 GMT"}
     return page(*links, title=path, body=f"<p>{words_for((path, edition))}", outside=MENU, headers=headers)
 
 
