@@ -49,6 +49,10 @@ class Yield:
     productive_at: int
     """The depth of the last productive page on the way to it."""
 
+    @property
+    def unproductive_clicks(self) -> int:
+        return self.depth - self.productive_at
+
 
 class Traps(Generic[_Lead]):
     def __init__(self, take_up: Callable[[int, _Lead], bool]) -> None:

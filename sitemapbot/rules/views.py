@@ -1,6 +1,7 @@
 """Whether a URL is a page, or only a view of its base: the same URL without a parameter or its last segment."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence, Set
 from dataclasses import dataclass
 from functools import cached_property
@@ -94,13 +95,21 @@ class Comparison:
         is_an_empty_list = self.dropped and not self.added
         return prose >= PROSE or not self._blocks or (2 * len(unseen) > len(self._blocks) and not is_an_empty_list)
 
-    def has_a_title_of_its_own(self, others: Sequence["Comparison"]) -> bool:
-        return bool(self._title_words.difference(*(other._title_words for other in others if other is not self)))
+    def has_a_title_of_its_own(self, shared: Set[str | int]) -> bool:
+        return not self._title_words <= shared
 
-    def has_words_of_its_own(self, seen: Set[int], others: Sequence["Comparison"]) -> bool:
-        """A notice that the other members show too is not its own."""
-        blocks = set(self._phrases).difference(*(other._phrases for other in others if other is not self))
-        return self.has_a_title_of_its_own(others) or any(block not in seen for block in blocks)
+    def has_words_of_its_own(self, seen: Set[int], shared: Set[str | int]) -> bool:
+        return self.has_a_title_of_its_own(shared) or any(
+            block not in seen and block not in shared for block in self._phrases
+        )
+
+    @staticmethod
+    def shared_by(samples: Sequence["Comparison"]) -> set[str | int]:
+        """The words of titles, and the notices, that several show. They are no sample's own."""
+        counts: Counter[str | int] = Counter()
+        for sample in samples:
+            counts.update([*sample._title_words, *sample._phrases])
+        return {part for part, count in counts.items() if count > 1}
 
 
 def are_pages(samples: Sequence[Comparison], seen: Set[int], *, is_final: bool) -> bool:
@@ -111,7 +120,8 @@ def are_pages(samples: Sequence[Comparison], seen: Set[int], *, is_final: bool) 
         doubtful = [sample for sample in doubtful if not sample.lists_other_pages]
     if any(sample.has_much_of_its_own(seen) for sample in doubtful):
         return True
-    if sum(sample.has_a_title_of_its_own(samples) for sample in samples) >= _TITLES_OF_A_CATALOGUE:
+    shared = Comparison.shared_by(samples)
+    if sum(sample.has_a_title_of_its_own(shared) for sample in samples) >= _TITLES_OF_A_CATALOGUE:
         return True
-    worded = sum(sample.has_words_of_its_own(seen, samples) for sample in doubtful)
+    worded = sum(sample.has_words_of_its_own(seen, shared) for sample in doubtful)
     return (is_final or worded > 1) and 2 * worded > len(samples)

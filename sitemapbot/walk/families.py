@@ -14,6 +14,7 @@ from sitemapbot.page.digests import unpack
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.rules.listing import Ruling
+from sitemapbot.rules.traps import MAX_UNPRODUCTIVE_CLICKS
 from sitemapbot.rules.views import Comparison, are_pages
 from sitemapbot.site.families import folders_above, parameters_of, without
 from sitemapbot.site.urls import path_of
@@ -339,6 +340,7 @@ class Families:
 
     def _follow_sample(self, family: Family, sample: Sample) -> None:
         """A sample that goes on with a list is followed to the next of its family, as a cursor must be."""
+        clicks = sample.onward.came_from.unproductive_clicks if sample.onward and sample.onward.came_from else 0
         address, links = sample.seen.address, sample.seen.page.links
         added = sample.comparison.added if sample.comparison else self._others(links, address, path_of(address))
         goes_on = not added <= family.listed and (sample.comparison is not None or sample.seen.page.status == 200)
@@ -346,7 +348,7 @@ class Families:
         before = len(family.held)
         self._follow_links_of(sample)
         new = [url_id for url_id, held in list(family.held.items())[before:] if self._is_of(family, held.address)]
-        if goes_on and len(new) == 1:
+        if goes_on and len(new) == 1 and clicks < MAX_UNPRODUCTIVE_CLICKS:
             self._release(family, new[0])
 
     def _is_of(self, family: Family, address: str) -> bool:

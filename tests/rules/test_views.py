@@ -7,6 +7,7 @@ from tests.support.offline import ORIGIN, OfflineSite
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
 ITEMS = numbered(30, "/item-")
+TEMPLATE = "".join(f"<p>{words_for(line)}</p>" for line in range(40))
 
 
 def prose(seed):
@@ -172,3 +173,15 @@ def test_what_is_learnt_depends_on_neither_timing_nor_interruptions(tmp_path, se
         pass
     assert one.verdicts == other.verdicts
     assert one.listed == SHOP_PAGES | {f"{item}?hl=fr" for item in ITEMS if "?hl=fr" in suffixes}
+
+
+@pytest.mark.parametrize("head", ["", NOINDEX])
+@pytest.mark.parametrize("day", [Reply(404), page(head=NOINDEX), page(text="Nothing today")])
+def test_a_cursor_that_lists_new_urls_for_ever_is_cut(offline, head, day):
+    def month(request):
+        at = int(query(request)["m"])
+        return page(f"/cal?m={at + 1}", f"/day/{at}", text="Calendar", body=TEMPLATE, head=head)
+
+    offline.routes = {"/": page("/cal"), "/cal": page("/cal?m=1", text="Calendar", body=TEMPLATE), "/day/*": day}
+    offline.routes["/cal?*"] = month
+    assert offline.crawl(stop_after=120)
