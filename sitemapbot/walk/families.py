@@ -150,8 +150,13 @@ class Families:
             return False
         sample = self._compared(seen, reason, replace(onward, behind=family), bases)
         if family.is_open:
+            if not (family.is_proven or reason):
+                family.is_proven = not sample.comparison or are_pages([sample.comparison], self._blocks, is_final=True)
             self._judge_in_open_family(family, sample, reason)
-            return False
+            if family.is_proven:
+                return False
+            self._follow_links_of(sample)  # a page behind it proves the family for the next run
+            return True
         family.samples.append(sample)
         self._unsettled[family] = None
         if reason and sample.base is None and lead.came_from:
@@ -312,16 +317,22 @@ class Families:
         family = next((each for each in self._unsettled if each.has_digits), next(iter(self._unsettled)))
         if are_pages(family.comparisons, self._blocks, is_final=True) or self._holds_records(family):
             self.prove(family)
-        elif self._before.get(family.name) is Kind.PAGES:
-            self._open(family)  # tonight's samples may be an outage
         elif waiting := [sample for sample in family.samples if sample.onward]:
             for sample in waiting:
                 if sample.comparison:
                     self._follow_base_of(sample)
                 self._follow_sample(family, sample)
-        elif not self._thin_out(family):
+        elif self._thin_out(family):
+            pass
+        elif self._held_pages(family):
+            self._open(family)  # last of all, so that a site which has not changed is walked as before
+        else:
             del self._unsettled[family]
         return True
+
+    def _held_pages(self, family: Family) -> bool:
+        """In the last run. Tonight's samples may be an outage, or miss its few pages."""
+        return self._before.get(family.name) is Kind.PAGES
 
     def _holds_records(self, family: Family) -> bool:
         """Its members are not what their bases show, and it has not shown that they filter a list."""
@@ -360,7 +371,7 @@ class Families:
         waiting = [url_id for url_id in family.unsampled if url_id in family.held]
         family.unsampled = []
         if waiting:
-            if family.name in self._before:  # it was thinned out before, so one will do, and another each run
+            if family.name in self._before and not self._held_pages(family):  # one will do, and another each run
                 chosen = [waiting[self._run % len(waiting)]]
             else:
                 chosen = waiting[:: -isqrt(len(waiting))]
@@ -383,9 +394,8 @@ class Families:
             for sample in list(family.samples):
                 self._follow_links_of(sample)
         for family in list(self._unsettled):
-            if are_pages(family.comparisons, self._blocks, is_final=True) or not (
-                family.is_closed or family.comparisons
-            ):
+            is_unknown = not (family.is_closed or family.comparisons)
+            if is_unknown or self._held_pages(family) or are_pages(family.comparisons, self._blocks, is_final=True):
                 self._open(family)
         self._unsettled.clear()
 

@@ -185,3 +185,13 @@ def test_a_cursor_that_lists_new_urls_for_ever_is_cut(offline, head, day):
     offline.routes = {"/": page("/cal"), "/cal": page("/cal?m=1", text="Calendar", body=TEMPLATE), "/day/*": day}
     offline.routes["/cal?*"] = month
     assert offline.crawl(stop_after=120)
+
+
+@pytest.mark.parametrize(
+    "rare", [page(text=prose("fr")), page(text=prose("/item-5"), outside="<nav><a href=/behind>x</a></nav>")]
+)
+def test_a_page_that_a_later_sample_finds_stays_listed(offline, rare):
+    offline.routes = {"/": page(*ITEMS[:12]), "/item-*": article("?hl=fr"), "/item-5?hl=fr": rare, "/behind": page()}
+    counts = [offline.crawl().listed for _ in range(8)]
+    assert 13 == counts[0] < counts[-1]
+    assert counts == sorted(counts)
