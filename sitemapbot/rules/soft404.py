@@ -4,6 +4,7 @@ from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
 from sitemapbot.page.facts import Mark, Page, Ref
+from sitemapbot.page.phrases import PROSE, unpack_phrases
 from sitemapbot.reasons import Reason
 from sitemapbot.site.scope import Scope
 from sitemapbot.site.urls import folder_of
@@ -12,6 +13,7 @@ MADE_UP_NAME = "sitemapbot-no-such-page-qzxv"
 
 _MOST_SECTIONS, _MOST_PROBES, _MOST_GISTS = 20_000, 100, 200
 _LONG_FOR_EACH_BRIEF = 3
+_MORE_THAN_AN_APOLOGY = 3 * PROSE
 _PERMANENT = (301, 308)
 
 
@@ -93,6 +95,12 @@ class Sections:
 
     def suspects(self) -> list[str]:
         return [made_up for made_up, section in self._sections.items() if section.is_suspect][:_MOST_PROBES]
+
+
+def may_be_the_default(made_up: Page[int], page: Page[int]) -> bool:
+    """Many sites answer an unknown language or record with their first one. Its copies are merged as duplicates."""
+    is_long = sum(size for _, size in unpack_phrases(made_up.phrases)) >= _MORE_THAN_AN_APOLOGY
+    return is_long and made_up.substance == page.substance and not made_up.marks & Mark.SAYS_NOT_FOUND
 
 
 def shown_in_section(made_up: str, pages: Iterable[tuple[int, str]]) -> Iterator[int]:

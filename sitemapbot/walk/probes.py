@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from sitemapbot.reasons import Reason
-from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, Sections, shown_in_section
+from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, Sections, may_be_the_default, shown_in_section
 from sitemapbot.site.scope import Scope
 from sitemapbot.store.pages import Stored
 from sitemapbot.store.store import Store
@@ -75,4 +75,7 @@ class Probes:
         if MADE_UP_NAME not in shown.address:
             yield from sections.only_redirected_to.intersection([shown.id])
         elif shown.page.target is None or shown.page.target == shown.id:  # or it names the real page that it shows
-            yield from shown_in_section(made_up, verdicts.listed_with_gist(shown.page.gist))
+            alike = list(shown_in_section(made_up, verdicts.listed_with_gist(shown.page.gist)))
+            first = self._store.pages.load(alike[:1]).values()
+            if not any(stored.page and may_be_the_default(shown.page, stored.page) for stored in first):
+                yield from alike

@@ -195,3 +195,10 @@ def test_a_page_that_a_later_sample_finds_stays_listed(offline, rare):
     counts = [offline.crawl().listed for _ in range(8)]
     assert 13 == counts[0] < counts[-1]
     assert counts == sorted(counts)
+
+
+def test_the_page_that_an_unknown_value_falls_back_to_is_no_soft_404(offline):
+    offline.routes = {"/": page("/doc?hl=de", "/doc?hl=en", "/doc?hl=fr"), "/doc": Reply(404)}
+    offline.routes |= {"/doc?hl=*": page(text=prose("en") * 8), "/doc?hl=fr": page(text=prose("fr") * 8)}
+    offline.crawl()
+    assert offline.listed == {"/", "/doc?hl=de", "/doc?hl=fr"}
