@@ -85,6 +85,8 @@ def emptiness(content: Content) -> int:
     """The marks of a page that may be no more than a form or an empty state."""
     if not content.is_shorter_than(_AROUND_A_FORM if content.fields else _A_LINE):
         return 0
+    if any(len(block) >= PROSE for block in _blocks(content.text)):  # a paragraph, where a form has only labels
+        return 0
     if _CONTACT.search(content.text) or any(not is_icon(node) for node in content.media_nodes):
         return 0
     if any(link.attrs.sget("href").startswith(("mailto:", "tel:")) for link in content.link_nodes):

@@ -9,7 +9,7 @@ from sitemapbot.page.facts import Mark, Page
 from sitemapbot.page.phrases import action_key
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.listing import Ruling
-from sitemapbot.rules.views import words_of
+from sitemapbot.rules.views import terms_of
 from sitemapbot.site.families import without_numbers
 from sitemapbot.site.urls import path_of
 
@@ -69,7 +69,7 @@ class EmptyPages:
             self._bare[url_id] = action_key(address)
         else:
             # "Review of X" names what it was reached from, and a short post has a title of its own.
-            subject = frozenset(words_of(page.title) - words_of(trail.title if trail else ""))
+            subject = frozenset(terms_of(page.title) - terms_of(trail.title if trail else ""))
             self._forms[page.form, page.gist, subject].append((url_id, trail.url_id if trail else None))
 
     def _follow_pager(self, url_id: int, address: str, page: Page[int], trail: Trail) -> int | None:

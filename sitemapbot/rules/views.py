@@ -13,12 +13,17 @@ from sitemapbot.page.phrases import PROSE, unpack_phrases
 
 _MOST = 0.75
 _TITLES_OF_A_CATALOGUE = 6
-_WORD = re.compile(r"(?<!\w)[^\W\d_]+(?!\w)")
+_WORD = re.compile(r"[^\W_]+")
+
+
+def terms_of(text: str) -> set[str]:
+    """Its words and numbers."""
+    return set(_WORD.findall(text.lower()))
 
 
 def words_of(text: str) -> set[str]:
     """Less those that hold a digit."""
-    return set(_WORD.findall(text.lower().replace("_", " ")))
+    return {term for term in terms_of(text) if not any(map(str.isdecimal, term))}
 
 
 @dataclass

@@ -202,3 +202,18 @@ def test_the_page_that_an_unknown_value_falls_back_to_is_no_soft_404(offline):
     offline.routes |= {"/doc?hl=*": page(text=prose("en") * 8), "/doc?hl=fr": page(text=prose("fr") * 8)}
     offline.crawl()
     assert offline.listed == {"/", "/doc?hl=de", "/doc?hl=fr"}
+
+
+def test_short_pages_with_a_form_are_pages(offline):
+    form = "<form><input name={}></form>"
+    rooms = {
+        f"/room-{at}": page(title=f"Room {at}", text=f"Room {at}", body=form.format("nights")) for at in range(1, 5)
+    }
+    offline.routes = {
+        "/": page("/loan", "/guanyu", *rooms),
+        "/loan": page(text=prose(1) + prose(2), body=form.format("sum")),
+        "/guanyu": page(text="我们是一家专门制作手工家具的小公司" * 5, body=form.format("name")),
+        **rooms,
+    }
+    offline.crawl()
+    assert offline.listed == offline.routes.keys()
