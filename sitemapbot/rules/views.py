@@ -12,6 +12,7 @@ from sitemapbot.page.facts import Page
 from sitemapbot.page.phrases import PROSE, unpack_phrases
 
 _MOST = 0.75
+_ROWS = 5
 _TITLES_OF_A_CATALOGUE = 6
 _WORD = re.compile(r"[^\W_]+")
 
@@ -52,7 +53,25 @@ class Comparison:
 
     @cached_property
     def _title_words(self) -> set[str]:
+        if self._names_something_else:
+            return terms_of(self.page.title) - terms_of(self.base.title)
         return words_of(self.page.title) - words_of(f"{self.base.title} {unquote_plus(self.address)}")
+
+    @cached_property
+    def _names_something_else(self) -> bool:
+        """A view adds to its base's title. Only a filter changes it, by counting what is left."""
+        own, theirs = terms_of(self.page.title), terms_of(self.base.title)
+        return bool(own - theirs and theirs - own) and not self.dropped
+
+    @cached_property
+    def _swaps_rows(self) -> bool:
+        """However much of a template the two share."""
+        return self.adds_rows and len(self._base_blocks - self._blocks) >= _ROWS
+
+    @property
+    def _has_other_rows(self) -> bool:
+        """Where rows are links, the links tell more."""
+        return self._swaps_rows and not (self.added or self.dropped)
 
     @property
     def is_the_same(self) -> bool:
@@ -66,7 +85,12 @@ class Comparison:
         has_most = shared >= _MOST * len(self._base_blocks) > 0 or (
             theirs and theirs <= self._blocks and not self.dropped
         )
-        return bool(has_most) and sum(self._phrases.values()) < PROSE
+        is_another = self._names_something_else or self._has_other_rows
+        return bool(has_most) and sum(self._phrases.values()) < PROSE and not is_another
+
+    @property
+    def adds_rows(self) -> bool:
+        return len(self._blocks - self._base_blocks) >= _ROWS
 
     @property
     def has_the_title_of_the_base(self) -> bool:
@@ -86,7 +110,8 @@ class Comparison:
     @property
     def goes_on_from_the_base(self) -> bool:
         """It lists other pages in place of the base's, as a second page does."""
-        return bool(self.added and self.dropped) and 5 * len(self._blocks - self._base_blocks) >= len(self._blocks)
+        is_much = self._swaps_rows or 5 * len(self._blocks - self._base_blocks) >= len(self._blocks)
+        return bool(self.added and self.dropped) and is_much
 
     @property
     def lists_other_pages(self) -> bool:
@@ -98,7 +123,9 @@ class Comparison:
         unseen = [block for block in self._blocks - self._base_blocks if block not in seen]
         prose = sum(size for block, size in self._phrases.items() if block not in seen)
         is_an_empty_list = self.dropped and not self.added
-        return prose >= PROSE or not self._blocks or (2 * len(unseen) > len(self._blocks) and not is_an_empty_list)
+        has_new_rows = self._has_other_rows and len(unseen) >= _ROWS
+        is_mostly_new = 2 * len(unseen) > len(self._blocks) and not is_an_empty_list
+        return prose >= PROSE or not self._blocks or has_new_rows or is_mostly_new
 
     def has_a_title_of_its_own(self, shared: Set[str | int]) -> bool:
         return not self._title_words <= shared

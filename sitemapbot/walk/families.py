@@ -149,6 +149,7 @@ class Families:
             self._sample_another(family)
             return False
         sample = self._compared(seen, reason, replace(onward, behind=family), bases)
+        sample.parent = lead.parent
         if family.is_open:
             if not (family.is_proven or reason):
                 family.is_proven = not sample.comparison or are_pages([sample.comparison], self._blocks, is_final=True)
@@ -227,12 +228,13 @@ class Families:
         family.spare_names |= spare
         family.narrows |= bool(comparison.dropped)
         self._index.note_spare(family, member, spare)
-        is_plainly_a_view = comparison.is_the_same or comparison.holds_the_base or comparison.is_a_form_about_the_base
+        is_restyled = comparison.holds_the_base and not comparison.adds_rows
+        is_plainly_a_view = comparison.is_the_same or is_restyled or comparison.is_a_form_about_the_base
         return reason is None and not member.parameters and not is_plainly_a_view
 
     def _judge_in_open_family(self, family: Family, sample: Sample, reason: Reason | None) -> None:
         comparison, base = sample.comparison, sample.base
-        if reason is None and base and comparison and self._walker.is_linked(base.id):
+        if reason is None and base and comparison and "?" in sample.seen.address and self._walker.is_linked(base.id):
             is_view = comparison.holds_the_base and not comparison.added and comparison.has_the_title_of_the_base
             if is_view or (comparison.is_part_of_the_base and comparison.dropped and not comparison.added):
                 self._rule_view(family, sample)
@@ -291,8 +293,8 @@ class Families:
             return
         family.is_open = True
         self._unsettled.pop(family, None)
-        if family.members == 1 and "?" not in family.name:
-            self._index.forget(family)  # most such segments are only the name of one page
+        if family.is_one_name:
+            self._index.forget(family)
         for url_id in list(family.held):
             self._release(family, url_id)
         family.unsampled = []
@@ -315,7 +317,7 @@ class Families:
             return False
         # A cursor before a sorting that leads to the same pages: the first gets the credit.
         family = next((each for each in self._unsettled if each.has_digits), next(iter(self._unsettled)))
-        if are_pages(family.comparisons, self._blocks, is_final=True) or self._holds_records(family):
+        if self._are_pages(family):
             self.prove(family)
         elif waiting := [sample for sample in family.samples if sample.onward]:
             for sample in waiting:
@@ -329,6 +331,11 @@ class Families:
         else:
             del self._unsettled[family]
         return True
+
+    def _are_pages(self, family: Family) -> bool:
+        comparisons = family.comparisons
+        is_a_name = family.is_one_name and not all(comparison.is_the_same for comparison in comparisons)
+        return is_a_name or are_pages(comparisons, self._blocks, is_final=True) or self._holds_records(family)
 
     def _held_pages(self, family: Family) -> bool:
         """In the last run. Tonight's samples may be an outage, or miss its few pages."""
@@ -356,11 +363,21 @@ class Families:
         added = sample.comparison.added if sample.comparison else self._others(links, address, path_of(address))
         goes_on = not added <= family.listed and (sample.comparison is not None or sample.seen.page.status == 200)
         family.listed |= added
+        if goes_on and not clicks and self._has_one_next_page(family, sample):
+            if sample.parent in family.steps:  # a third step, where an order has only two directions
+                self.prove(family)
+            family.steps.add(sample.seen.id)
         before = len(family.held)
         self._follow_links_of(sample)
         new = [url_id for url_id, held in list(family.held.items())[before:] if self._is_of(family, held.address)]
         if goes_on and len(new) == 1 and clicks < MAX_UNPRODUCTIVE_CLICKS:
             self._release(family, new[0])
+
+    def _has_one_next_page(self, family: Family, sample: Sample) -> bool:
+        if not (sample.comparison and sample.comparison.goes_on_from_the_base):
+            return False
+        new = self._walker.addresses_of([link for link in sample.seen.page.links if not self._walker.is_linked(link)])
+        return sum(self._is_of(family, address) for address in new) == 1
 
     def _is_of(self, family: Family, address: str) -> bool:
         member = self._shapes.member(address)
@@ -395,7 +412,7 @@ class Families:
                 self._follow_links_of(sample)
         for family in list(self._unsettled):
             is_unknown = not (family.is_closed or family.comparisons)
-            if is_unknown or self._held_pages(family) or are_pages(family.comparisons, self._blocks, is_final=True):
+            if is_unknown or self._held_pages(family) or self._are_pages(family):
                 self._open(family)
         self._unsettled.clear()
 

@@ -34,6 +34,7 @@ class Sample:
     base: Seen | None = None
     comparison: Comparison | None = None
     """None if it cannot be listed anyway."""
+    parent: int | None = None
 
 
 @dataclass
@@ -61,6 +62,8 @@ class Family:
     """The parameters that its samples have beyond their bases."""
     listed: set[str] = field(default_factory=set)
     """The pages that its samples list beyond their bases."""
+    steps: set[int] = field(default_factory=set)
+    """The samples that go on with a list, and lead to one new member."""
     targets: set[int] = field(default_factory=set)
     has_a_base: bool = False
     narrows: bool = False
@@ -69,6 +72,11 @@ class Family:
     @property
     def is_closed(self) -> bool:
         return not self.is_open and len(self.samples) >= FIRST_SAMPLES
+
+    @property
+    def is_one_name(self) -> bool:
+        """A last segment that only one page has is most often the name of that page."""
+        return self.members == 1 and "?" not in self.name
 
     @property
     def is_shown_a_view(self) -> bool:

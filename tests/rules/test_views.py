@@ -217,3 +217,40 @@ def test_short_pages_with_a_form_are_pages(offline):
     }
     offline.crawl()
     assert offline.listed == offline.routes.keys()
+
+
+@pytest.mark.parametrize("title", ["Part {}", "第{}号商品"])
+def test_a_catalogue_whose_base_shows_its_first_record(offline, title):
+    records = {f"/i?id={at}": page(title=title.format(at), text=f"{at} kg", body=TEMPLATE) for at in range(1, 31)}
+    offline.routes = {"/": page("/i", *records), "/i": records["/i?id=1"], **records}
+    offline.crawl()
+    assert offline.listed == offline.routes.keys() - {"/i?id=1"}
+
+
+@pytest.mark.parametrize("row", ["<p>Item {0}: {1} mm", '<p><a href="/item-{0}">{1}</a>'])
+@pytest.mark.parametrize("pager", ["/list?p={}", "/list?after=k{}", "/list?{}"])
+def test_pagination_in_a_large_template_that_leads_to_nothing_new(offline, pager, row):
+    pages = ["/list", *map(pager.format, range(2, 7))]
+    offline.routes = {"/": page("/list", *ITEMS), "/item-*": article()}
+    for at, address in enumerate(pages):
+        rows = "".join(row.format(item, 37 * item) for item in range(5 * at + 1, 5 * at + 6))
+        offline.routes[address] = page(*pages[at + 1 : at + 2], text="List", body=TEMPLATE + rows)
+    offline.crawl()
+    assert offline.listed == {"/", *pages, *ITEMS}
+
+
+def test_a_last_segment_that_only_one_page_has_is_its_name(offline):
+    people = ["/about-us/team/anna", "/about-us/team/ben"]
+    offline.routes = {"/": page("/about-us/team"), "/about-us/team": page(*people, text="Team", body=TEMPLATE)}
+    offline.routes |= {person: page(*people, body=TEMPLATE) for person in people}
+    offline.crawl()
+    assert offline.listed == offline.routes.keys()
+
+
+def test_a_last_segment_that_adds_a_table_is_a_page(offline):
+    offline.routes = {"/": page(*ITEMS), "/item-*": article("/more")}
+    for at, item in enumerate(ITEMS):
+        own = "".join(f"<p>{at} {unit}" for unit in "gmVAW")
+        offline.routes[f"{item}/more"] = page(text=prose(item), title=words_for(item), body=own)
+    offline.crawl()
+    assert len(offline.listed) == 61
