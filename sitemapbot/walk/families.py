@@ -67,6 +67,7 @@ class Families:
         self._unsettled: dict[Family, None] = {}
         self._blocks: set[int] = set()
         self._views: dict[int, Ruling] = {}
+        self._duplicates: dict[int, Ruling] = {}
 
     # Before a request.
 
@@ -244,8 +245,8 @@ class Families:
     def _rule_view(self, family: Family, sample: Sample) -> None:
         assert sample.base is not None
         is_a_duplicate = sample.seen.page.fingerprint == sample.base.page.fingerprint
-        if not is_a_duplicate or sample.base.id in self._views:
-            self._views[sample.seen.id] = Ruling(Reason.VIEW, sample.base.id, family.name)
+        rulings = self._duplicates if is_a_duplicate else self._views
+        rulings[sample.seen.id] = Ruling(Reason.VIEW, sample.base.id, family.name)
 
     def _remember(self, page: Page[int], most: int) -> None:
         if len(self._blocks) < most:
@@ -428,7 +429,9 @@ class Families:
             for family in self._index
             for url_id, member in family.held.items()
         }
-        return self._views | held
+        views = self._views | held
+        # A duplicate of a view would be listed in its place.
+        return views | {url_id: ruling for url_id, ruling in self._duplicates.items() if ruling.related in views}
 
     def _base_id(self, family: Family, held: Held) -> int:
         """Of a combination, the bare path. With no base, the page that offers it."""

@@ -1,4 +1,5 @@
 import random
+from dataclasses import replace
 from urllib.parse import parse_qsl
 
 import pytest
@@ -254,3 +255,13 @@ def test_a_last_segment_that_adds_a_table_is_a_page(offline):
         offline.routes[f"{item}/more"] = page(text=prose(item), title=words_for(item), body=own)
     offline.crawl()
     assert len(offline.listed) == 61
+
+
+def test_the_duplicate_of_a_view_is_not_listed_in_its_place(offline):
+    def laden(request):
+        request = replace(request, path=request.path.replace("&gruppe=x", ""))
+        return shop(request)
+
+    offline.routes = SHOP | {"/": page("/laden", "/item-1", "/laden?farbe=d&gruppe=x"), "/laden*": laden}
+    offline.crawl()
+    assert offline.listed == SHOP_PAGES
