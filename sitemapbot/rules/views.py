@@ -13,7 +13,7 @@ from sitemapbot.page.phrases import PROSE, unpack_phrases
 
 _MOST = 0.75
 _ROWS = 5
-_TITLES_OF_A_CATALOGUE = 6
+_RECORDS_OF_A_CATALOGUE = 6
 _WORD = re.compile(r"[^\W_]+")
 
 
@@ -127,6 +127,9 @@ class Comparison:
         is_mostly_new = 2 * len(unseen) > len(self._blocks) and not is_an_empty_list
         return prose >= PROSE or not self._blocks or has_new_rows or is_mostly_new
 
+    def has_new_words(self, seen: Set[int]) -> bool:
+        return not self._phrases.keys() <= seen
+
     def has_a_title_of_its_own(self, shared: Set[str | int]) -> bool:
         return not self._title_words <= shared
 
@@ -145,7 +148,7 @@ class Comparison:
 
 
 def are_pages(samples: Sequence[Comparison], seen: Set[int], *, is_final: bool) -> bool:
-    """One with much of its own is enough. Of those with only a few words, it takes most."""
+    """One with much of its own is enough. Of those with only a few words, it takes most, or six of one base."""
     doubtful = [sample for sample in samples if not (sample.is_the_same or sample.holds_the_base)]
     doubtful = [sample for sample in doubtful if not sample.is_a_form_about_the_base]
     if not is_final:
@@ -153,7 +156,10 @@ def are_pages(samples: Sequence[Comparison], seen: Set[int], *, is_final: bool) 
     if any(sample.has_much_of_its_own(seen) for sample in doubtful):
         return True
     shared = Comparison.shared_by(samples)
-    if sum(sample.has_a_title_of_its_own(shared) for sample in samples) >= _TITLES_OF_A_CATALOGUE:
+    if sum(sample.has_a_title_of_its_own(shared) for sample in samples) >= _RECORDS_OF_A_CATALOGUE:
+        return True
+    records = Counter(sample.base.fingerprint for sample in samples if sample.has_words_of_its_own(seen, shared))
+    if max(records.values(), default=0) >= _RECORDS_OF_A_CATALOGUE:
         return True
     worded = sum(sample.has_words_of_its_own(seen, shared) for sample in doubtful)
     return (is_final or worded > 1) and 2 * worded > len(samples)

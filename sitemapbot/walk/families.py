@@ -237,6 +237,7 @@ class Families:
         comparison, base = sample.comparison, sample.base
         if reason is None and base and comparison and "?" in sample.seen.address and self._walker.is_linked(base.id):
             is_view = comparison.holds_the_base and not comparison.added and comparison.has_the_title_of_the_base
+            is_view = is_view and not comparison.has_new_words(self._blocks)
             if is_view or (comparison.is_part_of_the_base and comparison.dropped and not comparison.added):
                 self._rule_view(family, sample)
                 return

@@ -265,3 +265,13 @@ def test_the_duplicate_of_a_view_is_not_listed_in_its_place(offline):
     offline.routes = SHOP | {"/": page("/laden", "/item-1", "/laden?farbe=d&gruppe=x"), "/laden*": laden}
     offline.crawl()
     assert offline.listed == SHOP_PAGES
+
+
+@pytest.mark.parametrize(("count", "long"), [(3, "/?p=2"), (30, None)])
+def test_records_with_one_title_and_a_line_of_their_own(offline, count, long):
+    records = numbered(count, "/?p=")
+    offline.routes = {
+        path: page(*records, text=prose(path) if path == long else None, body=TEMPLATE) for path in ("/", *records)
+    }
+    offline.crawl()
+    assert offline.listed == offline.routes.keys()
