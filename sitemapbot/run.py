@@ -1,13 +1,14 @@
 """One run's resources and steps, for whatever does the fetching."""
 
 from datetime import UTC, datetime
+from functools import partial
 
 from sitemapbot.errors import (
     Code,
     SitemapError,
 )
 from sitemapbot.options import Options
-from sitemapbot.publish.inquiry import Get, Inquiry
+from sitemapbot.publish.inquiry import Get, Inquiry, News
 from sitemapbot.publish.publication import Publication
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Summary
@@ -17,6 +18,7 @@ from sitemapbot.store.evidence import ListedEvidence
 from sitemapbot.store.store import Store
 from sitemapbot.text import plural
 from sitemapbot.walk.frontier import Frontier
+from sitemapbot.walk.schedule import Schedule
 from sitemapbot.walk.signatures import crawl_signature, readers_for
 from sitemapbot.walk.start import Start
 from sitemapbot.walk.walk import Walk
@@ -42,8 +44,9 @@ class Run:
         self._was_cut_short = False
         self._store = store
         self._scope, self._options = start.scope, options
-        self._walk = Walk(store, row, start, options)
-        self.frontier = Frontier(store, row, readers, start.scope, self._walk, fresh=options.fresh)
+        self._schedule = Schedule(store, row.id, options)
+        new_walk = partial(Walk, store, row, start, options, self._schedule)
+        self.frontier = Frontier(store, row, readers, start.scope, new_walk, fresh=options.fresh)
         self._publication = Publication(store, row.id, start.scope, options, destination)
 
     def commit(self) -> None:
@@ -62,14 +65,20 @@ class Run:
         return self._publication.has_ended
 
     def progress(self) -> Progress:
-        walk = self._walk
+        walk = self.frontier.walk
         failed = walk.failures.temporary().total()
         return Progress(self.frontier.fetched, walk.visited, walk.listable, walk.queue.waiting, walk.depth, failed)
+
+    async def ask_what_changed(self, get: Get) -> None:
+        """For before the walk."""
+        if not self._schedule.fetches_all:
+            stored = ListedEvidence(self._store.database, self._schedule.before)
+            self._schedule.due |= await News(stored, self._scope, self._options.lastmod_from, get).changed_pages()
 
     async def ask_for_dates(self, get: Get) -> None:
         """For when the walk is over."""
         if self._options.lastmod != "none" and self.frontier.is_done:
-            self._walk.save()
+            self.frontier.walk.save()
             self._store.database.expect_large_queries()
             stored = ListedEvidence(self._store.database, self.id)
             await Inquiry(stored, self._scope, self._options.lastmod_from, get).make()
@@ -78,4 +87,4 @@ class Run:
         if not self.frontier.is_done and not self._was_cut_short:
             raise lost_answers(self.frontier.outstanding)
         self.commit()
-        return self._publication.publish(self._walk, indexnow_endpoint)
+        return self._publication.publish(self.frontier.walk, indexnow_endpoint)

@@ -76,7 +76,9 @@ class StartPage:
         copies, pages, opens = await self._try_links(wants_a_key=not sends_a_choice)
         if pages >= _PAGES_OF_A_SITE:
             return False
-        is_a_detour = any(hop.page.status in TEMPORARY_REDIRECTS for hop in self._detours)
+        # Many a site redirects to its home page, and that has more links than could be tried.
+        has_few_links = len({*self._page.links, *self._page.nofollow_links}) <= _LINKS_TRIED
+        is_a_detour = has_few_links and any(hop.page.status in TEMPORARY_REDIRECTS for hop in self._detours)
         if sends_a_choice:
             return is_everywhere or is_a_detour or copies >= _COPIES_OF_A_WALL
         return opens or (is_a_detour and has_button)
@@ -99,7 +101,11 @@ class StartPage:
         """How many show this page, how many are pages of their own, and whether one lets the visitor in."""
         scope, copies, pages, opens = self._fetcher.scope, 0, 0, False
         links = {*self._page.links, *self._page.nofollow_links} - {self._address}
-        for link in sorted(link for link in links if not scope.refusal(link))[:_LINKS_TRIED]:
+        # One for each path, or a shop's filters would use up the tries.
+        by_path = {path_of(link): link for link in sorted(links, reverse=True) if not scope.refusal(link)}
+        own = [link for link in links if path_of(link) == path_of(self._address) and not scope.refusal(link)]
+        others = sorted(link for link in by_path.values() if link not in own)
+        for link in [*others[:: len(others) // _LINKS_TRIED + 1], *sorted(own)][:_LINKS_TRIED]:
             visit = await self._fetcher.visit(Ticket(link))
             if self._is_shown(link, visit.arrival.response if visit.arrival else None, visit.page):
                 copies += path_of(link) != path_of(self._address)

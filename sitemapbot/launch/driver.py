@@ -164,6 +164,7 @@ class Driver(ABC):
         self.run = run = Run(store, destination, landed.start, self.options, taken_over)
         start = landed.start.scope.site.url(landed.start.addresses[0])
         logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", start)
+        await run.ask_what_changed(partial(fetch_evidence, landed.fetcher))
         await self._emit(landed.items)
         return run
 

@@ -266,6 +266,13 @@ class Options(BaseModel):
         default=None,
     )
     force: bool = option("Publish even if the guard would hold the sitemap back.", WEB, default=False)
+    revisit: int = option(
+        "Fetch every page at least once in this many runs, and sooner when there is a reason.",
+        FETCHING,
+        default=1,
+        ge=1,
+        le=90,
+    )
     fresh: bool = option("Resume no unfinished run, and fetch every page in full.", OWN | FETCHING, default=False)
 
     @model_validator(mode="before")

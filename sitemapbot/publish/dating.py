@@ -51,6 +51,10 @@ class Dating:
             pages = plural(len(self._undated), "edited page")
             yield warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)
 
+    @property
+    def edited(self) -> list[int]:
+        return [edit.url_id for edit in self._edited]
+
     def publish(self) -> None:
         self._records.publish(self.template, self._edited, self._stale, self._undated)
         save_noise(self._database, self._run, self._edits.learnt)

@@ -1,8 +1,9 @@
 """Asks the site's API, feeds and sitemap for dates, once its pages have been crawled."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from contextlib import suppress
+from datetime import datetime, timedelta
 from typing import NamedTuple
 
 from sitemapbot.page.dates import Clock
@@ -12,7 +13,7 @@ from sitemapbot.page.feeds import feed_dates, post_dates
 from sitemapbot.page.reader import Answer
 from sitemapbot.publish.evidence import weigh_evidence
 from sitemapbot.reasons import Reason
-from sitemapbot.rules.evidence import LEAST_UNANIMOUS_PAGES, RANKS
+from sitemapbot.rules.evidence import LEAST_UNANIMOUS_PAGES, RANKS, stamped_dates
 from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
 from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.parsing import SitemapFile
@@ -28,6 +29,7 @@ _MOST_HOPS = 3
 _MOST_FEED_BYTES = 10 * 2**20
 _POSTS_AT_ONCE = 100  # the most that WordPress gives
 _REFUSALS = (429, 503)
+_SLACK = timedelta(days=1)  # for zones, and for dates with no time
 _UNRANKED = len(RANKS)
 
 
@@ -175,3 +177,29 @@ class Inquiry:
     def _is_refused(self, address: str) -> bool:
         refusal = self._scope.refusal(address)
         return refusal is not None and refusal[0] is not Reason.ASSET  # a sitemap may end in .gz
+
+
+class News(Inquiry):
+    """Asks the same sources before a crawl, for the pages that have changed since they were last read."""
+
+    async def changed_pages(self) -> set[int]:
+        self._dates: defaultdict[str, dict[int, str]] = defaultdict(dict)
+        self._open = dict.fromkeys(self._stored.listed(), _UNRANKED)
+        self._fetched, self._has_news = len(self._open), self._stored.has(SITEMAP)
+        self._requests_left = max(_LEAST_REQUESTS, self._fetched // _PAGES_PER_REQUEST)
+        for label, ask in ((API, self._ask_api), (FEED, self._ask_feeds), (SITEMAP, self._ask_sitemaps)):
+            with suppress(_SourceFailsError):
+                if SOURCES[label] in self._wanted:
+                    await ask()
+        changed: set[int] = set()
+        for label, dates in self._dates.items():
+            stamps = stamped_dates(label, Counter(dates.values()))
+            for url_id, read, said in self._stored.last_read(list(dates), label):
+                day_before = (datetime.fromisoformat(read) - _SLACK).date().isoformat()
+                if dates[url_id] != said and dates[url_id] >= day_before and dates[url_id] not in stamps:
+                    changed.add(url_id)
+        return changed
+
+    def _save(self, label: str, dates: dict[int, str]) -> None:
+        """Not in the store: a run that is interrupted must hear the same again."""
+        self._dates[label] |= dates

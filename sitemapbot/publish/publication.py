@@ -49,6 +49,9 @@ class Publication:
         save_families(self._store.database, self._run, learnt)
         origin = self._scope.site.public_origin
         summary = summarize(self._verdicts, self._scope, self._options, self._destination.served_at(origin), learnt)
+        summary = replace(
+            summary, requests_made=self._store.pages.count_asked(self._run), requests_saved=walk.schedule.saved
+        )
         if not summary.listed:
             self._end(Outcome.FAILED, summary)
             raise nothing_listed(self._verdicts.by_reason(), self._scope.site)
@@ -69,7 +72,9 @@ class Publication:
         candidate_folder = self._store.candidate_folder
         guard = Guard(self._store, self._verdicts, self._scope, summary, walk.families.was_pages)
         if not options.force and (
-            objection := guard.objection(self._destination, walk.failures.temporary(), walk.visited)
+            objection := guard.objection(
+                self._destination, walk.failures.temporary(), walk.visited - walk.schedule.saved
+            )
         ):
             self._end(Outcome.HELD_BACK, summary)
             with self._destination.batch(elsewhere=candidate_folder) as batch:
@@ -79,6 +84,7 @@ class Publication:
         with self._destination.batch() as batch:
             files.write(batch, summary.listed)
             # Committed before the files move: if the run dies between, a resumed one finds the same dates.
+            walk.schedule.remember(dating.edited)
             dating.publish()
             listed.publish_parts(files.parts, options.urls_per_file)
             listed.save_faults(entries.faults)

@@ -48,6 +48,10 @@ class Summary:
     """The largest families of URLs that are not pages: `family`, `kind`, `urls`, `not_fetched` and `samples`."""
     views_removed: int = 0
     """URLs of the old sitemap that have gone because they are views."""
+    requests_made: int = 0
+    """One for each URL that the walk asked for."""
+    requests_saved: int = 0
+    """By `revisit`."""
     dated_from: dict[str, int] = field(default_factory=dict)
     """How many of the `dated` have their date from each source, as `why` names it."""
 
@@ -75,6 +79,8 @@ class Summary:
             yield f"{count:>9,} {reason}: {EXPLANATIONS[reason].meaning}, e.g. {self.examples[reason]}"
         for learnt in self.learnt[:_FAMILIES_SHOWN]:
             yield f"Learnt that {describe_family(learnt)}"
+        if self.requests_saved:
+            yield f"Made {plural(self.requests_made, 'request')}, and saved {self.requests_saved:,} by revisit."
         if self.views_removed:
             yield f"{plural(self.views_removed, 'URL')} of the old sitemap went as views of listed pages."
         for pattern, count in self.traps.items():

@@ -40,6 +40,7 @@ class Why:
     click_path: list[str] = field(default_factory=list)
     lastmod: str | None = None
     lastmod_source: str | None = None
+    fetched: str | None = None
     changed: str | None = None
     """An excerpt of its last edit."""
     advice: str = ""
@@ -62,6 +63,7 @@ class Why:
         for place, row in enumerate(self.evidence):
             rows.append(("" if place else "Evidence", f"{row['date']} from {row['label']}: {row['standing']}"))
         rows += [("To change", self.advice), *(("Note", note) for note in self.notes), ("Crawled", self.crawled)]
+        rows.append(("Fetched", self.fetched or ""))
         yield from (f"  {label:<10} {text}" for label, text in rows if text)
 
 
@@ -107,11 +109,18 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
     for learnt in history.families() if line.reason == Reason.VIEW else ():
         if learnt.family == line.detail:
             answer.notes.append(f"The crawl learnt that {describe_family(learnt._asdict())}.")
+    answer.fetched, is_unlinked = history.last_fetched(line.id)
+    if is_unlinked and line.reason is None:
+        answer.notes.append("No link led here this time. It stays while one may be on a page that revisit skipped.")
     if line.fault:
         answer.notes.append(f"Its request failed this time ({line.fault}), so it is judged as it was before.")
     if line.reason:
         answer.rule, answer.advice = rule_of(line.reason, line.detail), _way_out(Reason(line.reason))
-        return
+    else:
+        _explain_listing(history, line, answer)
+
+
+def _explain_listing(history: History, line: Line, answer: Why) -> None:
     answer.rule = f"kept although {line.detail}" if line.detail else "an indexable HTML page that is its own canonical"
     answer.evidence = [
         {"source": row.source, "label": row.label, "date": row.date, "standing": row.standing or "not weighed yet"}

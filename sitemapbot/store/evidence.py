@@ -91,6 +91,18 @@ class ListedEvidence:
             self._run,
         )
 
+    def listed(self) -> Iterator[int]:
+        return (row[0] for row in self._database.rows(f"SELECT v.url_id FROM verdicts v WHERE {_LISTED}", self._run))
+
+    def has(self, label: str) -> bool:
+        return bool(self._database.value("SELECT 1 FROM evidence WHERE label = ? LIMIT 1", label))
+
+    def last_read(self, ids: Sequence[int], label: str) -> Iterator[tuple[int, str, str | None]]:
+        """Id, when its body was last read, and the date that this source gave."""
+        sql = """SELECT p.url_id, p.observed, e.date FROM pages p
+                 LEFT JOIN evidence e ON e.url_id = p.url_id AND e.label = ? WHERE p.url_id IN ({})"""
+        return self._database.rows_in(sql, ids, label)
+
     def count_fetched(self) -> int:
         return int(self._database.value("SELECT COUNT(*) FROM pages WHERE run = ?", self._run))
 

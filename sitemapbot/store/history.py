@@ -87,7 +87,8 @@ class History:
         """Each page of the latest run that links to some of these URLs, and to which."""
         wanted = set(ids)
         sql = """SELECT p.url_id, p.links, p.nofollow_links FROM verdicts v JOIN pages p ON p.url_id = v.url_id
-                 WHERE v.run = ? AND (p.run >= v.run OR v.fault IS NOT NULL) ORDER BY v.position"""
+                 WHERE v.run = ? AND (p.run >= v.run OR v.fault IS NOT NULL OR v.reason IS NULL)
+                 ORDER BY v.position"""
         for url_id, links, nofollow_links in self._database.rows(sql, self.latest.id) if wanted else ():
             if found := wanted.intersection(unpack(links + nofollow_links)):
                 yield url_id, found
@@ -104,6 +105,12 @@ class History:
     def last_edit(self, url_id: int) -> str | None:
         excerpt: str | None = self._database.value("SELECT excerpt FROM edits WHERE url_id = ?", url_id)
         return excerpt
+
+    def last_fetched(self, url_id: int) -> tuple[str | None, bool]:
+        """When the last run began that got an answer for it, and whether it is kept with no link to it."""
+        sql = """SELECT COALESCE(r.started, p.observed), p.unlinked_since IS NOT NULL
+                 FROM pages p LEFT JOIN runs r ON r.id = p.run WHERE p.url_id = ?"""
+        return next(iter(self._database.few_rows(sql, url_id)), (None, False))
 
     def has_views(self, url_id: int) -> bool:
         sql = "SELECT 1 FROM verdicts WHERE run = ? AND related = ? AND reason = 'view' LIMIT 1"

@@ -229,15 +229,20 @@ class Pages:
     def load(self, ids: Sequence[int]) -> dict[int, Stored]:
         return {row[0]: _stored(row) for row in self._database.rows_in(_LOAD, ids)}
 
-    def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, Known | None]]:
-        """Id, address, the run that last saw it, and its validators if they can be sent."""
+    def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, bool, Known | None]]:
+        """Id, address, the run that last saw it, whether that read it as this one does, and validators to send."""
         sql = """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason
                  FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})"""
         rows = self._database.rows_in(sql, ids)
         for url_id, address, run, reader, etag, last_modified, title, declared, reason in rows:
             usable = (etag or last_modified) and reader == readers.facts and reason != Reason.REDIRECT
             known = Known(etag, last_modified, title, declared, reason and Reason(reason)) if usable else None
-            yield url_id, address, run, known
+            yield url_id, address, run, reader == readers.facts, known
+
+    def count_asked(self, run: int) -> int:
+        return sum(
+            self._database.value(f"SELECT COUNT(*) FROM {table} WHERE run = ?", run) for table in ("pages", "faults")
+        )
 
     def links_of(self, ids: Sequence[int]) -> set[int]:
         sql = "SELECT links, target FROM pages WHERE url_id IN ({})"

@@ -66,11 +66,12 @@ class Records:
         self._run = run
 
     def sample_listed(self, size: int) -> tuple[dict[int, Outline], int]:
-        """The outlines of at most `size` listed pages, spread evenly along the walk, and how many are listed."""
-        listed = self._database.value("SELECT COUNT(*) FROM verdicts WHERE run = ? AND reason IS NULL", self._run)
-        rows = self._database.rows(
-            "SELECT url_id FROM verdicts WHERE run = ? AND reason IS NULL ORDER BY position", self._run
+        """The outlines of at most `size` listed pages that this run has fetched, spread evenly, and of how many."""
+        fetched = (
+            "FROM verdicts v JOIN pages p ON p.url_id = v.url_id WHERE v.run = ? AND v.reason IS NULL AND p.run = v.run"
         )
+        listed = self._database.value(f"SELECT COUNT(*) {fetched}", self._run)
+        rows = self._database.rows(f"SELECT v.url_id {fetched} ORDER BY v.position", self._run)
         ids = [row[0] for number, row in enumerate(rows) if number * size % listed < size]
         keys: dict[int, int] = dict(
             self._database.rows_in("SELECT url_id, content FROM pages WHERE url_id IN ({})", ids)
@@ -127,10 +128,13 @@ class Records:
         kept = "content, template, declared, validators, lastmod, lastmod_source"
         held = list(database.rows_in(f"SELECT {kept}, url_id FROM records WHERE url_id IN ({{}})", [*stale, *undated]))
         database.execute_many("UPDATE records SET since = NULL WHERE url_id = ?", ((edit.url_id,) for edit in edits))
+        # A page that was not fetched is still in the template of its day.
+        old = "SELECT template FROM records r WHERE r.url_id = v.url_id AND p.run < v.run"
+        template_then = f"COALESCE(({old}), ?)"
         database.execute(
             f"""INSERT INTO records
-                SELECT v.url_id, p.content_reader, p.content, ?, e.date, v.lastmod, v.lastmod_source, v.part,
-                       {_SEEN}, {_VALIDATORS}
+                SELECT v.url_id, p.content_reader, p.content, {template_then}, e.date, v.lastmod, v.lastmod_source,
+                       v.part, {_SEEN}, {_VALIDATORS}
                 {_LISTED.format("")}
                 ON CONFLICT (url_id) DO UPDATE SET
                     content_reader = excluded.content_reader, content = excluded.content,

@@ -41,7 +41,7 @@ class Runs:
             is_recent = timedelta(0) <= now - datetime.fromisoformat(started) <= _RESUMABLE_FOR
             if outcome is None:
                 # A resumed run walks the stored pages again, and so makes its verdicts again.
-                self._database.execute("DELETE FROM verdicts WHERE run = ?", last_id)
+                self.forget_verdicts(last_id)
                 if last_signature == signature and (last_id == taken_over or (is_recent and not fresh)):
                     return RunRow(last_id, published_before, resumed=True)
                 self._database.execute("DELETE FROM runs WHERE id = ?", last_id)
@@ -52,6 +52,9 @@ class Runs:
             *(run.id, w3c(now), run.published_before, signature, site.origin, site.public_origin),
         )
         return run
+
+    def forget_verdicts(self, run: int) -> None:
+        self._database.execute("DELETE FROM verdicts WHERE run = ?", run)
 
     def end(
         self,

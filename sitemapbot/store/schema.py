@@ -106,6 +106,8 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         )""",
         "ALTER TABLE contents ADD COLUMN details BYTEA",
         "ALTER TABLE pages ADD COLUMN served TEXT",
+        "ALTER TABLE pages ADD COLUMN watched_until INTEGER",  # the last run that fetches it out of its turn
+        "ALTER TABLE pages ADD COLUMN unlinked_since INTEGER",  # the first run that kept it with no link to it
         "ALTER TABLE pages ADD COLUMN excerpts TEXT",  # JSON: of blocks that the published version lacks
         "ALTER TABLE faults ADD COLUMN answer TEXT",  # JSON: one with a healthy status, which is in doubt
         "ALTER TABLE records ADD COLUMN since TEXT",  # when a crawl first saw this version

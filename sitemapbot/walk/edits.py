@@ -87,6 +87,15 @@ class Edits:
         self._in_doubt, self._chosen = in_doubt, [url_id for *_, url_id in chosen]
         self.wanted = [address for _, address, _ in reversed(chosen)]
 
+    def rewritten(self) -> set[int]:
+        """The pages that seem edited, or have lost most of their places to a redesign."""
+        rewritten = set(self._in_doubt)
+        for page in self._records.differences(self._records.differing()):
+            places = {block.place for block in page.before}
+            if 2 * len(places.intersection(block.place for block in page.now)) <= len(places):
+                rewritten.add(page.url_id)
+        return rewritten
+
     def record(self, address: str, page: Page[str]) -> None:
         if page.status == 200 and page.reason is None:
             self._second[address] = page.title, Outline(page.blocks, page.details)

@@ -1,5 +1,6 @@
 """Hands out the URLs to fetch, and feeds their answers through the store to the walk."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from itertools import takewhile
@@ -36,13 +37,17 @@ class Ticket:
 
 
 class Frontier:
-    def __init__(self, store: Store, run: RunRow, readers: Readers, scope: Scope, walk: Walk, *, fresh: bool) -> None:
+    def __init__(
+        self, store: Store, run: RunRow, readers: Readers, scope: Scope, new_walk: Callable[[], Walk], *, fresh: bool
+    ) -> None:
         self._fresh = fresh
         self._store = store
         self._run = run
         self._readers = readers
         self._scope = scope
-        self._walk = walk
+        self._new_walk = new_walk
+        self.walk = walk = new_walk()
+        self._is_settled = False
         self._robots_at_start = scope.robots
         self._unsaved: list[Observation] = []
         self._answered = walk.queue.answered
@@ -58,7 +63,7 @@ class Frontier:
         self.outstanding -= 1
         self.fetched += 1
         if address in self._fetched_again:
-            self._walk.conclude().record(address, page)
+            self.walk.conclude().record(address, page)
             return
         self._unsaved.append(Observation(address, page, w3c(datetime.now(UTC))))
 
@@ -70,22 +75,36 @@ class Frontier:
     def take(self, count: int) -> list[Ticket]:
         """Up to `count` URLs to fetch."""
         tickets: list[Ticket] = []
-        queue = self._walk.queue
         while True:
             self.save()
             self._visit_answered()
-            wanted = self._walk.pages_wanted
+            wanted = self.walk.pages_wanted
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
-            ids = queue.send(count - len(tickets), self._wanted, within)
+            ids = self.walk.queue.send(count - len(tickets), self._wanted, within)
+            if not ids and self._widens():
+                continue
             if not ids:
                 return tickets + self._second_fetches(count - len(tickets))
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
             tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
 
+    def _widens(self) -> bool:
+        """After a surprise the site is walked again, as in a resumed run, and every page is fetched."""
+        walk = self.walk
+        if self._is_settled or self.outstanding or not walk.is_over:
+            return False
+        self._is_settled = not walk.schedule.is_surprised(lambda: walk.conclude().rewritten())
+        if not self._is_settled:
+            walk.schedule.widen()
+            self._store.runs.forget_verdicts(self._run.id)
+            self.walk = self._new_walk()
+            self._answered = self.walk.queue.answered
+        return not self._is_settled
+
     def _second_fetches(self, count: int) -> list[Ticket]:
-        if not self._walk.is_over or (self.outstanding and not self._fetched_again):
+        if not self._is_settled:
             return []
-        wanted = self._walk.conclude().wanted
+        wanted = self.walk.conclude().wanted
         addresses = [wanted.pop() for _ in range(min(count, len(wanted)))]
         self._fetched_again.update(addresses)
         self.outstanding += len(addresses)
@@ -93,20 +112,25 @@ class Frontier:
 
     @property
     def is_done(self) -> bool:
-        return not self.outstanding and self._walk.is_over and not self._walk.conclude().wanted
+        return not self.outstanding and self._is_settled and not self.walk.conclude().wanted
 
     def cut_short(self, why: Reason) -> None:
         """Ends the walk with the answers so far, even those that wait behind a slow page."""
         self.save()
-        self._walk.probes.may_ask = False
+        self.walk.probes.may_ask = False
         self._visit_answered()
-        while (unanswered := self._walk.queue.head()) is not None:
-            self._walk.skip(unanswered, why)
+        while (unanswered := self.walk.queue.head()) is not None:
+            self.walk.skip(unanswered, why)
             self._visit_answered()
-        self._walk.stop(why)
+        self.walk.stop(why)
 
-    def _ticket(self, url_id: int, address: str, last_run: int | None, known: Known | None) -> Ticket | None:
-        if last_run == self._run.id:  # fetched before this run was interrupted
+    def _ticket(
+        self, url_id: int, address: str, last_run: int | None, is_current: bool, known: Known | None
+    ) -> Ticket | None:
+        lead = self.walk.queue.lead(url_id)
+        if last_run == self._run.id or (  # fetched before this run was interrupted, or not due
+            lead and last_run and is_current and self.walk.schedule.skips(url_id, address, last_run)
+        ):
             self._answered.add(url_id)
             return None
         self.outstanding += 1
@@ -114,12 +138,12 @@ class Frontier:
         if robots is not self._robots_at_start and (line := robots.forbids(address)):
             self.record(address, Page(reason=Reason.ROBOTS, detail=line))
             return None
-        lead, known = self._walk.queue.lead(url_id), None if self._fresh else known
+        known = None if self._fresh else known
         depth, cookies_from = (lead.depth, lead.cookies_from) if lead else (0, None)
         return Ticket(address, depth, known, cookies_from, is_probe=lead is None, may_be_published=last_run is not None)
 
     def _visit_answered(self) -> None:
-        if self._wanted is None or self._wanted in self._answered or not self._walk.probes.may_ask:
+        if self._wanted is None or self._wanted in self._answered or not self.walk.probes.may_ask:
             self._wanted = None
             try:
                 self._walk_on()
@@ -127,7 +151,7 @@ class Frontier:
                 self._wanted = unanswered.url_id
 
     def _walk_on(self) -> None:
-        walk, queue, answered = self._walk, self._walk.queue, self._answered
+        walk, queue, answered = self.walk, self.walk.queue, self._answered
         loaded: dict[int, Stored] = {}
         while not walk.is_over:
             if (head := queue.head()) is None:

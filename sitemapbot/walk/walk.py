@@ -31,6 +31,7 @@ from sitemapbot.walk.family import Seen
 from sitemapbot.walk.lead import Lead
 from sitemapbot.walk.probes import Probes
 from sitemapbot.walk.queue import DONE, HELD, QUEUED, UNSEEN, VISITED, Queue
+from sitemapbot.walk.schedule import Schedule
 from sitemapbot.walk.signatures import readers_for
 from sitemapbot.walk.start import Start
 
@@ -40,7 +41,9 @@ _SEEDS_AT_ONCE = 5000
 
 
 class Walk:
-    def __init__(self, store: Store, run: RunRow, start: Start, options: Options) -> None:
+    def __init__(self, store: Store, run: RunRow, start: Start, options: Options, schedule: Schedule) -> None:
+        self.schedule = schedule
+        self._has_sought_unlinked = False
         self.queue = Queue()
         self.probes = Probes(store, self.queue, start.scope)
         self.failures = Failures(run.published_before)
@@ -101,6 +104,8 @@ class Walk:
             pass
         elif self._seeds:
             self._add_seeds()
+        elif not self._has_sought_unlinked:
+            self._add_unlinked()
         else:
             self.save()
             self.probes.find_soft_404s(self._sections, self._start.missing_page, self._verdicts)
@@ -168,6 +173,13 @@ class Walk:
             for _, url_id in new:
                 self.queue.add(url_id, self.families.recall(url_id) or lead)
         self._seeds = []
+
+    def _add_unlinked(self) -> None:
+        self._has_sought_unlinked = True
+        for url_id, lead in self.schedule.unlinked(self.is_linked).items():
+            self.queue.make_room(url_id)
+            if self._in_scope([url_id], lead):
+                self.queue.add(url_id, lead)
 
     # One page.
 

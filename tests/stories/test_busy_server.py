@@ -86,4 +86,5 @@ def test_a_site_that_refuses_everything_keeps_its_old_sitemap_and_the_next_run_r
     site.routes = {"/": page(*numbered(30)), "/p/*": page()}
     assert "Resuming" in crawl().log
     assert len(crawl.listed) == 31
-    assert served and set(site.paths) & set(numbered(30)) == set(numbered(30)) - served
+    edited = served & set(numbered(5))  # these get a second fetch
+    assert served and set(site.paths) & set(numbered(30)) == set(numbered(30)) - served | edited

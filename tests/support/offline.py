@@ -55,6 +55,8 @@ class OfflineSite:
         try:
             waiting = [first_ticket(store, scope.site, "/", options)]
             run = Run(store, Destination(options), Start(scope, ["/"], None, seeds), options)
+            with suppress(StopIteration):
+                run.ask_what_changed(self._get).send(None)
             while waiting:
                 assert len(self.requests) < 10_000, "the crawl does not end"
                 if len(self.requests) == stop_after:
