@@ -193,7 +193,9 @@ class News(Inquiry):
                     await ask()
         changed: set[int] = set()
         for label, dates in self._dates.items():
-            stamps = stamped_dates(label, Counter(dates.values()))
+            # A feed's few entries may well be of one moment, and cost little to fetch.
+            is_few = len(dates) <= max(_POSTS_AT_ONCE, self._fetched // _PAGES_PER_REQUEST)
+            stamps = set() if is_few else stamped_dates(label, Counter(dates.values()))
             for url_id, read, said in self._stored.last_read(list(dates), label):
                 day_before = (datetime.fromisoformat(read) - _SLACK).date().isoformat()
                 if dates[url_id] != said and dates[url_id] >= day_before and dates[url_id] not in stamps:

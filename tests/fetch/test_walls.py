@@ -77,8 +77,16 @@ def test_its_cookie_or_force_gets_past_it(site, crawl):
     [
         ({"/*": redirect("/en/", 302), "/en/": page(body="<form><textarea></textarea><button>Send</button>")}, 1),
         ({"/*": page(*numbered(4), text="Tea", body=CHOICE), "/p/*": page()}, 5),
+        (
+            {
+                "/": redirect("/a/", 302),
+                "/a/*": page(*numbered(9, "/a/?f="), *numbered(4), text="Tea", body=CHOICE),
+                "/p/*": page(),
+            },
+            5,
+        ),
     ],
-    ids=["one page", "a brief home page"],
+    ids=["one page", "a brief home page", "a shop with filters behind a redirect"],
 )
 def test_a_small_site_that_answers_every_url_is_none(site, crawl, routes, listed):
     site.routes = routes
