@@ -52,6 +52,7 @@ def main(
             header["spider-rs"] = f"skipped: {error}"
     click.echo("\n".join(f"{key:11}{value}" for key, value in header.items()))
     scenarios = {name: _play(name, setup, repeats or (1 if name == "million" else 3)) for name in names}
+    click.echo("\n".join(["", *results.table(scenarios)]))
     if json_file:
         json.dump(header | {"scenarios": scenarios}, json_file, indent=2)
     sys.exit(any("error" in result for result in scenarios.values()))

@@ -27,13 +27,20 @@ def summary(rounds: list[list[Run | Figure]]) -> dict[str, Any]:
 
 
 def lines(result: dict[str, Any]) -> Iterator[str]:
-    yield " " * 22 + "".join(f"{name.replace('_', ' '):>11}" for name in _COLUMNS)
+    yield " " * 24 + "".join(f"{name.replace('_', ' '):>11}" for name in _COLUMNS)
     for run in result["runs"]:
-        yield f"{run['contestant']:22}" + "".join(f"{run[name]:>11{form}}" for name, form in _COLUMNS.items())
+        yield f"{run['contestant']:24}" + "".join(f"{run[name]:>11{form}}" for name, form in _COLUMNS.items())
     for figure in result["figures"]:
         rounds = ", ".join(f"{value:.2f}" for value in figure["rounds"])
         target = f"{figure['bound']} {figure['target']}: {'met' if figure['met'] else 'MISSED'}"
         yield f"{figure['name']}: {figure['value']:.2f} ({rounds}); target {target}"
+
+
+def table(scenarios: dict[str, dict[str, Any]]) -> Iterator[str]:
+    """Every figure, side by side."""
+    figures = [(name, figure) for name, result in scenarios.items() for figure in result.get("figures", ())]
+    for name, figure in figures:
+        yield f"{name:9}{figure['name']:62}{figure['value']:>8.2f}   {figure['bound']} {figure['target']}"
 
 
 def _median_run(runs: tuple[Run, ...]) -> dict[str, Any]:

@@ -14,6 +14,7 @@ from benchmarks.site import OWN_SERVER, Site, serving
 
 _LATENCY = 0.05
 _ABOUT_TEN = 12
+_NIGHTS = 3
 
 
 @dataclass
@@ -50,7 +51,7 @@ def cpu(setup: Setup) -> Round:
         yield (ours := _first_crawl(site))
         if setup.has_spider_rs:
             yield (rust := contestants.spider_rs(site))
-            yield Figure("CPU, sitemapbot / spider-rs", ours.cost.cpu / rust.cost.cpu, "at most", 3)
+            yield Figure("CPU, sitemapbot / spider-rs", ours.cost.cpu / rust.cost.cpu, "at most", 2)
     with setup.shop(2_000) as site:
         yield (plain := contestants.plain_spider(site))
     ratio = (plain.cost.cpu / plain.pages) / (ours.cost.cpu / ours.pages)
@@ -80,7 +81,16 @@ def recrawl(setup: Setup) -> Round:
         yield (again := contestants.sitemapbot(site, Path(folder), label="again"))
     if again.traffic.not_modified < site.pages:
         raise BenchmarkError(f"Only {again.traffic.not_modified:,} of {site.pages:,} pages were answered with 304.")
-    yield Figure("CPU, recrawl / first crawl", again.cost.cpu / first.cost.cpu, "at most", 0.6)
+    yield Figure("CPU, recrawl / first crawl", again.cost.cpu / first.cost.cpu, "at most", 0.5)
+
+
+def revisit(setup: Setup) -> Round:
+    """The nights after the first with revisit=14, on a site that sends no validators and does not change."""
+    with setup.shop(2_000) as site, TemporaryDirectory() as folder:
+        runs = [contestants.sitemapbot(site, Path(folder), "revisit=14", label=str(night)) for night in range(_NIGHTS)]
+    yield from runs
+    requests = sum(run.traffic.requests for run in runs[1:]) / (_NIGHTS - 1)
+    yield Figure("Requests a page and night, with revisit=14", requests / site.pages, "at most", 0.2)
 
 
 def startup(setup: Setup) -> Round:
@@ -138,5 +148,5 @@ def _tenfold(shape: str, links: int) -> Round:
 
 
 SCENARIOS: dict[str, Callable[[Setup], Round]] = {
-    scenario.__name__: scenario for scenario in (cpu, workers, latency, recrawl, startup, wide, chain, million)
+    scenario.__name__: scenario for scenario in (cpu, workers, latency, recrawl, revisit, startup, wide, chain, million)
 }
