@@ -11,7 +11,7 @@ from zlib import crc32
 from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.page.clocks import servers_time
-from sitemapbot.page.content import BLOCK_BREAK, Content, main_content, text_beside
+from sitemapbot.page.content import Content, main_content, text_beside
 from sitemapbot.page.dates import Clock, as_w3c, declared_date, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.digests import digest_content, pack
@@ -28,6 +28,7 @@ from sitemapbot.page.parser import TooCostlyError
 from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, pack_phrases
 from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
+from sitemapbot.page.shells import SETS_LOCATION, SHELL_CHARACTERS, shell_marks, waits_for_scripts
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
 from sitemapbot.page.visible_date import visible_date
 from sitemapbot.reasons import Reason, reason_for_status
@@ -44,23 +45,10 @@ from sitemapbot.text import one_line
 READER_VERSION = 2
 
 _NOTICE_CHARACTERS = 500
-_SHELL_CHARACTERS = 200
-_EMPTY_CHARACTERS = 30
 _NO_EXTRAS = Wanted()
 _NOT_FOUND_CHARACTERS = 1000
 # In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
-# Whole messages, since a single word may be the page's subject.
-_SAYS_UNFINISHED = re.compile(
-    r"""^\W{0,3}(?:loading|error|failed)\W*$ | ^error(?::|\ \d|\ loading|\ fetching) | ^loading\ (?:the|your)\ \w+\W*$
-      | \b(?: loading\b.{0,40}(?:\.\.\.|\u2026) | is\ loading\W*$ | please\ wait | went\ wrong | try\ again
-            | error\ (?:has\ )?occurred | (?:unexpected|network|server)\ error | request\ failed | enable\ javascript
-            | (?:failed\ to|unable\ to|could\ ?n.t|can.?n?.t)\ (?:be\ )?(?:load|fetch) )""",
-    re.I | re.X,
-)
-_SAYS_TO_WAIT = re.compile(r"(?:\.\.\.|\u2026)\W*$|^\W*loading\W*$|please wait|enable javascript", re.I)
-_EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
-_SETS_LOCATION = re.compile(r"location(?:(?:\.href|\.pathname)?\s*=\s*[^=\s]|\.(?:replace|assign)\s*\()")
 _HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
 
 
@@ -242,12 +230,12 @@ class _Reading:
         headline = one_line(heading.text(), 500) if (heading := next(iter(tree.tags("h1")), None)) else ""
         content = main_content(tree, html, selector, self._site, base, address_of)
         is_notice = content.is_shorter_than(_NOTICE_CHARACTERS)
-        if is_notice and not answer.rendered and _SETS_LOCATION.search(html):
+        if is_notice and not answer.rendered and SETS_LOCATION.search(html):
             self._leave_for(script_target(parse(html)), base, "a script")
         if is_notice and "cookie" in content.text.lower():
             page.marks |= Mark.MENTIONS_COOKIES
         # What the user has selected is the content, however short.
-        is_doubtful = content.is_shorter_than(_SHELL_CHARACTERS) and (selector is None or content.selector_missed)
+        is_doubtful = content.is_shorter_than(SHELL_CHARACTERS) and (selector is None or content.selector_missed)
         self._read_content(content, text_beside(parse(html), content) if is_doubtful else "", has_scripts)
         self._read_outline(Pieces(content, [*headings(page.title, headline), *prices(entities)]))
         if may_be_a_view(answer.address) or is_notice:
@@ -292,7 +280,7 @@ class _Reading:
         return meta
 
     def _read_content(self, content: Content, beside: str, has_scripts: bool) -> None:
-        page, address = self._page, self._answer.address
+        page, answer, address = self._page, self._answer, self._answer.address
         if content.has_password_field and page.reason is None and content.is_shorter_than(_NOTICE_CHARACTERS):
             page.reason = Reason.LOGIN
         if content.selector_missed:
@@ -304,7 +292,7 @@ class _Reading:
         if has_scripts:
             page.marks |= Mark.HAS_SCRIPTS
             if is_brief:
-                self._mark_emptiness(content)
+                page.marks |= shell_marks(content, answer.html, is_rendered=answer.rendered, leads_on=self._leads_on())
         if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
             page.marks |= Mark.SAYS_NOT_FOUND
             beside = ""
@@ -314,39 +302,9 @@ class _Reading:
         if is_brief or "?" in address or (len(address) > 1 and address in content.text):
             page.gist = gist_of(content, f"{title} {beside}", address)
             page.marks |= emptiness(content) if not beside or content.fields else 0
-        if self._waits_for_scripts(content):
+        if not answer.rendered and waits_for_scripts(content, answer.html, page.marks):
             page.fingerprint = page.wording = page.substance = page.gist = None
-
-    def _waits_for_scripts(self, content: Content) -> bool:
-        """Then what it shows is not its content, and proves it the same as no other page."""
-        marks = self._page.marks
-        if self._answer.rendered or not marks & Mark.SHORT or marks & Mark.SAYS_NOT_FOUND:
-            return False
-        says_to_wait = marks & Mark.PLACEHOLDER and any(map(_SAYS_TO_WAIT.search, content.text.split(BLOCK_BREAK)))
-        is_loading = marks & Mark.SAYS_UNFINISHED and _SAYS_TO_WAIT.search(content.text.replace(BLOCK_BREAK, " "))
-        return bool(says_to_wait or is_loading or _EMPTY_ROOT.search(self._answer.html))
 
     def _leads_on(self) -> bool:
         links = (*self._links.followed, *self._links.nofollow)
         return any(link and link != self._answer.address and is_on_site(link) for link in links)
-
-    def _mark_emptiness(self, content: Content) -> None:
-        page, html = self._page, self._answer.html
-        blocks = list(filter(None, map(str.strip, content.text.split(BLOCK_BREAK))))
-        says_unfinished = any(len(block) < _SHELL_CHARACTERS and _SAYS_UNFINISHED.search(block) for block in blocks)
-        if says_unfinished:
-            page.marks |= Mark.SAYS_UNFINISHED
-        if not content.is_shorter_than(_SHELL_CHARACTERS):
-            return
-        page.marks |= Mark.SHORT
-        is_empty = content.is_shorter_than(_EMPTY_CHARACTERS) and len(content.media) + len(content.links) <= 1
-        if is_empty:
-            page.marks |= Mark.EMPTY
-        is_unfilled = not (blocks or content.media or content.links) or _EMPTY_ROOT.search(html)
-        if is_unfilled or (is_empty and not (blocks and content.media)):  # a heading and a photo make a page
-            page.marks |= Mark.PLACEHOLDER
-        if not self._answer.rendered:
-            if is_unfilled or says_unfinished or not self._leads_on():
-                page.marks |= Mark.SCRIPT_SHELL
-            if _SETS_LOCATION.search(html):
-                page.marks |= Mark.MAY_NAVIGATE

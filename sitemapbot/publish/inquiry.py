@@ -43,6 +43,27 @@ class _File(NamedTuple):
         return decode(self.content_type, self.body)[1]
 
 
+class _Open:
+    """For each page to be dated, the rank of its best evidence so far. A dict of a million would take 70 MB."""
+
+    def __init__(self) -> None:
+        self._ranks = bytearray()
+
+    def set(self, url_id: int, rank: int) -> None:
+        """Nothing beats rank 0."""
+        self._ranks += bytes(max(0, url_id + 1 - len(self._ranks)))
+        self._ranks[url_id] = rank
+
+    def keep_worse_than(self, rank: int) -> None:
+        self._ranks = self._ranks.translate(bytes(each if each > rank else 0 for each in range(256)))
+
+    def __contains__(self, url_id: int) -> bool:
+        return url_id < len(self._ranks) and self._ranks[url_id] > 0
+
+    def __len__(self) -> int:
+        return len(self._ranks) - self._ranks.count(0)
+
+
 class _SourceFailsError(Exception):
     """Its further requests would fare no better."""
 
@@ -59,8 +80,7 @@ class Inquiry:
         self._fetched = stored.count_fetched()
         self._requests_left = max(_LEAST_REQUESTS, self._fetched // _PAGES_PER_REQUEST)
         self._asked: set[str] = set()
-        self._open: dict[int, int] = {}
-        """For each page to be dated, the rank of its best evidence so far."""
+        self._open = _Open()
         self._has_news = self._is_weighed = False
 
     async def make(self) -> None:
@@ -69,15 +89,15 @@ class Inquiry:
             if SOURCES[label] in self._wanted:
                 if not self._is_weighed:  # what the last source gave may be a stamp
                     self._weigh()
-                self._open = {url_id: rank for url_id, rank in self._open.items() if rank > RANKS[label]}
+                self._open.keep_worse_than(RANKS[label])
                 with suppress(_SourceFailsError):
                     await ask()
 
     def _weigh(self) -> None:
         weigh_evidence(self._stored, self._wanted)
-        self._is_weighed, self._open = True, {}
+        self._is_weighed, self._open = True, _Open()
         for url_id, is_new, label in self._stored.to_be_dated():
-            self._open[url_id] = RANKS[label] if label else _UNRANKED
+            self._open.set(url_id, RANKS[label] if label else _UNRANKED)
             self._has_news |= bool(is_new)
 
     async def _ask_api(self) -> None:
@@ -152,7 +172,7 @@ class Inquiry:
         self._stored.save(label, dates)
         for url_id in dates:
             self._is_weighed = False
-            self._open.pop(url_id, None)
+            self._open.set(url_id, 0)
 
     async def _fetch(self, address: str | None, most_bytes: int) -> _File | None:
         for _ in range(_MOST_HOPS):
@@ -184,7 +204,8 @@ class News(Inquiry):
 
     async def changed_pages(self) -> set[int]:
         self._dates: defaultdict[str, dict[int, str]] = defaultdict(dict)
-        self._open = dict.fromkeys(self._stored.listed(), _UNRANKED)
+        for url_id in self._stored.listed():
+            self._open.set(url_id, _UNRANKED)
         self._fetched, self._has_news = len(self._open), self._stored.has(SITEMAP)
         self._requests_left = max(_LEAST_REQUESTS, self._fetched // _PAGES_PER_REQUEST)
         for label, ask in ((API, self._ask_api), (FEED, self._ask_feeds), (SITEMAP, self._ask_sitemaps)):

@@ -1,10 +1,10 @@
-"""URLs and their ids, the latest observation of each, and its failures since."""
+"""The latest observation of each URL, and its failures since."""
 
 import json
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, count
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
@@ -18,8 +18,8 @@ from sitemapbot.store.contents import key_of, load_outlines, save_outlines
 from sitemapbot.store.database import Database, Row
 from sitemapbot.store.evidence import save_evidence
 from sitemapbot.store.runs import RunRow
+from sitemapbot.store.urls import Urls
 
-_CACHED_IDS = 50_000
 _EXCERPTS_AT_A_PLACE, _EXCERPTS = 3, 60
 
 _FACTS = """
@@ -40,32 +40,6 @@ _LOAD = f"""
     LEFT JOIN contents c ON c.digest = p.content
     LEFT JOIN faults f ON f.url_id = u.id
     WHERE u.id IN ({{}})"""
-
-
-class Urls:
-    def __init__(self, database: Database) -> None:
-        self._database = database
-        self._ids: dict[str, int] = {}
-
-    def find(self, addresses: Sequence[str]) -> dict[str, int]:
-        return dict(self._database.rows_in("SELECT address, id FROM urls WHERE address IN ({})", addresses))
-
-    def intern(self, addresses: Iterable[str]) -> Mapping[str, int]:
-        """An id for each, new if need be. The mapping holds until the next call."""
-        if len(self._ids) > _CACHED_IDS:
-            self._ids.clear()
-        if uncached := sorted(set(addresses).difference(self._ids)):
-            self._ids.update(self.find(uncached))
-            new = [address for address in uncached if address not in self._ids]
-            if new:
-                # The store has one writer, so it can count for itself.
-                ids = dict(zip(new, count((self._database.value("SELECT MAX(id) FROM urls") or 0) + 1)))
-                self._database.execute_many("INSERT INTO urls (address, id) VALUES (?, ?)", ids.items())
-                self._ids.update(ids)
-        return self._ids
-
-    def sorted_addresses(self, ids: Sequence[int]) -> list[tuple[str, int]]:
-        return sorted(self._database.rows_in("SELECT address, id FROM urls WHERE id IN ({})", ids))
 
 
 class Readers(NamedTuple):

@@ -4,8 +4,9 @@ Fetching runs ahead of the walk, but pages are visited strictly in the queue's o
 and traps come out the same however the answers were timed, and however often the run was resumed.
 """
 
-from collections.abc import Collection, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
@@ -14,7 +15,7 @@ from sitemapbot.rules import listing
 from sitemapbot.rules.empty import EmptyPages, is_beneath_itself
 from sitemapbot.rules.listing import Ruling
 from sitemapbot.rules.soft404 import Sections
-from sitemapbot.rules.traps import Listable, Traps, repeating_prefix
+from sitemapbot.rules.traps import Listable
 from sitemapbot.site.families import without_numbers
 from sitemapbot.site.scope import Refusal
 from sitemapbot.site.urls import name_matcher, path_of
@@ -29,14 +30,13 @@ from sitemapbot.walk.failures import Failures
 from sitemapbot.walk.families import Families
 from sitemapbot.walk.family import Seen
 from sitemapbot.walk.lead import Lead
+from sitemapbot.walk.links import Links
 from sitemapbot.walk.probes import Probes
-from sitemapbot.walk.queue import DONE, HELD, QUEUED, UNSEEN, VISITED, Queue
+from sitemapbot.walk.queue import DONE, HELD, QUEUED, VISITED
 from sitemapbot.walk.schedule import Schedule
 from sitemapbot.walk.signatures import readers_for
 from sitemapbot.walk.start import Start
 
-MAX_HOPS = 20
-_MAX_CANONICALS_TO_COPIES = 3
 _SEEDS_AT_ONCE = 5000
 
 
@@ -44,19 +44,19 @@ class Walk:
     def __init__(self, store: Store, run: RunRow, start: Start, options: Options, schedule: Schedule) -> None:
         self.schedule = schedule
         self._has_sought_unlinked = False
-        self.queue = Queue()
-        self.probes = Probes(store, self.queue, start.scope)
         self.failures = Failures(run.published_before)
         before = {learnt.family: learnt.kind for learnt in load_families(store.database, store.runs.last_whole()[0])}
-        self.families = Families(self, name_matcher(options.keep_params), before, run.published_before)
-        self.visited = self.listable = self.depth = 0
+        self._verdicts = Verdicts(store.database, run.id)
+        families = partial(Families, is_kept=name_matcher(options.keep_params), before=before, run=run.published_before)
+        self._links = links = Links(store, self._verdicts, start.scope, options, families)
+        self.queue, self.families, self.save = links.queue, links.families, links.save
+        self.probes = Probes(store, self.queue, start.scope)
+        self.listable = self.depth = 0
         self.is_over = False
         self._store = store
         self._start = start
         self._options = options
-        self._verdicts = Verdicts(store.database, run.id)
-        self._unsaved: list[Verdict] = []
-        self._traps, self._empty, self._sections = Traps(self.take_up), EmptyPages(self._lists_more), Sections()
+        self._empty, self._sections = EmptyPages(self._lists_more), Sections()
         self._forbidden: list[tuple[Stored, Lead, list[Seen]]] = []
         self._doubts: Doubts[tuple[Lead, int]] = Doubts(self._accept, self.failures.is_in_grace)
         self._run = run
@@ -71,6 +71,10 @@ class Walk:
             self.queue.add(url_id, Lead(0))
 
     @property
+    def visited(self) -> int:
+        return self._links.position
+
+    @property
     def pages_wanted(self) -> int | None:
         """Under `max_pages`, how many more listable pages may be needed."""
         return None if self._next_count_at is None else self._next_count_at - self.listable
@@ -80,9 +84,11 @@ class Walk:
         bases = self._bases_of(stored, self.queue.lead(stored.id), may_ask=True)
         lead = self.queue.take(stored.id)
         if stored.page and stored.page.reason is Reason.NOT_FETCHED and not stored.failure:
-            self._rule_out(stored.id, lead, (Reason.NOT_FETCHED, ""), DONE)  # the guard must not count it as tried
+            self._links.rule_out(
+                stored.id, lead, (Reason.NOT_FETCHED, ""), DONE
+            )  # the guard must not count it as tried
         elif answer_in_doubt(stored):
-            self.visited += 1
+            self._links.position += 1
             self._doubts.count(stored)
             self._doubts.waiting.append((stored, (lead, self.visited)))
         elif self.failures.note(stored):
@@ -110,10 +116,6 @@ class Walk:
             self.save()
             self.probes.find_soft_404s(self._sections, self._start.missing_page, self._verdicts)
             self.is_over = True
-
-    def save(self) -> None:
-        self._verdicts.save(self._unsaved)
-        self._unsaved.clear()
 
     def conclude(self) -> Edits:
         """Settles the listing, once. What changed on the listed pages is then all that is left to find."""
@@ -160,7 +162,7 @@ class Walk:
             self.skip(url_id, why)
 
     def skip(self, url_id: int, why: Reason) -> None:
-        self._rule_out(url_id, self.queue.take(url_id), (why, ""), DONE)
+        self._links.rule_out(url_id, self.queue.take(url_id), (why, ""), DONE)
 
     def _add_seeds(self) -> None:
         """They come last, so that whatever they add is what no link from the start page leads to."""
@@ -169,16 +171,16 @@ class Walk:
             seeds = self._seeds[first : first + _SEEDS_AT_ONCE]
             ids = list(map(self._store.urls.intern(seeds).__getitem__, seeds))
             self.queue.make_room(max(ids))
-            new = self._in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead)
+            new = self._links.in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead)
             for _, url_id in new:
                 self.queue.add(url_id, self.families.recall(url_id) or lead)
         self._seeds = []
 
     def _add_unlinked(self) -> None:
         self._has_sought_unlinked = True
-        for url_id, lead in self.schedule.unlinked(self.is_linked).items():
+        for url_id, lead in self.schedule.unlinked(self._links.is_linked).items():
             self.queue.make_room(url_id)
-            if self._in_scope([url_id], lead):
+            if self._links.in_scope([url_id], lead):
                 self.queue.add(url_id, lead)
 
     # One page.
@@ -193,7 +195,9 @@ class Walk:
             base = self.probes.page_at(address, may_ask=may_ask and is_worth_a_request)
             if base and base.id != stored.id and base.page.target != stored.id and not self._is_missing(base):
                 # It is known by its canonical, if that is what the site links to.
-                is_renamed = base.page.target and not self.is_linked(base.id) and self.is_linked(base.page.target)
+                is_renamed = (
+                    base.page.target and not self._links.is_linked(base.id) and self._links.is_linked(base.page.target)
+                )
                 bases.append(replace(base, id=base.page.target or 0) if is_renamed else base)
                 if base.page.substance == page.substance or (lead.came_from and lead.came_from.address == address):
                     break
@@ -210,7 +214,7 @@ class Walk:
 
     def _judge_doubtful(self) -> None:
         def behind(page: Page[int]) -> Iterator[str]:
-            return self.addresses_of([link for link in page.links if not self.is_linked(link)])
+            return self._links.addresses_of([link for link in page.links if not self._links.is_linked(link)])
 
         self._doubts.examine(self.probes.stored_at, behind)
         for stored, (lead, position) in self._doubts.settle():
@@ -224,15 +228,15 @@ class Walk:
     def _judge(self, stored: Stored, lead: Lead, bases: Sequence[Seen], position: int | None = None) -> None:
         page, failure = self.failures.page_for(stored)
         self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links)))
-        self.visited += position is None
+        self._links.position += position is None
         self.depth = lead.depth
         own = listing.own_refusal(stored.address, page, stored.target_address, self._start.missing_page)
         related = page.target if own and own[0] in (Reason.REDIRECT, Reason.CANONICAL_OFFSITE) else None
         if lead.trail and not (own or lead.hops) and is_beneath_itself(stored.address, page, lead.trail):
             own, related = (Reason.DUPLICATE, ""), lead.trail.url_id
-            self._rule_out_beneath(stored, page, lead)
+            self._links.rule_out_beneath(stored, page, lead)
         reason, detail = own or self._start.scope.withheld(stored.address) or (None, "")
-        self._unsaved.append(
+        self._links.note(
             Verdict(
                 stored.id,
                 position or self.visited,
@@ -251,12 +255,12 @@ class Walk:
             onward = self._learn_from(stored, page, lead, own)
         if cookies_from := stored.address if page.marks & Mark.SETS_COOKIES else lead.cookies_from:
             onward = replace(onward, cookies_from=cookies_from)
-        self._follow_alias(stored, page, lead, onward)
+        self._links.follow_alias(stored, page, lead, onward)
         is_named_elsewhere = own is None and page.target not in (None, stored.id)
         why_not = Reason.CANONICAL if is_named_elsewhere else own and own[0]
         seen = Seen(stored.id, stored.address, page)
         if not (self._options.cut_traps and self.families.visit(seen, why_not, lead, onward, bases)):
-            self.follow_links(page, onward)
+            self._links.follow_links(page, onward)
 
     def _learn_from(self, stored: Stored, page: Page[int], lead: Lead, own: Refusal | None) -> Lead:
         """Returns the lead for the page's links."""
@@ -269,135 +273,12 @@ class Walk:
         listable = own in (None, (Reason.CANONICAL_OFFSITE, "")) and self._listable.stands_alone(
             url_id, address, page, stored.target_address
         )
-        yielded = self._traps.visit(url_id, address, page, lead.depth, lead.came_from, listable=listable)
+        yielded = self._links.traps.visit(url_id, address, page, lead.depth, lead.came_from, listable=listable)
         behind = lead.behind
         if behind and not yielded.budget and not (lead.member_of and "?" in address) and page.form is None:
             self.families.prove(behind)
             behind = None
         return Lead(lead.depth + 1, url_id, yielded, trail, behind=behind)
-
-    def _rule_out_beneath(self, stored: Stored, page: Page[int], lead: Lead) -> None:
-        """A copy's relative links would lead deeper for ever."""
-        ids, folder = (
-            [link for link in page.links if self.queue.stages[link] < QUEUED],
-            stored.address.rstrip("/") + "/",
-        )
-        for address, url_id in self._store.urls.sorted_addresses(ids) if self._options.cut_traps else ():
-            if address.startswith(folder):
-                self._rule_out(url_id, Lead(lead.depth + 1, stored.id), (Reason.TRAP, "its path grows"), DONE)
-
-    # Its links.
-
-    def _follow_alias(self, stored: Stored, page: Page[int], lead: Lead, onward: Lead) -> None:
-        """A redirect or a canonical leads to the same page under another name, at no cost in depth."""
-        url_id, is_redirect = page.target, page.reason is Reason.REDIRECT
-        if url_id is None or self.queue.stages[url_id] >= DONE:
-            return
-        trail = lead.trail if is_redirect else onward.trail
-        alias = Lead(
-            lead.depth, stored.id, onward.came_from, trail, lead.hops + 1, behind=onward.behind or lead.member_of
-        )
-        is_copy = not is_redirect and lead.trail is not None and lead.trail.substance == page.substance
-        alias = replace(alias, from_sitemap=lead.from_sitemap and is_redirect, cookies_from=onward.cookies_from)
-        if queued := self.queue.lead(url_id):
-            if alias.depth < queued.depth:
-                self.queue.add(url_id, replace(alias, member_of=queued.member_of))
-        elif is_copy and lead.hops >= _MAX_CANONICALS_TO_COPIES:
-            self._rule_out(url_id, alias, (Reason.TRAP, "a canonical that changes with every request"), DONE)
-        elif alias.hops > MAX_HOPS:
-            self._rule_out(url_id, alias, (Reason.TRAP, f"over {MAX_HOPS} redirects in a row"), HELD)
-        elif is_redirect and self._options.cut_traps:
-            self._admit(self._in_scope([url_id], alias), alias)
-        else:
-            for _ in self._in_scope([url_id], alias):
-                self.families.recall(url_id)
-                self.queue.add(url_id, alias)
-
-    def follow_links(self, page: Page[int], lead: Lead) -> None:
-        followed: Collection[int] = page.links
-        not_followed: Collection[int] = page.nofollow_links
-        if self._options.follow_nofollow:
-            followed, not_followed = (*followed, *not_followed), ()
-        elif page.marks & Mark.NOFOLLOW:
-            followed, not_followed = (), (*followed, *not_followed)
-        self._hold(not_followed, lead, Reason.NOFOLLOW)
-        if self._options.max_depth is not None and lead.depth > self._options.max_depth:
-            self._hold(followed, lead, Reason.MAX_DEPTH)
-            return
-        stages = self.queue.stages
-        self._admit(self._in_scope([link for link in followed if stages[link] < QUEUED], lead), lead, page.alternates)
-
-    def _admit(self, links: list[tuple[str, int]], lead: Lead, translations: Collection[int] = ()) -> None:
-        if not self._options.cut_traps:
-            for _, url_id in links:
-                self.queue.add(url_id, lead)
-            return
-        came_from = lead.came_from
-        for address, url_id, own in self.families.sift(links, lead, translations):
-            if own is None:
-                self._rule_out(url_id, lead, (Reason.VIEW, ""), HELD)
-            elif (
-                came_from
-                and not lead.hops
-                and (why := self._traps.set_aside(url_id, address, own, came_from, is_alone=len(links) == 1))
-            ):
-                self.families.not_coming(own)
-                self._rule_out(url_id, lead, (Reason.TRAP, why), HELD)
-            else:
-                self.queue.add(url_id, own)
-
-    def _hold(self, ids: Iterable[int], lead: Lead, reason: Reason) -> None:
-        stages = self.queue.stages
-        for _, url_id in self._in_scope([url_id for url_id in ids if stages[url_id] == UNSEEN], lead):
-            self._rule_out(url_id, lead, (reason, ""), HELD)
-
-    def _in_scope(self, ids: list[int], lead: Lead) -> list[tuple[str, int]]:
-        """In order of address, so that a page which shuffles its links is walked the same way."""
-        accepted = []
-        for address, url_id in self._store.urls.sorted_addresses(ids):
-            refusal = self._start.scope.refusal(address)
-            if not refusal and self._options.cut_traps and repeating_prefix(address):
-                refusal = Reason.TRAP, "its path repeats itself"
-            if refusal:
-                self._rule_out(url_id, lead, refusal, DONE)
-            else:
-                accepted.append((address, url_id))
-        return accepted
-
-    def _rule_out(self, url_id: int, lead: Lead, refusal: Refusal, stage: int) -> None:
-        self.queue.stages[url_id] = stage
-        self._unsaved.append(
-            Verdict(url_id, self.visited, lead.depth, lead.parent, *refusal, from_sitemap=lead.from_sitemap)
-        )
-
-    # For the rules that learn.
-
-    def take_up(self, url_id: int, lead: Lead) -> bool:
-        was_waiting = self.queue.stages[url_id] == HELD
-        if was_waiting:
-            self.queue.add(url_id, lead)
-        return was_waiting
-
-    def follow_base(self, address: str, lead: Lead) -> int:
-        url_id = self._store.urls.intern([address])[address]
-        self.queue.make_room(url_id)
-        if self.queue.stages[url_id] == UNSEEN:
-            self._admit(self._in_scope([url_id], lead), lead)
-        return url_id
-
-    def id_of(self, address: str) -> int | None:
-        url_id = self._store.urls.find([address]).get(address)
-        return url_id if url_id and self.is_linked(url_id) else None
-
-    def is_linked(self, url_id: int) -> bool:
-        return url_id < len(self.queue.stages) and self.queue.stages[url_id] != UNSEEN
-
-    def has_failed(self, url_id: int) -> bool:
-        self.save()
-        return self._verdicts.reasons_of([url_id]).get(url_id) not in (None, Reason.REDIRECT, Reason.VIEW)
-
-    def addresses_of(self, ids: Collection[int]) -> Iterator[str]:
-        return (address for address, _ in self._store.urls.sorted_addresses(list(ids)))
 
     def _lists_more(self, url_id: int, than: int) -> bool:
         pages = self._store.pages

@@ -15,7 +15,7 @@ import pytest
 
 from tests.support.crawls import Crawler, finish, wait_until
 from tests.support.extensions import DROP_PAGE_3
-from tests.support.pages import NOINDEX, Reply, canonical, in_turn, page, redirect, robots
+from tests.support.pages import NOINDEX, Reply, canonical, in_turn, numbered, page, redirect, robots
 from tests.support.server import held
 
 
@@ -302,3 +302,13 @@ def test_ctrl_c_while_the_helpers_start(site, crawl):
     os.killpg(process.pid, signal.SIGINT)  # as a terminal does
     interrupted.set()
     assert finish(process).code == 130 and not is_alive(helper)
+
+
+def test_workers_revisit_a_share_and_widen_after_a_surprise(site, crawl):
+    site.routes = {"/": page(*numbered(60)), "/p/*": page()}
+    crawl(revisit=4)
+    assert "by revisit" in crawl(revisit=4, workers=2).log
+    assert len(crawl.listed) == 61
+    assert len(site.requests) < 30
+    site.routes["/p/*"] = page(head=NOINDEX)
+    assert "60 of the 61" in crawl(revisit=4, workers=2, exits=3).log
