@@ -13,7 +13,7 @@ from sitemapbot.page.digests import pack, unpack
 from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
 from sitemapbot.page.outline import Outline
 from sitemapbot.reasons import FAILURES, Reason
-from sitemapbot.rules.outages import damage, is_doubtful
+from sitemapbot.rules.outages import doubt_about
 from sitemapbot.store.contents import key_of, load_outlines, save_outlines
 from sitemapbot.store.database import Database, Row
 from sitemapbot.store.evidence import save_evidence
@@ -174,9 +174,7 @@ class Pages:
 
     def _doubt(self, url_id: int, now: Page[int], was: _Published) -> str | None:
         before = self.load([url_id])[url_id].page
-        if before is None or before.reason or not (was.is_comparable or now.reason is Reason.REDIRECT):
-            return None
-        return damage(before, now) or ("" if is_doubtful(before, now) else None)
+        return None if before is None or before.reason else doubt_about(before, now, read_alike=was.is_comparable)
 
     def _new_excerpts(self, page: Page[str], published: int) -> str:
         old = {block for outline in load_outlines(self._database, [published]).values() for block in outline.unpacked()}

@@ -8,17 +8,29 @@ from typing import Generic, TypeVar
 
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
-from sitemapbot.rules.outages import is_bare, likeness
+from sitemapbot.rules.outages import is_bare, is_dead_end, likeness, shown_by
 from sitemapbot.site.addresses import is_on_site
 from sitemapbot.store.pages import Observation, Stored
 
-_WITNESSES, _MOST_EXAMINED = 2, 100
+_WITNESSES, _MOST_EXAMINED, _MOST_HOPS = 2, 100, 4
 
 _Waiting = TypeVar("_Waiting")
 
 
 def answer_in_doubt(stored: Stored) -> Observation | None:
     return stored.failure.answer if stored.failure else None
+
+
+def _leads_nowhere(before: Page[int], target: str | None, stored_at: Callable[[str], Stored | None]) -> bool:
+    for _ in range(_MOST_HOPS):
+        end = stored_at(target) if target and is_on_site(target) else None
+        # Status pages are on other hosts, and robots.txt often forbids the login page.
+        if end is None or end.failure or end.page is None:
+            return True
+        if end.page.reason is not Reason.REDIRECT:
+            return is_dead_end(before, end.page)
+        target = end.target_address
+    return True
 
 
 class Doubts(Generic[_Waiting]):
@@ -28,14 +40,14 @@ class Doubts(Generic[_Waiting]):
         self._is_in_grace = is_in_grace
         self._shown: defaultdict[Hashable, set[int]] = defaultdict(set)
         self._examined: set[int] = set()
-        self._dead_ends: set[str] = set()
+        self._dead_ends: set[int] = set()
         self.waiting: list[tuple[Stored, _Waiting]] = []
 
     def count(self, stored: Stored) -> None:
         """Pages that were the same before count once."""
         if (answer := answer_in_doubt(stored)) and stored.page:
             before = likeness(stored.page)
-            for kind, key in likeness(answer.page).items():
+            for kind, key in shown_by(answer.page, stored.page).items():
                 self._shown[key].add(hash(before.get(kind, stored.id)))
 
     def examine(self, stored_at: Callable[[str], Stored | None], behind: Callable[[Page[int]], Iterable[str]]) -> None:
@@ -46,10 +58,8 @@ class Doubts(Generic[_Waiting]):
             answer = answer_in_doubt(stored)
             if stored.id in self._examined or not (answer and stored.page and self.is_alone(stored)):
                 continue
-            target = answer.page.target if answer.page.reason is Reason.REDIRECT else None
-            end = stored_at(target) if target and is_on_site(target) else None
-            if end and (end.failure or (end.page and end.page.reason in (Reason.LOGIN, Reason.UNAUTHORIZED))):
-                self._dead_ends.add(end.address)
+            if answer.page.reason is Reason.REDIRECT and _leads_nowhere(stored.page, answer.page.target, stored_at):
+                self._dead_ends.add(stored.id)
             for witness in filter(None, map(stored_at, islice(filter(is_on_site, behind(stored.page)), _WITNESSES))):
                 self.count(witness)
             self._examined.add(stored.id)
@@ -57,8 +67,13 @@ class Doubts(Generic[_Waiting]):
     def is_alone(self, stored: Stored) -> bool:
         """Nothing shows yet that it is an outage."""
         answer = answer_in_doubt(stored)
-        assert answer is not None and stored.failure is not None
-        return not stored.failure.detail and all(len(self._shown[key]) < 2 for key in likeness(answer.page).values())
+        assert answer is not None and stored.failure is not None and stored.page is not None
+        shown = shown_by(answer.page, stored.page).values()
+        return not stored.failure.detail and all(len(self._shown[key]) < 2 for key in shown)
+
+    def plain_failure(self, stored: Stored) -> Stored | None:
+        """One that the answer alone shows need not wait, so the pages behind it keep their turn under a limit."""
+        return self._as_failure(stored) if stored.failure and stored.failure.detail else None
 
     def settle(self) -> Iterator[tuple[Stored, _Waiting]]:
         """Some as failures, or all with their answers accepted."""
@@ -77,7 +92,7 @@ class Doubts(Generic[_Waiting]):
         answer, failure = answer_in_doubt(stored), stored.failure
         assert answer is not None and failure is not None
         is_redirect = answer.page.reason is Reason.REDIRECT
-        is_outage = not self.is_alone(stored) or (is_redirect and answer.page.target in self._dead_ends)
+        is_outage = not self.is_alone(stored) or stored.id in self._dead_ends
         if not is_outage or not (self._is_in_grace(stored) or is_bare(answer.page)):
             return None
         detail = f"it redirects to {answer.page.target}" if is_redirect else "it shows the same as other pages"

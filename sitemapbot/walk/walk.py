@@ -90,7 +90,10 @@ class Walk:
         elif answer_in_doubt(stored):
             self._links.position += 1
             self._doubts.count(stored)
-            self._doubts.waiting.append((stored, (lead, self.visited)))
+            if failed := self._doubts.plain_failure(stored):
+                self._judge(failed, lead, bases, self.visited)
+            else:
+                self._doubts.waiting.append((stored, (lead, self.visited)))
         elif self.failures.note(stored):
             self._forbidden.append((stored, lead, bases))  # what a 403 means depends on how many follow it
         else:

@@ -1,3 +1,4 @@
+import itertools
 import random
 
 import pytest
@@ -6,6 +7,7 @@ from sitemapbot.errors import HeldBackError
 from tests.support.offline import OfflineSite
 from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, words_for
 
+REQUESTS = itertools.count()
 HUBS = numbered(4, "/hub/")
 LEAVES = {hub: numbered(3, f"/leaf/{hub[-1]}-") for hub in HUBS}
 OTHERS = numbered(60, "/other/")
@@ -27,6 +29,7 @@ def half(request):
 
 SITE = {path: healthy(path) for path in EVERY_PAGE} | {
     "/login": page(text="Sign in", body="<input type=password>"),
+    "/auth": redirect("/login", 302),
     "/maintenance": page(text="Back soon"),
 }
 ALONE = {
@@ -35,11 +38,16 @@ ALONE = {
     "cut short": half,
     "a database error": Reply(200, "<title>Fehler</title><h1>Keine Verbindung</h1>", {"ETag": '"damaged"'}),
     "a session that ran out": redirect("/login", 302),
+    "a session that ran out, in two hops": redirect("/auth", 302),
+    "a login form": page(text="Sign in", body="<input type=password>", outside=MENU),
+    "sent to a bare notice": redirect("/maintenance", 302),
+    "sent to a status page": redirect("https://status.example.net/", 302),
     "a server error": Reply(503),
 }
 TOGETHER = {
     "maintenance in the site's template": page(title="Wartung", text="Gleich wieder da", outside=MENU),
     "a firewall": lambda request: page(title="Halt", text=f"No entry to {request.path}", head=NOINDEX, outside=MENU),
+    "a request's id": lambda request: page(title="Halt", text=words_for(next(REQUESTS)), outside=MENU),
     "sent to a maintenance page": redirect("/maintenance", 302),
 }
 
@@ -77,12 +85,54 @@ def test_the_pages_behind_one_forbidden_hub_stay(offline):
     assert EVERY_PAGE - offline.listed == {HUBS[0]}
 
 
+@pytest.mark.parametrize("fault", [*TOGETHER.values(), page(title=HUBS[0], text="Datenbankfehler", outside=MENU)])
+def test_a_notice_in_place_of_one_hub_changes_nothing(offline, fault):
+    offline.routes = SITE
+    offline.crawl()
+    good = offline.output.read_bytes()
+    offline.routes = SITE | {HUBS[0]: fault}
+    offline.crawl()
+    assert offline.output.read_bytes() == good
+
+
+@pytest.mark.parametrize("name", ["blank", "cut short", "a database error", "a firewall", "a request's id"])
+def test_a_bad_night_right_after_an_upgrade_changes_nothing(offline, monkeypatch, name):
+    offline.routes = SITE
+    offline.crawl()
+    good = offline.output.read_bytes()
+    monkeypatch.setattr("sitemapbot.walk.signatures.READER_VERSION", 0)
+    for faults in (dict.fromkeys([HUBS[0], *LEAVES[HUBS[0]]], (ALONE | TOGETHER)[name]), {}):
+        offline.routes = SITE | faults
+        offline.crawl()
+        assert offline.output.read_bytes() == good
+
+
+def test_a_login_page_that_robots_txt_forbids_loses_no_page(offline):
+    for faults in ({}, {HUBS[0]: redirect("/login", 302)}):
+        offline.routes = SITE | faults
+        offline.crawl(robots="User-agent: *\nDisallow: /login")
+        assert offline.listed == EVERY_PAGE
+
+
+def test_the_pages_behind_a_broken_hub_keep_their_place_under_max_pages(offline):
+    for faults in ({}, {HUBS[0]: ALONE["a database error"]}):
+        offline.routes = SITE | faults
+        offline.crawl(max_pages=68)
+        assert offline.listed == {"/", *HUBS, *OTHERS, *LEAVES[HUBS[0]]}
+
+
+def test_one_new_title_for_all_pages_is_no_outage(offline):
+    for title, banner in ((None, ""), ("Shop", "<p>Welcome")):
+        offline.routes = {path: page(*OTHERS[:12], title=title or path, body=banner) for path in ("/", *OTHERS[:12])}
+        assert not offline.crawl().problems
+
+
 def test_real_changes_go_through_at_once(offline, today):
     offline.routes = SITE
     offline.crawl()
     offline.routes = SITE | dict.fromkeys(OTHERS[10:15], redirect("/other/1"))
     offline.routes |= {"/other/20": redirect("/new", 302), "/new": healthy("/new")}
-    offline.routes[HUBS[0]] = page(title="All new", text="Rewritten", outside=MENU)
+    offline.routes[HUBS[0]] = page("/new", title="All new", text="Rewritten", outside=MENU)
     offline.crawl()
     assert offline.listed == EVERY_PAGE - {*OTHERS[10:15], "/other/20", *LEAVES[HUBS[0]]} | {"/new"}
     assert offline.dates[HUBS[0]] == today
