@@ -19,7 +19,8 @@ def save_noise(database: Database, run: int, learnt: Mapping[Key, Noise]) -> Non
     )
 
 
-def load_noise(database: Database, *, runs: int) -> dict[Key, Noise]:
+def load_noise(database: Database, *, runs: int, unproven_too: bool = False) -> dict[Key, Noise]:
     """What at least that many runs have learnt, the commonest first."""
     sql = f"SELECT place, wording, {', '.join(_COLUMNS)} FROM noise WHERE runs >= ? ORDER BY pages DESC, name, wording"
-    return {Key(at, wording): Noise(Sign(sign), *rest) for at, wording, sign, *rest in database.few_rows(sql, runs)}
+    noise = {Key(at, wording): Noise(Sign(sign), *rest) for at, wording, sign, *rest in database.few_rows(sql, runs)}
+    return {key: each for key, each in noise.items() if unproven_too or each.is_proven}

@@ -1,7 +1,7 @@
 """Tells edits from noise once the walk is over, with a second fetch of the pages that are in doubt."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Set
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -9,7 +9,17 @@ from typing import NamedTuple
 from sitemapbot.page.facts import Page
 from sitemapbot.page.outline import Block, Outline
 from sitemapbot.rules.lastmod import STALE_RUNS, template_of
-from sitemapbot.rules.noise import Change, Key, Noise, Tally, changes_between, edits_among, own_noise, tells_the_time
+from sitemapbot.rules.noise import (
+    Change,
+    Key,
+    Noise,
+    Tally,
+    changes_between,
+    edits_among,
+    own_noise,
+    tells_the_time,
+    with_earlier,
+)
 from sitemapbot.store.contents import load_template
 from sitemapbot.store.noise import load_noise
 from sitemapbot.store.records import Difference, Records
@@ -39,7 +49,8 @@ class Edits:
             self.template |= load_template(store.database, store.runs.last_whole()[1])
         self._both_templates = cache(lambda old: self.template | load_template(store.database, old))
         self._lasting = load_noise(store.database, runs=_RUNS_OF_LASTING_NOISE)
-        self._tally = Tally()
+        self._earlier = load_noise(store.database, runs=1, unproven_too=True)
+        self._tally = Tally(listed)
         self._second: dict[str, tuple[str, Outline]] = {}
         self._in_doubt = records.differing()
         self._chosen: list[int] = []
@@ -61,17 +72,26 @@ class Edits:
         return [change for change in changes if not tells_the_time(change, excerpts, served)]
 
     def _count(self, sample: dict[int, Outline], weight: float) -> None:
-        of_the_sample = {}
+        of_the_sample = []
         for page in self._records.differences(self._in_doubt):
-            self._tally.add(changes := self._changes(page, page.before, page.now), page.excerpts())
+            self._tally.add(self._changes(page, page.before, page.now), page.excerpts())
             if page.url_id in sample:
-                of_the_sample[page.url_id] = changes
-        for url_id, outline in sample.items() if self._tally.has_candidates else ():
-            self._tally.add_to_sample(outline.unpacked(), of_the_sample.get(url_id, ()), weight)
+                of_the_sample.append(page.url_id)
+        if not self._tally.has_candidates:
+            return
+        for page in self._records.differences(of_the_sample):
+            self._tally.add_to_sample(page.before, page.now, weight)
+        for url_id in sample.keys() - of_the_sample:
+            self._tally.add_to_sample(blocks := sample[url_id].unpacked(), blocks, weight)
+
+    def _learn(self, varying: Set[int] = frozenset()) -> dict[Key, Noise]:
+        """Returns all the noise that holds in this run."""
+        self.learnt = with_earlier(self._tally.noise(varying), self._earlier)
+        return self._lasting | {key: noise for key, noise in self.learnt.items() if noise.is_proven}
 
     def _choose(self, budget: int) -> None:
         """Each place gets its first fetch before any gets its second."""
-        noise, pages_at = self._lasting | dict(self._tally.noise()), Counter[int]()
+        noise, pages_at = self._learn(), Counter[int]()
         in_doubt, ranked = [], []
         for page in self._records.differences(self._in_doubt):
             if places := [change.place for change in self._edits(page, page.before, page.now, noise)]:
@@ -101,7 +121,7 @@ class Edits:
             self._second[address] = page.title, Outline(page.blocks, page.details)
 
     def findings(self) -> Iterator[Finding]:
-        noise = self._lasting | dict(self._tally.noise())
+        noise = self._learn()
         varying, flipping = dict[int, dict[Key, Noise]](), set()
         for page in self._records.differences(self._chosen):
             if (second := self._second_version(page)) is None:
@@ -110,8 +130,7 @@ class Edits:
                 varying[page.url_id] = own_noise(self._changes(page, page.now, second))
             else:  # the published version again, so what differs is no noise
                 flipping.add(page.url_id)
-        self.learnt = dict(self._tally.noise({key.place for own in varying.values() for key in own if not key.wording}))
-        noise |= self.learnt
+        noise = self._learn({key.place for own in varying.values() for key in own if not key.wording})
         for page in self._records.differences(self._in_doubt):
             own = noise | varying[page.url_id] if page.url_id in varying else noise
             if edits := self._edits(page, page.before, page.now, own):

@@ -37,6 +37,18 @@ NOISE = {
     "a token in a link": lambda night, at: f"<a href=https://other.example/?k={words_for(next(FRESH))}>share</a>",
     "an author's posts": lambda night, at: f"<dd>Beiträge: {26 + night if at <= 5 else 100 + at}</dd>",
     "a clock on one page": lambda night, at: f"<p>{datetime.now(UTC):%d.%m. %H:%M:%S}, {night}</p>" if at == 5 else "",
+    "a counter in the page's own paragraph": lambda night, at: f"<p>{words_for(-at)}. Gelesen: {next(FRESH)}</p>",
+    "a counter with plural forms": lambda night, at: (
+        f"<b>{(views := 7 * at + 3 * night)} {['vizită', 'vizite', 'de vizite'][views % 10 // 4]}</b>"
+    ),
+    "ages in a list": lambda night, at: "".join(
+        f"<small>{f'{days} Tage' if (days := at + row + night) < 14 else 'zwei Wochen'}</small>" for row in (0, 50)
+    ),
+    "teasers with excerpts": lambda night, at: "".join(
+        f"<div><a href={to}><img src={to}.jpg></a><p>{words_for([to])}</div>"
+        for to in random.Random(night * 99 + at).sample(PAGES, 3)
+    ),
+    "a box that comes and goes": lambda night, at: "<div>Subscribe</div>" * ((at + night) % 3 == 0),
     "a redesign": lambda night, at: f"<div class=skin-{'abc'[night]}><p>{words_for(-at)}</p></div>",
 }
 
@@ -76,12 +88,35 @@ def test_small_edits_count_beside_a_counter(offline, before, after):
     assert dated(offline) == {"/p/3"}
 
 
-@pytest.mark.parametrize("shown", ["<p>{} €</p>".format, offer])
+@pytest.mark.parametrize("shown", ["<p>{} €</p>".format, "<p><i>€</i>{}</p>".format, "<p>{},90 EUR</p>".format, offer])
 def test_prices_that_all_rise_are_edits(offline, shown):
     for rise in (0, 50):
         offline.routes = site_of(lambda at, rise=rise: shown(at + rise))
         offline.crawl()
     assert dated(offline) == set(PAGES)
+
+
+def test_a_status_that_changes_wherever_it_is_shown_is_an_edit(offline):
+    for status in ("Open", "Closed"):
+        offline.routes = site_of(lambda at, status=status: f"<b>{status}</b>" * (at <= 6))
+        offline.crawl()
+    assert dated(offline) == set(PAGES[:6])
+
+
+def test_two_pages_show_a_counter_on_a_tiny_site(offline):
+    for hits in (10, 17):
+        offline.routes = {"/": page("/a", body=f"<b>Hits: {9 * hits}</b>"), "/a": page(body=f"<b>Hits: {hits}</b>")}
+        offline.crawl()
+    assert dated(offline) == set()
+
+
+@pytest.mark.on_both_databases
+def test_ages_that_step_on_few_pages_a_night_are_learnt_over_several(offline, ask):
+    for night in range(6):
+        offline.routes = site_of(lambda at, night=night: f"<b>{10 * at + (at <= 2 * night)} Monate</b>")
+        offline.crawl()
+        assert len(ask("report", "--json")["noise"]) == (night >= 3)
+    assert dated(offline) == set(PAGES[:4])
 
 
 def test_the_title_counts_but_not_the_sites_name(offline):
