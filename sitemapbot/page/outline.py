@@ -14,7 +14,7 @@ _BREAK = BLOCK_BREAK.encode()
 _SPACE = b" \t\n\r\f"
 _EXCERPT = 120
 _A_TOKEN = 16
-_NUMBER = re.compile(rb"[0-9]+(?:[,.][0-9]+)*")
+_NUMBER = re.compile(rb"[0-9]+(?:(?:[,.']|\xc2\xa0|\xe2\x80[\x89\x99\xaf])[0-9]+)*")
 _OTHER_DIGIT = re.compile("[\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59\uff10-\uff19]")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _SMALL_WINDOW = -9  # the default one takes longer to set up than to use
@@ -59,6 +59,8 @@ class Pieces:
         self._in_content = len(content.placed.texts) + len(urls)
         self._places = [*content.placed.places, *map(itemgetter(0), others)]
         self._texts = [*content.placed.texts, *(text.replace(BLOCK_BREAK, "") for _, text in others)]
+        for index, moment in content.placed.times.items():
+            self._texts[index] = moment.replace(BLOCK_BREAK, "")
 
     def outline(self) -> Outline:
         if not self._texts:

@@ -44,15 +44,20 @@ class Placed:
     def __init__(self) -> None:
         self.texts: list[str] = []
         self.places: list[Place] = []
+        self.times: dict[int, str] = {}
+        """By a text's index, the moment that it words: "3 days ago" changes, and that does not."""
         self._of_elements: dict[int, Place] = {}
 
     def add(self, root: LexborNode) -> None:
         of_elements, counts, nodes = self._of_elements, dict[int, int](), root.traverse(True, True)
         add_text, add_place = self.texts.append, self.places.append
         of_elements[next(nodes).mem_id] = ROOT
+        times: dict[int, str] = {}
         for node in nodes:
             parent = node.parent.mem_id  # type: ignore[union-attr]
             if (text := node.text_content) is not None:
+                if times and parent in times:
+                    self.times[len(self.texts)] = times[parent]
                 add_text(text)
                 add_place(of_elements[parent])
             elif node.is_element_node:
@@ -60,6 +65,8 @@ class Placed:
                 classes: str | int | None = node.attrs.get("class")
                 if classes is None and tag in _COUNTED_TAGS:
                     classes = counts[parent] = min(counts.get(parent, 0) + 1, _MOST_COUNTED)
+                elif tag == "time" and (moment := node.attrs.get("datetime")):
+                    times[node.mem_id] = moment
                 of_elements[node.mem_id] = inside(of_elements[parent], tag, classes)
 
     def of_attribute(self, node: LexborNode, name: str) -> Place:

@@ -49,6 +49,8 @@ NOISE = {
         for to in random.Random(night * 99 + at).sample(PAGES, 3)
     ),
     "a box that comes and goes": lambda night, at: "<div>Subscribe</div>" * ((at + night) % 3 == 0),
+    "an age in a time element": lambda night, at: f"<time datetime=2020-01-{at:02}>{'abc'[night * (at == 5)]}</time>",
+    "a counter that passes a thousand": lambda night, at: f"<p>Vues {987 + at + night:,}</p>".replace(",", "\u202f"),
     "a redesign": lambda night, at: f"<div class=skin-{'abc'[night]}><p>{words_for(-at)}</p></div>",
 }
 

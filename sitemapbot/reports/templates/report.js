@@ -1,7 +1,7 @@
 "use strict";
 const ROWS_PER_PAGE = 15;
 const LINKS_UNFOLDED = 3;
-const URL_COLUMNS = new Set(["url", "linked_from", "chain", "canonical", "original", "related", "found_on"]);
+const URL_COLUMNS = new Set(["url", "linked_from", "chain", "canonical", "original", "related", "found_on", "samples"]);
 
 // Text from the site only ever reaches the page as text nodes.
 function element(tag, children) {
