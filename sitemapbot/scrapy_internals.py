@@ -1,23 +1,14 @@
 """Uses of what Scrapy does not document. docs/architecture.md lists them, and each has a test."""
 
 import logging
-import re
-from pathlib import Path
 from typing import Any
 
 from scrapy import Request
-from scrapy.core.downloader.handlers.http11 import HTTP11DownloadHandler
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.defer import maybe_deferred_to_future
-from twisted.internet.ssl import Certificate, trustRootFromCertificates
-from twisted.web.client import BrowserLikePolicyForHTTPS
-
-CA_FILE_SETTING = "SITEMAPBOT_CA_FILE"
-
-_PEM = re.compile(rb"-----BEGIN CERTIFICATE-----.+?-----END CERTIFICATE-----", re.S)
 
 _engine_log = logging.getLogger("scrapy.core.engine")
 
@@ -53,16 +44,6 @@ async def download_past_the_engine(crawler: Crawler, request: Request) -> Respon
 
 def unpacks_too_large(error: BaseException) -> bool:
     return type(error.__cause__).__name__ == "_DecompressionMaxSizeExceeded"
-
-
-class CaFileDownloadHandler(HTTP11DownloadHandler):
-    """Scrapy has no setting for whom to trust."""
-
-    def __init__(self, crawler: Crawler) -> None:
-        super().__init__(crawler)
-        pems = _PEM.findall(Path(crawler.settings[CA_FILE_SETTING]).read_bytes())
-        trusted = trustRootFromCertificates([Certificate.loadPEM(pem) for pem in pems])
-        self._contextFactory = BrowserLikePolicyForHTTPS(trusted)  # type: ignore[assignment]  # a zope interface
 
 
 class LeanStatsCollector(MemoryStatsCollector):

@@ -4,17 +4,15 @@ import ast
 import gzip
 import json
 import re
-import ssl
 
 import pytest
-import trustme
 from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import MemoryStatsCollector
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sitemapbot.page.markup import select
-from sitemapbot.scrapy_internals import CA_FILE_SETTING, LeanStatsCollector
+from sitemapbot.scrapy_internals import LeanStatsCollector
 from tests.support.crawls import ROOT, finish, start
 from tests.support.pages import Reply, in_turn, page
 
@@ -47,19 +45,6 @@ def test_the_downloaders_active_fetch_and_close(site):
         "downloading afterwards": False,
         "timers left": 0,
     }
-
-
-def test_the_http_handlers_context_factory(serve, tmp_path):
-    authorities, sites = [trustme.CA(), trustme.CA()], []
-    authorities[0].cert_pem.write_to_path(tmp_path / "ca.pem")
-    for authority in authorities:
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        authority.issue_cert("127.0.0.1").configure_cert(context)
-        sites.append(serve(tls=context))
-        sites[-1].routes = {"/": page()}
-    handlers = {"https": "sitemapbot.scrapy_internals.CaFileDownloadHandler"}
-    settings = {"DOWNLOAD_HANDLERS": handlers, CA_FILE_SETTING: str(tmp_path / "ca.pem")}
-    assert probe("answers", *(site.origin for site in sites), **settings) == {"answered": [True, False]}
 
 
 def test_the_error_of_a_page_that_unpacks_too_large(site):
@@ -106,13 +91,6 @@ def test_the_browser_handlers_launch_and_config(site, tmp_path):
     }
 
 
-def test_every_connection_goes_through_the_reactors_connect_tcp_with_its_name_resolved(site):
-    site.routes, port = {"/": page()}, site.server_port
-    urls = [site.origin, f"http://site.invalid:{port}", f"https://site.invalid:{port}"]
-    seen = probe("connections", *urls, TWISTED_DNS_RESOLVER="tests.support.no_dns.Loopback")
-    assert (seen, site.requests) == ({"asked for": [["127.0.0.1", port]] * 3, "answered": [False] * 3}, [])
-
-
 def test_one_css_selector_serves_many_documents():
     first, second = (LexborHTMLParser(f"<main><p>{a}</p><p class=x>{b}</p></main><p>out") for a, b in ("ab", "cd"))
     found = select(first.css_first("main"), "p")
@@ -155,5 +133,5 @@ def test_no_other_private_name_is_used():
     }
     manual = (ROOT / "docs/architecture.md").read_text(encoding="utf-8").partition("## Private parts")[2]
     rows = [row for row in manual.splitlines() if row.startswith("|")]
-    assert {"_slot", "_contextFactory", "_launch"} <= {name for name, _ in used}, "the scan misses known uses"
+    assert {"_slot", "_launch"} <= {name for name, _ in used}, "the scan misses known uses"
     assert [use for use in used if not any(all(f"`{part}`" in row for part in use) for row in rows)] == []

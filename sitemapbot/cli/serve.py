@@ -13,7 +13,7 @@ from sitemapbot.errors import (
     OptionsError,
     SitemapError,
 )
-from sitemapbot.fetch.private import Network
+from sitemapbot.transport.private import Network
 
 _ALL = "all"
 _TOKEN_VARIABLE = "SITEMAPBOT_TOKEN"

@@ -5,12 +5,13 @@ from collections.abc import Iterator
 from scrapy import exceptions
 from service_identity import VerificationError
 
-from sitemapbot.fetch.private import PrivateAddressError
 from sitemapbot.middlewares.html_only import NotHtml
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.scrapy_internals import unpacks_too_large
 from sitemapbot.text import one_line
+from sitemapbot.transport.faults import NO_HANDSHAKE, OTHER_HOST, CertificateError
+from sitemapbot.transport.private import PrivateAddressError
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:
@@ -28,8 +29,6 @@ def page_for_failure(error: BaseException) -> Page[str]:
 
 
 def _classify(error: BaseException) -> tuple[Reason, str]:
-    causes = list(_causes(error))
-    innermost = str(causes[-1])
     if isinstance(error, exceptions.DownloadTimeoutError):
         return Reason.TIMEOUT, ""
     if isinstance(error, exceptions.DownloadCancelledError) or unpacks_too_large(error):
@@ -38,14 +37,22 @@ def _classify(error: BaseException) -> tuple[Reason, str]:
         return Reason.UNKNOWN_HOST, ""
     if isinstance(error, exceptions.DownloadConnectionRefusedError):
         return Reason.CONNECTION, "connection refused"
-    if any(isinstance(cause, PrivateAddressError) for cause in causes):
+    if isinstance(error, PrivateAddressError):
         return Reason.PRIVATE_ADDRESS, ""
+    if isinstance(error, CertificateError):
+        return Reason.CERTIFICATE, str(error)
+    if isinstance(error, exceptions.ResponseDataLossError):
+        return Reason.CONNECTION, "the answer was cut short"
+    return _classify_by_causes(list(_causes(error)))
+
+
+def _classify_by_causes(causes: list[BaseException]) -> tuple[Reason, str]:
+    """The add-on, and a project with a handler of its own, download through Twisted."""
+    innermost = str(causes[-1])
     if any(isinstance(cause, VerificationError) for cause in causes):
-        return Reason.CERTIFICATE, "it is for another host name"
+        return Reason.CERTIFICATE, OTHER_HOST
     if "certificate verify failed" in innermost:
         return Reason.CERTIFICATE, "it has expired, or its issuer is unknown"
     if "SSL routines" in innermost:
-        return Reason.CONNECTION, "no TLS handshake; the site may be plain http://"
-    if isinstance(error, exceptions.ResponseDataLossError):
-        return Reason.CONNECTION, "the answer was cut short"
+        return Reason.CONNECTION, NO_HANDSHAKE
     return Reason.CONNECTION, innermost or type(causes[-1]).__name__

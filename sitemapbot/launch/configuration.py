@@ -13,7 +13,9 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import CRAWL, about
 from sitemapbot.reasons import RATE_LIMITS
-from sitemapbot.scrapy_internals import CA_FILE_SETTING, CaFileDownloadHandler
+from sitemapbot.transport.handler import CurlDownloadHandler
+from sitemapbot.transport.private import ALLOWED_SETTING
+from sitemapbot.transport.trust import CA_FILE_SETTING
 
 # Requests that wait for their turn or for a retry count against Scrapy's limit too.
 _WAITING_PER_IN_FLIGHT = 4
@@ -26,6 +28,10 @@ _OVER_THE_PROJECTS = """
 _UNDER_THE_PROJECTS = """
     RETRY_GIVE_UP_LOG_LEVEL DOWNLOAD_WARNSIZE DEFAULT_REQUEST_HEADERS TELNETCONSOLE_ENABLED REMOTE_CONTROL_ENABLED
     WARN_ON_GENERATOR_RETURN_VALUE SITEMAPBOT_INDEXNOW_ENDPOINT
+""".split()
+_ONLY_FOR_SCRAPYS_HANDLER = """
+    DOWNLOADER_CLIENTCONTEXTFACTORY DOWNLOADER_CLIENT_TLS_CIPHERS DOWNLOADER_CLIENT_TLS_METHOD
+    DOWNLOAD_TLS_MIN_VERSION DOWNLOAD_TLS_MAX_VERSION
 """.split()
 _SETTING_OF = {name: setting for name, field in Options.model_fields.items() if (setting := about(field).setting)}
 _SPIDER = SETTINGS_PRIORITIES["spider"]
@@ -54,8 +60,20 @@ def configure(settings: BaseSettings, options: Options) -> Options:
     settings.set("DOWNLOAD_VERIFY_CERTIFICATES", not options.insecure, "spider")
     if options.ca_file and not options.insecure:
         settings.set(CA_FILE_SETTING, str(options.ca_file), "spider")
-        settings["DOWNLOAD_HANDLERS"].set("https", CaFileDownloadHandler, "cmdline")
+    for scheme in ("http", "https"):
+        # No other handler knows of `ca_file`, or of the rule on private addresses.
+        is_needed = settings[ALLOWED_SETTING] is not None or (scheme == "https" and settings[CA_FILE_SETTING])
+        if is_needed or not _has_own_transport(settings, scheme):
+            settings["DOWNLOAD_HANDLERS"].set(scheme, CurlDownloadHandler, "cmdline")
     return options
+
+
+def _has_own_transport(settings: BaseSettings, scheme: str) -> bool:
+    return (
+        scheme in settings["DOWNLOAD_HANDLERS"]
+        or settings["DOWNLOAD_HANDLERS_BASE"][scheme] != default_settings.DOWNLOAD_HANDLERS_BASE[scheme]
+        or (scheme == "https" and any(map(settings.getpriority, _ONLY_FOR_SCRAPYS_HANDLER)))
+    )
 
 
 def _bad_setting(name: str, fault: str) -> OptionsError:

@@ -10,7 +10,7 @@ from sitemapbot.errors import (
     Code,
     SitemapError,
 )
-from sitemapbot.fetch.private import Network
+from sitemapbot.transport.private import Network
 
 MAX_BODY_BYTES = 64 * 1024
 MAX_CONCURRENCY = 32

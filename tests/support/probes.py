@@ -74,10 +74,6 @@ async def downloader(crawler, url):
     crawler.signals.connect(closed, signals.spider_closed, weak=False)
 
 
-async def answers(crawler, *urls):
-    seen["answered"] = [await outcome(crawler, url) == 200 for url in urls]
-
-
 async def too_large(crawler, *urls):
     errors = [await outcome(crawler, url, download_maxsize=1000) for url in urls]
     seen["by unpacking"] = [internals.unpacks_too_large(error) for error in errors]
@@ -124,17 +120,6 @@ async def browser(crawler, url, program):
     await asyncio.gather(handler.download_request(Request(url, meta={"playwright": True})), return_exceptions=True)
     seen["tries of a page that closes"] = len(tries)
     await handler.close()
-
-
-async def connections(crawler, *urls):
-    from twisted.internet import reactor
-
-    def refuse(host, port, *_, **__):
-        seen.setdefault("asked for", []).append([host, port])
-        raise PermissionError
-
-    reactor.connectTCP = refuse
-    await answers(crawler, *urls)
 
 
 class Probe(Spider):

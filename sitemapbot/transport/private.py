@@ -1,15 +1,15 @@
 """Keeps a process that crawls for strangers out of private networks."""
 
+import socket
 from collections.abc import Sequence
 from ipaddress import IPv4Address, IPv4Network, IPv6Address, IPv6Network, ip_address
-from typing import TYPE_CHECKING, Any, Self
+from typing import Any
 
-if TYPE_CHECKING:
-    from scrapy.crawler import Crawler
+import pycurl
 
 Network = IPv4Network | IPv6Network
 
-_ALLOWED_SETTING = "SITEMAPBOT_ALLOWED_NETWORKS"
+ALLOWED_SETTING = "SITEMAPBOT_ALLOWED_NETWORKS"
 _NAT64 = IPv6Network("64:ff9b::/96")
 
 
@@ -19,8 +19,7 @@ class PrivateAddressError(Exception):
 
 def guard_settings(allowed: Sequence[Network]) -> dict[str, object]:
     return {
-        "EXTENSIONS": {f"{__name__}.{PrivateAddressGuard.__name__}": 0},
-        _ALLOWED_SETTING: list(allowed),
+        ALLOWED_SETTING: list(allowed),
         "HTTPPROXY_ENABLED": False,  # a proxy would connect for us, to an address that we never see
     }
 
@@ -37,23 +36,18 @@ def may_connect(host: str, allowed: Sequence[Network] = ()) -> bool:
     return (address.is_global and not is_special) or any(address in network for network in allowed)
 
 
-class PrivateAddressGuard:
-    """Stands before every connection of the reactor, after names are resolved and whatever led to the request.
+class Guard:
+    """Opens every socket of one download, after names are resolved and whatever led to the request.
 
     A resolver could hide such addresses too, but the failure would then read "unknown host name".
     """
 
-    def __init__(self, reactor: Any, allowed: Sequence[Network]) -> None:
+    def __init__(self, allowed: Sequence[Network]) -> None:
         self._allowed = allowed
-        self._connect, reactor.connectTCP = reactor.connectTCP, self._connect_if_allowed
+        self.has_refused = False
 
-    @classmethod
-    def from_crawler(cls, crawler: "Crawler") -> Self:
-        from twisted.internet import reactor
-
-        return cls(reactor, crawler.settings[_ALLOWED_SETTING])
-
-    def _connect_if_allowed(self, host: str, *arguments: Any, **keywords: Any) -> Any:
-        if not may_connect(host, self._allowed):
-            raise PrivateAddressError
-        return self._connect(host, *arguments, **keywords)
+    def open_socket(self, purpose: int, address: Any) -> socket.socket | int:
+        if may_connect(address.addr[0], self._allowed):
+            return socket.socket(address.family, address.socktype, address.protocol)
+        self.has_refused = True
+        return int(pycurl.SOCKET_BAD)

@@ -1,0 +1,1 @@
+"""The download handler: one request over libcurl, and its answer."""

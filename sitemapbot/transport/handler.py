@@ -1,0 +1,140 @@
+"""Scrapy's download handler for http and https, on libcurl."""
+
+import asyncio
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property, lru_cache
+from ipaddress import ip_address
+from time import monotonic
+
+import pycurl
+from scrapy import Request
+from scrapy.core.downloader.handlers.base import BaseDownloadHandler
+from scrapy.crawler import Crawler
+from scrapy.exceptions import DownloadFailedError, DownloadTimeoutError
+from scrapy.http import Response
+
+from sitemapbot.transport import raw
+from sitemapbot.transport.answer import Answer, Limits
+from sitemapbot.transport.faults import NO_INTERMEDIATE, UNKNOWN_ISSUER, CertificateError, error_for
+from sitemapbot.transport.handles import Handles, set_question, trust_anyone
+from sitemapbot.transport.multi import Multi, Outcome
+from sitemapbot.transport.names import is_address, look_up
+from sitemapbot.transport.private import ALLOWED_SETTING, Guard, PrivateAddressError
+from sitemapbot.transport.route import Route, route_of
+
+_HTTP2_FAULTS = (16, 92)  # CURLE_HTTP2 and CURLE_HTTP2_STREAM
+_BROKEN_OFF = (pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, *_HTTP2_FAULTS)
+_HEADER_FAULTS = (8, 61, 100)  # CURLE_WEIRD_SERVER_REPLY, CURLE_BAD_CONTENT_ENCODING and CURLE_TOO_LARGE
+
+_parsed_address = lru_cache(64)(ip_address)
+
+
+class CurlDownloadHandler(BaseDownloadHandler):
+    """What the requests of one scheme share."""
+
+    lazy = True
+
+    def __init__(self, crawler: Crawler) -> None:
+        super().__init__(crawler)
+        self.handles, self.limits = Handles(crawler.settings), Limits(crawler)
+        self.allowed = crawler.settings[ALLOWED_SETTING]
+        self.without_http2: set[str] = set()
+        self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
+
+    @cached_property
+    def multi(self) -> Multi:
+        return Multi(self.crawler.settings.getint("CONCURRENT_REQUESTS"))
+
+    async def download_request(self, request: Request) -> Response:
+        seconds = request.meta.get("download_timeout") or self._seconds
+        try:
+            return await _Download(self, request, seconds).run()
+        except TimeoutError:
+            raise DownloadTimeoutError(f"No answer within {seconds} seconds.") from None
+        except pycurl.error as error:
+            raise DownloadFailedError(error.args[-1]) from None
+
+    async def close(self) -> None:
+        self.multi.close()
+
+
+class _Download:
+    def __init__(self, handler: CurlDownloadHandler, request: Request, seconds: float) -> None:
+        self._handler = handler
+        self._request = request
+        self._route: Route = route_of(request)
+        self._deadline = monotonic() + seconds
+        self._guard = None if handler.allowed is None else Guard(handler.allowed)
+        self._addresses = ""
+
+    async def run(self) -> Response:
+        handler, request, route = self._handler, self._request, self._route
+        if not is_address(route.host):
+            self._addresses = await look_up(route.host, route.port, self._deadline - monotonic())
+        answer = Answer(handler.crawler, request, handler.limits)
+        with self._handle() as curl:
+            set_question(curl, request, route)
+            curl.setopt(pycurl.HEADERFUNCTION, answer.on_header)
+            curl.setopt(pycurl.WRITEFUNCTION, answer.on_body)
+            if route.is_tunnelled:
+                answer.awaits_tunnel = True
+                curl.setopt(pycurl.PREREQFUNCTION, answer.on_connected)
+            if route.authority in handler.without_http2:
+                curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+            outcome = await handler.multi.start(curl)
+            if outcome.code in _HTTP2_FAULTS and not answer.stop:
+                handler.without_http2.add(route.authority)  # for the retry too
+            if answer.stop or (answer.headers is not None and outcome.code in (pycurl.E_OK, *_BROKEN_OFF)):
+                return self._response(curl, answer, broke_off=bool(outcome.code))
+            error = self._error(curl, outcome)
+        if outcome.code in _HEADER_FAULTS and request.method in ("GET", "HEAD"):
+            return await self._ask_raw(error)
+        if isinstance(error, CertificateError) and str(error) == UNKNOWN_ISSUER and await self._chain_length() == 1:
+            raise CertificateError(NO_INTERMEDIATE)
+        raise error
+
+    @contextmanager
+    def _handle(self) -> Iterator[pycurl.Curl]:
+        curl = self._handler.handles.connecting(self._request, self._route, self._deadline - monotonic())
+        try:
+            if self._addresses:
+                curl.setopt(pycurl.RESOLVE, [self._addresses])
+            if self._guard:
+                curl.setopt(pycurl.OPENSOCKETFUNCTION, self._guard.open_socket)
+            yield curl
+        finally:
+            self._handler.multi.release(curl)
+
+    def _response(self, curl: pycurl.Curl, answer: Answer, *, broke_off: bool) -> Response:
+        address = curl.getinfo(pycurl.PRIMARY_IP)
+        return answer.response(_parsed_address(address) if address else None, broke_off=broke_off)
+
+    def _error(self, curl: pycurl.Curl, outcome: Outcome) -> Exception:
+        if outcome.code == pycurl.E_COULDNT_CONNECT and self._guard and self._guard.has_refused:
+            return PrivateAddressError()
+        return error_for(outcome, curl.getinfo(pycurl.OS_ERRNO))
+
+    async def _only_connect(self, curl: pycurl.Curl) -> Outcome:
+        curl.setopt(pycurl.CONNECT_ONLY, True)
+        curl.setopt(pycurl.HTTP_VERSION, pycurl.CURL_HTTP_VERSION_1_1)
+        return await self._handler.multi.start(curl)
+
+    async def _ask_raw(self, first_error: Exception) -> Response:
+        answer = Answer(self._handler.crawler, self._request, self._handler.limits)
+        with self._handle() as curl:
+            if (outcome := await self._only_connect(curl)).code:
+                raise self._error(curl, outcome)
+            async with asyncio.timeout(self._deadline - monotonic()):
+                await raw.exchange(curl, self._request, self._route, answer)
+            if answer.headers is None or answer.is_chunked:
+                raise first_error
+            return self._response(curl, answer, broke_off=True)
+
+    async def _chain_length(self) -> int:
+        """OpenSSL has one error for an unknown root and for a missing intermediate. This sends no request."""
+        with self._handle() as curl:
+            trust_anyone(curl)
+            curl.setopt(pycurl.OPT_CERTINFO, True)
+            curl.setopt(pycurl.SSL_SESSIONID_CACHE, False)  # a resumed session shows no certificates
+            return 0 if (await self._only_connect(curl)).code else len(curl.getinfo_raw(pycurl.INFO_CERTINFO))

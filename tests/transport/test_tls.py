@@ -1,0 +1,102 @@
+import os
+import shutil
+import socket
+import ssl
+import subprocess
+import sys
+from datetime import UTC, datetime
+
+import certifi
+import pytest
+import trustme
+
+from sitemapbot.transport import trust
+from tests.support.crawls import wait_until
+from tests.support.pages import Reply
+
+NGINX = """
+daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
+http {
+  access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
+  server {
+    listen 127.0.0.1:PORT ssl http2; ssl_certificate site.pem; ssl_certificate_key site.pem;
+    location / { return 200 "$connection $request_uri"; }
+    location /wire/ { proxy_pass WIRE; proxy_buffering off; }
+  }
+}
+"""
+
+
+def test_what_is_wrong_with_a_certificate_is_named(serve, site, tls, authority, download):
+    whole, leaf_only = (authority.create_child_ca().issue_cert("127.0.0.1") for _ in range(2))
+    del leaf_only.cert_chain_pems[1:]
+    leaf_only.private_key_and_cert_chain_pem = trustme.Blob(
+        leaf_only.private_key_pem.bytes() + leaf_only.cert_chain_pems[0].bytes()
+    )
+    long_ago = {"not_before": datetime(2001, 1, 1, tzinfo=UTC), "not_after": datetime(2002, 1, 1, tzinfo=UTC)}
+    faulty = {
+        "no intermediate certificate": leaf_only,
+        "its issuer is unknown": trustme.CA().create_child_ca().issue_cert("127.0.0.1"),
+        "it has expired": authority.issue_cert("127.0.0.1", **long_ago),
+        "for another host name": authority.issue_cert("other.invalid"),
+    }
+    sites = [serve(tls=tls(certificate)) for certificate in (whole, *faulty.values())]
+    urls = [*(each.origin for each in sites), site.origin.replace("http", "https")]
+    good, *bad, plain = download(*urls, options={"ca_file": authority.file})
+    assert "status" in good
+    for words, got in zip(faulty, bad, strict=True):
+        assert got["reason"] == "certificate" and words in got["detail"]
+    assert not any(each.requests for each in sites[1:])
+    assert "may be plain http://" in plain["detail"]
+
+
+def test_ssl_cert_file_is_trusted_unless_ca_file_takes_its_place(serve, tls, authority, download):
+    site, env = serve(tls=tls()), {"SSL_CERT_FILE": authority.file}
+    site.routes = {"/": Reply()}
+    assert download(site.origin, env=env)[0]["status"] == 200
+    assert download(site.origin, env=env, options={"ca_file": certifi.where()})[0]["reason"] == "certificate"
+
+
+@pytest.mark.parametrize("platform", ["linux", "win32", "darwin"])
+def test_a_system_without_a_bundle_gets_certifis(monkeypatch, platform):
+    monkeypatch.setattr(ssl, "get_default_verify_paths", lambda: ssl.DefaultVerifyPaths(None, None, "", "", "", ""))
+    monkeypatch.setattr(trust, "_BUNDLES", ())
+    monkeypatch.setattr(sys, "platform", platform)
+    assert trust.find_roots(None) == trust.Roots(certifi.where(), None, platform != "linux")
+
+
+@pytest.fixture
+def nginx(tmp_path, authority, wire):
+    program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
+    if not program and not os.environ.get("CI"):
+        pytest.skip("nginx is not installed")
+    start = b"HTTP/1.1 200 OK\r\n"
+    behind = wire({"/open": start + b"\r\nhello", "/cut": start + b"Content-Length: 9\r\n\r\nhello"})
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "site.pem")
+    (tmp_path / "nginx.conf").write_text(NGINX.replace("PORT", str(port)).replace("WIRE", behind.origin))
+    with subprocess.Popen([program, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"]) as process:
+        try:
+            wait_until((tmp_path / "nginx.pid").exists, process)
+            yield f"https://127.0.0.1:{port}"
+        finally:
+            process.kill()
+
+
+def test_http2(nginx, authority, download):
+    stopped = {"url": nginx, "meta": {"stop_at": "headers"}}
+    urls = [f"{nginx}//a/../b?%7e", stopped, f"{nginx}/c", f"{nginx}/wire/open", f"{nginx}/wire/cut"]
+    first, stopped, second, unannounced, cut = download(*urls, options={"ca_file": authority.file})
+    connection, target = first["body"].split()
+    assert (first["protocol"], target) == ("HTTP/2", "//a/../b?%7e")
+    assert stopped["flags"] == ["download_stopped"]
+    assert second["body"] == f"{connection} /c"
+    assert (unannounced["body"], unannounced["flags"]) == ("hello", [])
+    assert cut["reason"] == "connection"
+
+
+def test_a_setting_that_only_scrapys_handler_knows_keeps_that_handler(nginx, authority, download):
+    setting = {"DOWNLOAD_TLS_MIN_VERSION": "TLSv1.2"}
+    assert download(nginx, options={"insecure": True}, **setting)[0]["protocol"] == "HTTP/1.1"
+    assert download(nginx, options={"ca_file": authority.file}, **setting)[0]["protocol"] == "HTTP/2"
