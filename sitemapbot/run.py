@@ -78,8 +78,6 @@ class Run:
     async def ask_for_dates(self, get: Get) -> None:
         """For when the walk is over."""
         if self._options.lastmod != "none" and self.frontier.is_done:
-            self.frontier.walk.save()
-            self._store.database.expect_large_queries()
             stored = ListedEvidence(self._store.database, self.id)
             await Inquiry(stored, self._scope, self._options.lastmod_from, get).make()
 

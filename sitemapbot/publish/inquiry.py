@@ -68,6 +68,10 @@ class _SourceFailsError(Exception):
     """Its further requests would fare no better."""
 
 
+def _budget(pages: int) -> int:
+    return max(_LEAST_REQUESTS, pages // _PAGES_PER_REQUEST)
+
+
 class Inquiry:
     """A source is asked only while it could date a page that no better one has."""
 
@@ -78,20 +82,24 @@ class Inquiry:
         self._wanted = wanted
         self._get = get
         self._fetched = stored.count_fetched()
-        self._requests_left = max(_LEAST_REQUESTS, self._fetched // _PAGES_PER_REQUEST)
+        self._requests_left = _budget(self._fetched)
         self._asked: set[str] = set()
         self._open = _Open()
         self._has_news = self._is_weighed = False
 
     async def make(self) -> None:
         self._stored.forget_outdated()
-        for label, ask in ((API, self._ask_api), (FEED, self._ask_feeds), (SITEMAP, self._ask_sitemaps)):
-            if SOURCES[label] in self._wanted:
-                if not self._is_weighed:  # what the last source gave may be a stamp
-                    self._weigh()
-                self._open.keep_worse_than(RANKS[label])
-                with suppress(_SourceFailsError):
-                    await ask()
+        for label, ask in self._sources():
+            if not self._is_weighed:  # what the last source gave may be a stamp
+                self._weigh()
+            self._open.keep_worse_than(RANKS[label])
+            with suppress(_SourceFailsError):
+                await ask()
+
+    def _sources(self) -> list[tuple[str, Callable[[], Awaitable[None]]]]:
+        """Those that are wanted, the most trusted first."""
+        sources = (API, self._ask_api), (FEED, self._ask_feeds), (SITEMAP, self._ask_sitemaps)
+        return [(label, ask) for label, ask in sources if SOURCES[label] in self._wanted]
 
     def _weigh(self) -> None:
         weigh_evidence(self._stored, self._wanted)
@@ -207,11 +215,10 @@ class News(Inquiry):
         for url_id in self._stored.listed():
             self._open.set(url_id, _UNRANKED)
         self._fetched, self._has_news = len(self._open), self._stored.has(SITEMAP)
-        self._requests_left = max(_LEAST_REQUESTS, self._fetched // _PAGES_PER_REQUEST)
-        for label, ask in ((API, self._ask_api), (FEED, self._ask_feeds), (SITEMAP, self._ask_sitemaps)):
+        self._requests_left = _budget(self._fetched)
+        for _, ask in self._sources():
             with suppress(_SourceFailsError):
-                if SOURCES[label] in self._wanted:
-                    await ask()
+                await ask()
         changed: set[int] = set()
         for label, dates in self._dates.items():
             # A feed's few entries may well be of one moment, and cost little to fetch.

@@ -50,7 +50,6 @@ class Frontier:
         self._is_settled = False
         self._robots_at_start = scope.robots
         self._unsaved: list[Observation] = []
-        self._answered = walk.queue.answered
         self._wanted: int | None = None
         self._fetched_again: set[str] = set()
         self.fetched = 0
@@ -58,6 +57,10 @@ class Frontier:
         self.outstanding = len(walk.start_ids)
         for url_id in walk.start_ids:
             walk.queue.mark_sent(url_id)
+
+    @property
+    def _answered(self) -> set[int]:
+        return self.walk.queue.answered
 
     def record(self, address: str, page: Page[str]) -> None:
         self.outstanding -= 1
@@ -81,9 +84,9 @@ class Frontier:
             wanted = self.walk.pages_wanted
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
             ids = self.walk.queue.send(count - len(tickets), self._wanted, within)
-            if not ids and self._widens():
-                continue
             if not ids:
+                if self._widens():
+                    continue
                 return tickets + self._second_fetches(count - len(tickets))
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
             tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
@@ -98,7 +101,6 @@ class Frontier:
             walk.schedule.widen()
             self._store.runs.forget_verdicts(self._run.id)
             self.walk = self._new_walk()
-            self._answered = self.walk.queue.answered
         return not self._is_settled
 
     def _second_fetches(self, count: int) -> list[Ticket]:
