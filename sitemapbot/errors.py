@@ -1,7 +1,7 @@
 """Errors and warnings as values. Each has a stable code, and its message names the cause and the way out."""
 
 import shlex
-from collections.abc import Container, Iterable
+from collections.abc import Collection, Container, Iterable
 from dataclasses import dataclass, field, replace
 from enum import IntEnum, StrEnum, auto
 from typing import Literal, NamedTuple, NotRequired, Self, cast
@@ -33,6 +33,7 @@ class Code(StrEnum):
     UNREACHABLE = auto()
     PROXY = auto()
     COOKIES = auto()
+    LOGIN_NOT_SENT = auto()
     START_PAGE = auto()
     GATE = auto()
     OTHER_SITE = auto()
@@ -229,6 +230,18 @@ class SitemapError(Exception):
             self.problems = [problem.without(options) for problem in self.problems]
             self.problem, self.args = self.problems[0], (" ".join(problem.message for problem in self.problems),)
         return self
+
+    def hiding(self, pairs: Collection[str]) -> Self:
+        """With the values of those parameters taken out of the URLs that it names."""
+
+        def hidden(text: str) -> str:
+            for pair in pairs:
+                text = text.replace(pair, f"{pair.partition('=')[0]}=...")
+            return text
+
+        problem = self.problem
+        words = (hidden(p) if isinstance(p, str) else Phrase(*map(hidden, p[:3])) for p in problem.words)  # type: ignore[arg-type]
+        return type(self)(*words, code=problem.code, url=problem.url and hidden(problem.url)) if pairs else self
 
     def as_json(self, audience: Audience) -> dict[str, object]:
         problems = [problem.to(audience).as_json() for problem in self.problems]

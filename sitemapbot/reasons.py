@@ -30,6 +30,7 @@ class Reason(StrEnum):
     NOT_INCLUDED = "not_included"
     ROBOTS = "robots"
     LOGOUT = "logout"
+    MAY_ACT = "may_act"
     ASSET = "asset"
     NOFOLLOW = "nofollow"
     MAX_DEPTH = "max_depth"
@@ -63,6 +64,7 @@ class Reason(StrEnum):
     NOINDEX = "noindex"
     LOGIN = "login"
     # Settled by comparing pages, or by the user's options.
+    PRIVATE = "private"
     SOFT_404 = "soft_404"
     CANONICAL = "canonical"
     CANONICAL_OFFSITE = "canonical_offsite"
@@ -130,6 +132,7 @@ _LET_IN = (
     ),
     ".",
 )
+_IF_IT_IS_A_PAGE = "If it is only a page, name its whole address, with $ at the end, in ", named("keep"), "."
 SEND_COOKIE = use("cookies", "'name=value; ...'")
 
 EXPLANATIONS = {
@@ -150,7 +153,11 @@ EXPLANATIONS = {
         use("robots", "false"),
         ".",
     ),
-    Reason.LOGOUT: Explanation("a logout link", "Such links are never followed; a real page needs another URL."),
+    Reason.LOGOUT: Explanation("a link that would end the login", *_IF_IT_IS_A_PAGE),
+    Reason.MAY_ACT: Explanation("a link that may change the site", *_IF_IT_IS_A_PAGE),
+    Reason.PRIVATE: Explanation(
+        "hidden from visitors who have no login", "To list such pages too, set ", use("list_private", "true"), "."
+    ),
     Reason.ASSET: Explanation("an image, script, style, media, font or archive file", "Only HTML pages are listed."),
     Reason.NOFOLLOW: Explanation(
         "linked only with nofollow", "Add a plain link", advice(", or set ", use("follow_nofollow", "true")), "."

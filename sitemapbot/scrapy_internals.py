@@ -42,6 +42,11 @@ async def download_past_the_engine(crawler: Crawler, request: Request) -> Respon
     return answer
 
 
+def set_url(request: Request, url: str) -> None:
+    """In place: a new request would go back through the scheduler and the log."""
+    request._set_url(url)
+
+
 def unpacks_too_large(error: BaseException) -> bool:
     return type(error.__cause__).__name__ == "_DecompressionMaxSizeExceeded"
 

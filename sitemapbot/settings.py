@@ -30,6 +30,7 @@ DOWNLOADER_MIDDLEWARES = {
     "scrapy.downloadermiddlewares.cookies.CookiesMiddleware": None,
     "scrapy.downloadermiddlewares.httpauth.HttpAuthMiddleware": None,
     "sitemapbot.middlewares.html_only.HtmlOnlyMiddleware": 585,
+    "sitemapbot.middlewares.url_key.UrlKeyMiddleware": 587,  # it needs the body unpacked
     "sitemapbot.middlewares.html_only.StillPackedMiddleware": 595,
     "sitemapbot.middlewares.cut_short.CutShortMiddleware": 940,  # before a cache can keep the damage
     "sitemapbot.middlewares.pacing.PacingMiddleware": 950,

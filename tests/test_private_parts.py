@@ -6,13 +6,13 @@ import json
 import re
 
 import pytest
-from scrapy import Spider
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import MemoryStatsCollector
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sitemapbot.page.markup import select
-from sitemapbot.scrapy_internals import LeanStatsCollector
+from sitemapbot.scrapy_internals import LeanStatsCollector, set_url
 from tests.support.crawls import ROOT, finish, start
 from tests.support.pages import Reply, in_turn, page
 
@@ -98,6 +98,12 @@ def test_one_css_selector_serves_many_documents():
         select(first.root, "p[")
     assert [node.text() for node in select(second.css_first("main"), "main, .x")] == ["cd", "d"]
     assert [node.text() for node in found] == ["a", "b"]
+
+
+def test_a_requests_url_can_be_set_in_place():
+    request = Request("http://a.test/", meta={"verbatim_url": True})
+    set_url(request, "http://a.test/?k=a|b")
+    assert request.url == request.replace().url == "http://a.test/?k=a|b"
 
 
 def defined_in(nodes):

@@ -18,7 +18,7 @@ from sitemapbot.site.urls import NoiseFilter
 MAX_HOPS = 10
 
 _PERMANENT = (301, 308)
-_NEVER_ASKED = (Reason.OFFSITE, Reason.LOGOUT)
+_NEVER_ASKED = (Reason.OFFSITE, Reason.LOGOUT, Reason.MAY_ACT)
 _ALIVE = (None, Reason.NOT_HTML, Reason.CANONICAL_OFFSITE, *_NEVER_ASKED)
 _REMEMBERED_STEPS = 500
 _ROWS_AHEAD = 200

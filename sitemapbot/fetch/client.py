@@ -71,8 +71,9 @@ class Client:
     async def _meet(self, origin: str, public_origin: str | None) -> Host:
         # All hosts share one pace, so the longest Crawl-delay stays.
         update = {"public_url": public_origin, "delay": self._pacing.pacer.delay}
-        landing = Landing(self._crawler, self._options_for(origin).model_copy(update=update), self.warn)
-        fetcher = await landing.fetcher_for(origin)
+        options = self._options_for(origin).model_copy(update=update)
+        landing = Landing(self._crawler, options, self.warn)
+        fetcher = await landing.fetcher_for(origin, options)
         self._pacing.start_page = self._pacing.start_page or partial(fetcher.request, Ticket("/"))
         return Host(fetcher, await landing.probe_missing_page(fetcher, "/"))
 

@@ -1,27 +1,40 @@
 """Finds the site: follows the start URL to its page, or says why there is none."""
 
 import logging
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
+from functools import partial
+from typing import Literal
 
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from sitemapbot.errors import Code, Problem, SitemapError, crawl_of, use, warning
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
+from sitemapbot.fetch.logins import (
+    Key,
+    keys_of,
+    leaving_out,
+    looks_secret,
+    needless,
+    not_sent,
+    parameters_in,
+    without_parameters,
+)
 from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots, folders_robots
 from sitemapbot.fetch.seeds import read_seeds
 from sitemapbot.fetch.walls import StartPage, means_to_send_back, walled
 from sitemapbot.items import AnswerItem
-from sitemapbot.middlewares.cookies import users_jar
-from sitemapbot.middlewares.pacing import PacingMiddleware
+from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, users_jar
+from sitemapbot.middlewares.pacing import URGENT, PacingMiddleware
+from sitemapbot.middlewares.url_key import UrlKeyMiddleware
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
 from sitemapbot.reasons import FAILURES, Reason, cannot_start
 from sitemapbot.rendering.chromium import launch_options
 from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, made_up_address
-from sitemapbot.site.addresses import Site, may_become, origin_of
+from sitemapbot.site.addresses import Site, is_on_site, may_become, origin_of
 from sitemapbot.site.redirects import follow
 from sitemapbot.site.robots import Robots
 from sitemapbot.site.scope import Scope
@@ -33,6 +46,7 @@ from sitemapbot.walk.start import MAX_START_REDIRECTS, Hop, Start, land
 logger = logging.getLogger(__name__)
 
 _MAX_PROBE_REDIRECTS = 3
+_LOCKS = (Reason.UNAUTHORIZED, Reason.FORBIDDEN)
 
 _Answer = tuple[str, Response | None, Page[str]]
 
@@ -43,6 +57,37 @@ class Landed:
     start: Start
     items: list[AnswerItem]
     """One for each of the start's addresses."""
+    options: Options
+    """With only as much of the login as is sent."""
+
+
+@dataclass(frozen=True)
+class _Arrived:
+    """Where the start URL has led."""
+
+    fetcher: Fetcher
+    hops: list[Hop]
+    addresses: list[str]
+    response: Response | None
+    page: Page[str]
+    items: dict[str, AnswerItem]
+
+    def check(self, options: Options) -> None:
+        if self.page.reason is Reason.REDIRECT and self.page.target:
+            raise SitemapError(
+                f"Cannot crawl {options.url}: it redirects over {MAX_START_REDIRECTS} times, or in a loop. "
+                "Open it in a browser, and start from where that lands.",
+                code=Code.START_PAGE,
+                url=options.url,
+            )
+        reason = self.items[self.addresses[0]].reason
+        may_be_open = len(self.hops) == 1 or self.fetcher.scope.keeps(self.addresses[0])
+        if reason and reason != Reason.NOINDEX and not (reason == Reason.LOGIN and may_be_open):
+            raise cannot_start(self.url, Reason(reason), self.page.detail)
+
+    @property
+    def url(self) -> str:
+        return self.fetcher.scope.site.url(self.addresses[0])
 
 
 class Landing:
@@ -54,6 +99,9 @@ class Landing:
         self._memory: Memory | None = None
         self._pacer.delay = max(self._pacer.delay, options.delay)
         self._jar = users_jar(options)
+        self._renewed = NO_COOKIES
+        self._url_key = UrlKeyMiddleware.of(crawler)
+        self._robots: dict[str, Robots] = {}
         if options.cookies and not self._jar.given:
             what = f"No cookie is sent: those given are not for {origin_of(options.url)}, or have expired."
             warn(warning(what, " Log in there, and export them again.", code=Code.COOKIES, option="cookies"))
@@ -62,19 +110,38 @@ class Landing:
 
     async def land(self, store: Store | None) -> Landed:
         """With no store, it learns only what fetching needs."""
-        options, fetchers, items = self._options, dict[str, Fetcher](), dict[str, AnswerItem]()
-        jar, hops, response = self._jar, list[Hop](), None
-        self._memory = LeadersMemory(store, options) if store else HelpersMemory(options)
+        self._memory = LeadersMemory(store, self._options) if store else HelpersMemory(self._options)
+        private = await self._choose_login() if self._options.has_login or "?" in self._options.url else None
+        options = self._options
+        arrived = await self._arrive(options, self._jar, store)
+        arrived.check(options)
+        fetcher, addresses = arrived.fetcher, arrived.addresses
+        if store is None:
+            return Landed(fetcher, Start(fetcher.scope, addresses, None), [], options)
+        start_page = StartPage(fetcher, arrived.hops, arrived.response)
+        is_worth_asking = options.cut_traps or start_page.controls.sends_a_choice
+        made_up = await _ask_made_up(fetcher, addresses[0]) if is_worth_asking else None
+        if not fetcher.scope.keeps(addresses[0]) and await start_page.is_a_wall(made_up):
+            raise walled(options.url, arrived.url)
+        missing_page = await self._missing_page(fetcher, addresses[0], made_up) if options.cut_traps else None
+        seeds = await read_seeds(fetcher, options.from_sitemap, self._warn)
+        start = Start(fetcher.scope, addresses, missing_page, seeds, private=private)
+        return Landed(fetcher, start, [arrived.items[address] for address in addresses], options)
+
+    async def _arrive(
+        self, options: Options, jar: Jar, store: Store | None = None, trial: dict[str, object] | None = None
+    ) -> _Arrived:
+        fetchers, items, hops, response = dict[str, Fetcher](), dict[str, AnswerItem](), list[Hop](), None
 
         async def ask(url: str) -> Hop:
             nonlocal jar, response
             if (origin := origin_of(url)) not in fetchers:
-                fetchers[origin] = await self.fetcher_for(origin)
+                fetchers[origin] = await self.fetcher_for(origin, options)
             fetcher, site = fetchers[origin], fetchers[origin].scope.site
             address = site.address(url) or "/"
             _check_allowed(fetcher.scope, address)
             ticket = first_ticket(store, site, address, options) if store else Ticket(address)
-            fetcher.visitor.jar, fetcher.visitor.start = jar, None
+            fetcher.visitor.jar, fetcher.visitor.start, fetcher.visitor.trial = jar, None, trial
             page, arrival = await fetcher.visit(ticket)
             items[address] = fetcher.item(ticket, page)
             if arrival is None:
@@ -84,33 +151,65 @@ class Landing:
                 fetcher.visitor.note_start(address, arrival.response)
             hops.append(hop := Hop(site, address, page, None if arrival.target else redirect_target(arrival.response)))
             is_leaving = hop.location and not (may_become(origin, to := origin_of(hop.location)) or site.owns(to))
-            if is_leaving and means_to_send_back(hop) and not options.force:
+            if is_leaving and means_to_send_back(hop):
                 raise walled(options.url, hop.location or "")
             return hop
 
         last, addresses = await land(options.url, ask, lambda url: ("To crawl that one, ", crawl_of(url)))
-        fetcher, reason = fetchers[last.site.origin], items[last.address].reason
-        if last.page.reason is Reason.REDIRECT and last.page.target:
-            raise SitemapError(
-                f"Cannot crawl {options.url}: it redirects over {MAX_START_REDIRECTS} times, or in a loop. "
-                "Open it in a browser, and start from where that lands.",
-                code=Code.START_PAGE,
-                url=options.url,
-            )
-        was_redirected = len(addresses) > 1 or len(fetchers) > 1
-        if reason and reason != Reason.NOINDEX and (reason != Reason.LOGIN or was_redirected):
-            raise cannot_start(last.site.url(last.address), Reason(reason), last.page.detail)
-        if store is None:
-            return Landed(fetcher, Start(fetcher.scope, addresses, None), [])
-        start_page = StartPage(fetcher, hops, response)
-        is_worth_asking = options.cut_traps or start_page.controls.sends_a_choice
-        made_up = await _ask_made_up(fetcher, last.address) if is_worth_asking else None
-        if not options.force and await start_page.is_a_wall(made_up):
-            raise walled(options.url, last.site.url(last.address))
-        missing_page = await self._missing_page(fetcher, last.address, made_up) if options.cut_traps else None
-        seeds = await read_seeds(fetcher, options.from_sitemap, self._warn)
-        start = Start(fetcher.scope, addresses, missing_page, seeds)
-        return Landed(fetcher, start, [items[address] for address in addresses])
+        return _Arrived(fetchers[last.site.origin], hops, addresses, response, last.page, items)
+
+    async def _choose_login(self) -> Collection[str] | None:
+        """Keeps only what the start page needs. If that is not all, returns the links that it has with all."""
+        given, parameters = self._options, parameters_in(self._options.url)
+        try:
+            member = await self._arrive_on_trial(given, {})
+            member.check(given)
+        except SitemapError as error:
+            raise error.hiding(list(filter(looks_secret, parameters))) from None
+
+        async def opens_without(keys: list[Key]) -> bool:
+            return await self._try(leaving_out(given, keys), member.page) == "open"
+
+        secret = [
+            pair
+            for pair in parameters
+            if looks_secret(pair, member.page.links)
+            or await self._try(leaving_out(given, [Key("url", pair)]), member.page) == "locked"
+        ]
+        spare = [] if given.list_private else await needless(keys_of(given, secret), opens_without)
+        if spare:
+            self._options = leaving_out(given, spare)
+            self._warn(not_sent(spare))
+        self._jar = users_jar(self._options).renewed_by(self._renewed)
+        if needed := [pair for pair in secret if Key("url", pair) not in spare]:
+            self._options = self._options.with_other_login(url=without_parameters(member.url, secret))
+            self._url_key.carry(origin_of(member.url), [pair for pair in needed if pair in parameters_in(member.url)])
+            self._jar = Jar(member.fetcher.visitor.jar.cookies) | self._jar  # a redirect may trade it for a cookie
+        return {without_parameters(link, secret) for link in member.page.links if is_on_site(link)} if spare else None
+
+    async def _arrive_on_trial(self, options: Options, meta: dict[str, object]) -> _Arrived:
+        """A site may renew a session at each visit, and end the old one."""
+        jar = users_jar(options)
+        arrived = await self._arrive(options, jar.renewed_by(self._renewed), trial=meta | {"dont_cache": True})
+        self._renewed |= jar.renewed_by(arrived.fetcher.visitor.jar)
+        return arrived
+
+    async def _try(self, options: Options, members: Page[str]) -> Literal["open", "locked", "failed"]:
+        """How the site meets a visitor who has less than the whole login."""
+        try:
+            arrived = await self._arrive_on_trial(options, {URGENT: True})
+        except SitemapError as error:
+            if error.problem.code is Code.PROXY:
+                raise
+            return "locked"  # it is sent to another host, or to a page that robots.txt closes
+        page, fetcher = arrived.page, arrived.fetcher
+        if page.reason is Reason.THROTTLED:  # which says nothing of the login
+            raise cannot_start(options.site, page.reason, page.detail)
+        if page.reason not in (None, Reason.NOINDEX, Reason.LOGIN):
+            return "locked" if page.reason in _LOCKS else "failed"
+        start_page = StartPage(fetcher, arrived.hops, arrived.response)
+        is_locked = await start_page.stands_before(members, partial(_ask_made_up, fetcher, arrived.addresses[0]))
+        return "locked" if is_locked else "open"
 
     async def read_robots(self, origin: str) -> Robots:
         if not self._options.robots:
@@ -118,28 +217,19 @@ class Landing:
         download = self._engine.download_async
         if self._options.folder:
             return await folders_robots(download, origin)
-        robots = await fetch_robots(download, origin, self._headers_for(origin), self._memory, self._warn, self._jar)
+        robots = await fetch_robots(
+            download, origin, _headers_for(origin, self._options), self._memory, self._warn, self._jar
+        )
         if robots.crawl_delay > self._pacer.delay:
             logger.info("robots.txt has a Crawl-delay: one request every %g s.", robots.crawl_delay)
         self._pacer.delay = max(self._options.delay, robots.crawl_delay)
         return robots
 
-    def _headers_for(self, origin: str) -> dict[str, str]:
-        has_secrets = site_headers(self._options) or self._jar.given
-        if self._options.url.startswith("https:") and origin.startswith("http:") and has_secrets:
-            raise SitemapError(
-                f"{self._options.url} redirects to {origin}, where auth, cookies and headers would travel unencrypted. "
-                "To accept that, start from ",
-                use("url", f"{origin}/"),
-                code=Code.UNENCRYPTED,
-                url=f"{origin}/",
-            )
-        return site_headers(self._options)
-
-    async def fetcher_for(self, origin: str) -> Fetcher:
-        site = Site.of(origin, self._options)
-        scope = Scope(site, await self.read_robots(origin), self._options)
-        return Fetcher(self._engine, scope, self._headers_for(origin), self._options)
+    async def fetcher_for(self, origin: str, options: Options) -> Fetcher:
+        if origin not in self._robots:
+            self._robots[origin] = await self.read_robots(origin)
+        scope = Scope(Site.of(origin, options), self._robots[origin], options)
+        return Fetcher(self._engine, scope, _headers_for(origin, options), options)
 
     async def probe_missing_page(self, fetcher: Fetcher, start: str) -> MissingPage | None:
         """Asks for a page that cannot exist, to learn what the site shows in its place."""
@@ -168,6 +258,18 @@ class Landing:
         if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
             originals.add(page.target)
         return MissingPage(page.fingerprint, page.gist, frozenset(originals))
+
+
+def _headers_for(origin: str, options: Options) -> dict[str, str]:
+    if options.url.startswith("https:") and origin.startswith("http:") and options.has_login:
+        raise SitemapError(
+            f"{options.url} redirects to {origin}, where auth, cookies and headers would travel unencrypted. "
+            "To accept that, start from ",
+            use("url", f"{origin}/"),
+            code=Code.UNENCRYPTED,
+            url=f"{origin}/",
+        )
+    return site_headers(options)
 
 
 async def _ask_made_up(fetcher: Fetcher, start: str) -> _Answer | None:

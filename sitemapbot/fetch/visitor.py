@@ -20,6 +20,7 @@ from sitemapbot.site import tokens
 from sitemapbot.site.addresses import origin_of
 from sitemapbot.site.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS, follow, location_as_spelt
 from sitemapbot.site.scope import Scope
+from sitemapbot.site.urls import path_of
 from sitemapbot.transport.proxies import ProxyError
 from sitemapbot.walk.frontier import Ticket
 
@@ -35,6 +36,11 @@ _NO_REFUSALS = (404, 408, 410)
 def exact_request(url: str, headers: dict[str, str]) -> Request:
     """Scrapy is neither to respell the URL nor to judge whether it was seen."""
     return Request(url, headers=headers.items(), meta={"verbatim_url": True}, dont_filter=True)
+
+
+class _WithoutQueryInLog(Request):
+    def __repr__(self) -> str:
+        return f"<{self.method} {path_of(self.url)}>"
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,6 +66,8 @@ class Visitor:
         """The user's cookies, and what redirects have set on the way to the start page. Every page gets it."""
         self.start: str | None = "/"
         """The page to ask for cookies, unless it is known to set none."""
+        self.trial: dict[str, object] | None = None
+        """While a login is being tried, further meta for each request."""
         self._start_cookies = NO_COOKIES
         self._start_cookies_until = 0.0
         self._earlier_page = "", 0.0, NO_COOKIES
@@ -70,6 +78,8 @@ class Visitor:
     def request(self, ticket: Ticket, jar: Jar | None = None, url: str | None = None) -> Request:
         request = exact_request(url or self._site.url(ticket.address), self._headers)
         request.meta[JAR] = jar or self.jar
+        if self.trial is not None:
+            request = request.replace(cls=_WithoutQueryInLog, meta=request.meta | self.trial)
         if jar is None:
             self._remember(ticket.address, None)
         if known := ticket.known:

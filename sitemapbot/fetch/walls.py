@@ -3,6 +3,7 @@
 A wall stands in for other URLs, asks for a choice, and has next to nothing behind its links.
 """
 
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from urllib.parse import unquote
 
@@ -13,6 +14,7 @@ from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.middlewares.html_only import text_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
+from sitemapbot.page.digests import unpack
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import SEND_COOKIE, Reason
 from sitemapbot.site.addresses import bare_host, is_on_site, origin_of
@@ -26,6 +28,8 @@ _LINKS_TRIED = 8
 _PAGES_OF_A_SITE = 4  # fewer are the imprint, the terms and the privacy policy
 _COPIES_OF_A_WALL = 2  # one may be /index.html
 
+MadeUp = tuple[str, Response | None, Page[str]]
+
 
 def walled(url: str, wall: str) -> SitemapError:
     return SitemapError(
@@ -33,7 +37,7 @@ def walled(url: str, wall: str) -> SitemapError:
         "and give its Cookie header as ",
         SEND_COOKIE,
         ". If that page is the whole site, use ",
-        use("force", "true"),
+        use("keep", f"{path_of(wall.removeprefix(origin_of(wall)))}$"),
         ".",
         code=Code.GATE,
         url=url,
@@ -65,7 +69,7 @@ class StartPage:
                 return controls_of(text_of(response)[1], is_on_the_site)
         return Controls()
 
-    async def is_a_wall(self, made_up: tuple[str, Response | None, Page[str]] | None) -> bool:
+    async def is_a_wall(self, made_up: MadeUp | None) -> bool:
         """`made_up` is where a made-up URL has led. It costs further requests only if there is a doubt."""
         is_brief, has_button, sends_a_choice = self.controls
         is_everywhere = made_up is not None and self._is_shown(*made_up)
@@ -82,6 +86,20 @@ class StartPage:
         if sends_a_choice:
             return is_everywhere or is_a_detour or copies >= _COPIES_OF_A_WALL
         return opens or (is_a_detour and has_button)
+
+    async def stands_before(self, members: Page[str], ask_made_up: Callable[[], Awaitable[MadeUp | None]]) -> bool:
+        """Whether it keeps its visitor from the site, which shows `members` to one who has the whole login."""
+        own, theirs = set(unpack(self._page.blocks)), set(unpack(members.blocks))
+        is_login = self._page.reason is Reason.LOGIN
+        if own == theirs or (2 * len(own & theirs) > len(own) and not is_login):
+            return False
+        if await self.is_a_wall(made_up := await ask_made_up()):
+            return True
+        if not self.controls.is_brief:
+            return False
+        _, pages, _ = await self._try_links(wants_a_key=False)
+        stands_in = is_login or not pages or (made_up is not None and self._is_shown(*made_up))
+        return stands_in and pages < _PAGES_OF_A_SITE
 
     def _is_shown(self, address: str, response: Response | None, page: Page[str]) -> bool:
         if page.reason is Reason.REDIRECT:

@@ -186,7 +186,7 @@ class Driver(ABC):
         self._store = store
         self._logbook.begin(store, goes_on=taken_over is not None)
         landed = await self._land(store)
-        self.run = run = Run(store, destination, landed.start, self.options, taken_over)
+        self.run = run = Run(store, destination, landed.start, landed.options, taken_over)
         self.job.run = run.id
         start = landed.start.scope.site.url(landed.start.addresses[0])
         logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", start)

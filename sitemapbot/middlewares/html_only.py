@@ -1,6 +1,6 @@
 """Drops answers that are not HTML, the large ones before their bodies are read."""
 
-from typing import Self
+from typing import Any, Self
 
 from scrapy import Request, signals
 from scrapy.crawler import Crawler
@@ -28,9 +28,9 @@ def text_of(response: Response) -> tuple[str, str]:
     return decode((response.headers.get(b"Content-Type") or b"").decode("latin-1"), response.body, response.url)
 
 
-def copy_of(response: Response, kind: type[Response] = Response) -> Response:
+def copy_of(response: Response, kind: type[Response] = Response, **changes: Any) -> Response:
     """With headers of its own. On a text response, Scrapy's `replace` and `to_dict` would decode the body."""
-    return kind(**{name: getattr(response, name) for name in Response.attributes})
+    return kind(**{name: getattr(response, name) for name in Response.attributes} | changes)
 
 
 def _media_type(headers: Headers) -> bytes:

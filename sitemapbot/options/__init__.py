@@ -19,7 +19,7 @@ from pydantic.fields import FieldInfo
 
 from sitemapbot import __version__
 from sitemapbot.errors import OptionsError, named, use
-from sitemapbot.options.access import Cookies, ProxyUrl
+from sitemapbot.options.access import Cookies, ProxyUrl, is_a_login_header
 from sitemapbot.options.alerts import AppriseUrls, Conditions
 from sitemapbot.options.config import Config, read_config
 from sitemapbot.options.folder import as_its_site, folder_named
@@ -138,6 +138,12 @@ class Options(BaseModel):
         metavar="PATTERN",
         default=(),
     )
+    keep: Patterns = option(
+        "Never take matching pages for a view, duplicate, soft 404, trap, login page or wall.",
+        WEB | CRAWL | VERDICT,
+        metavar="PATTERN",
+        default=(),
+    )
     drop_params: Names = option(
         "Query parameters to remove, besides the built-in ones. `*` is a wildcard.",
         WEB | READING | VERDICT | CHECK,
@@ -220,6 +226,11 @@ class Options(BaseModel):
         WEB | READING | SECRET | PATH | OWN | FETCHING | CHECK,
         metavar="TEXT|FILE",
         default=None,
+    )
+    list_private: bool = option(
+        "Send the whole login even where the site opens without it, and list what it shows.",
+        WEB | READING | FETCHING,
+        default=False,
     )
     proxy: ProxyUrl | None = option(
         "The http, https or socks proxy for every request, with any `user:password@`.",
@@ -324,10 +335,21 @@ class Options(BaseModel):
 
     @property
     def site(self) -> str:
-        """As its owner knows it."""
-        return (self.public_url or "") + self.url.removeprefix(
-            parse_web_url(self.url).origin if self.public_url else ""
-        )
+        """As its owner knows it. The query is left out, since it may hold a key."""
+        url = parse_web_url(self.url)
+        return (self.public_url or url.origin) + url.pathname
+
+    _was_given_a_login: bool = False
+
+    @property
+    def has_login(self) -> bool:
+        """Whether one was given, however much of it is sent."""
+        return bool(self.auth or self.cookies or self._was_given_a_login or any(map(is_a_login_header, self.headers)))
+
+    def with_other_login(self, **values: object) -> Self:
+        options = self.model_copy(update=values)
+        options._was_given_a_login = True
+        return options
 
     @model_validator(mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 import os
 import re
 from base64 import b64decode, b64encode
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -26,6 +27,9 @@ _LINE = re.compile(
     re.I,
 )
 _PROXY = re.compile(r"(?:(\w+)://)?(?:(.*)@)?(\[[\da-fA-F:.]+\]|[\w.-]+)(?::(\d{1,5}))?/?")
+_SAYS_NOT_WHO = re.compile(
+    r"accept|sec-|x-forwarded-(?:proto|host)$|(?:host|user-agent|from|referer|cache-control)$", re.I
+)
 SOCKS = ("socks4", "socks4a", "socks5", "socks5h")
 SOCKS_PORT = 1080
 
@@ -74,6 +78,17 @@ def read_cookies(text: str) -> list[GivenCookie]:
             "FALSE, path, TRUE or FALSE, expiry, name and value, with tabs between"
         )
     return [cookie for cookie in cookies if cookie and cookie.name]
+
+
+def only_cookies(text: str, is_wanted: Callable[[str], bool]) -> str:
+    """The same form, with the cookies whose names are wanted. Empty if there are none."""
+    if lines := [(line, cookie) for line in text.split("\n") if (cookie := _in_line(line.strip(" \r")))]:
+        return "".join(f"{line}\n" for line, cookie in lines if is_wanted(cookie.name) and not line.startswith("# "))
+    return "; ".join(f"{cookie.name}={cookie.value}" for cookie in read_cookies(text) if is_wanted(cookie.name))
+
+
+def is_a_login_header(name: str) -> bool:
+    return not _SAYS_NOT_WHO.match(name)
 
 
 def _in_line(line: str) -> GivenCookie | None:

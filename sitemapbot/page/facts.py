@@ -74,6 +74,8 @@ class Page(Generic[Ref]):
     """As JSON."""
     links: Sequence[Ref] = ()
     nofollow_links: Sequence[Ref] = ()
+    acting_links: Sequence[Ref] = ()
+    """Those that may act on the site."""
     alternates: Sequence[Ref] = ()
     gist: int | None = None
     """Equal for pages that differ only in what they repeat of their URLs. Most long pages have none."""

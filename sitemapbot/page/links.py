@@ -1,7 +1,9 @@
 """The links, canonicals and meta elements of one HTML document."""
 
+import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from functools import lru_cache
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -9,16 +11,21 @@ from sitemapbot.page.directives import is_canonical
 from sitemapbot.page.evidence import DateLink, date_link
 from sitemapbot.page.facts import Mark
 from sitemapbot.page.parser import parse_html
+from sitemapbot.site.actions import command_in
 
 _FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
+_OF_AN_ACTION = re.compile(r"confirm|click$|^data-(?:turbo-|ajax-)?method$|hx-(?:post|put|patch|delete)$")
+_ICON = re.compile(r"(?:fa|bi|icon|glyphicon|dashicons|btn)-(\S+)")
 
 
 @dataclass
 class Links:
     """Each collection is a dict for its order: first in the page, first here."""
 
+    has_login: bool = False
     followed: dict[str | None, None] = field(default_factory=dict)
     nofollow: dict[str | None, None] = field(default_factory=dict)
+    acting: dict[str | None, None] = field(default_factory=dict)
     canonicals: dict[str | None, None] = field(default_factory=dict)
     canonical_faults: int = 0
     """As marks."""
@@ -68,9 +75,34 @@ class Links:
         for node in nodes:
             attributes = node.attributes
             if href := attributes.get(attribute) or attributes.get("xlink:href"):
+                if (len(attributes) > 1 and _asks_first(attributes)) or (self.has_login and _is_a_command(node)):
+                    self.acting[address_of(href)] = None
+                    continue
                 relations = attributes.get("rel")
                 is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
                 (self.nofollow if is_nofollow else self.followed)[address_of(href)] = None
+
+
+@lru_cache(maxsize=256)
+def _of_actions(names: tuple[str, ...]) -> list[str]:
+    return list(filter(_OF_AN_ACTION.search, names))
+
+
+def _asks_first(attributes: Mapping[str, str | None]) -> bool:
+    """Or names another method than GET. Either way its site does not mean it to be simply fetched."""
+    for name in _of_actions(tuple(attributes)):
+        value = (attributes[name] or "").lower()
+        if "confirm" in value if name.endswith("click") else value not in ("get", "false"):
+            return True
+    return False
+
+
+def _is_a_command(link: LexborNode) -> bool:
+    """By its words or, for an icon, by what that is called."""
+    names = [text := link.text(separator=" ").strip(), link.attrs.get("title"), link.attrs.get("aria-label")]
+    for node in link.traverse() if not any(map(str.isalpha, text)) else ():
+        names += node.attrs.get("alt"), node.attrs.get("title"), *_ICON.findall(node.attrs.sget("class"))
+    return any(map(command_in, filter(None, names)))
 
 
 def _is_in_head(node: LexborNode) -> bool:

@@ -36,10 +36,10 @@ from sitemapbot.page.shells import SETS_LOCATION, SHELL_CHARACTERS, shell_marks,
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
 from sitemapbot.page.visible_date import visible_date
 from sitemapbot.reasons import Reason, reason_for_status
+from sitemapbot.site.actions import logs_out
 from sitemapbot.site.addresses import Site, is_on_site
 from sitemapbot.site.families import may_be_a_view
 from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
-from sitemapbot.site.scope import LOGOUT
 from sitemapbot.site.tokens import without
 from sitemapbot.site.urls import resolve
 from sitemapbot.text import one_line
@@ -97,16 +97,20 @@ class Reader:
         self._wanted = wanted
         self._site = site
         self._selector = content_selector
-        self._wants_assets = self._reads_files = False
+        self._wants_assets = self._reads_files = self._has_login = False
 
     @classmethod
     def of(cls, site: Site, options: Options) -> Self:
         reader = cls(site, options.content, Wanted.by(options))
         reader._wants_assets, reader._reads_files = options.check_assets, options.folder is not None
+        reader._has_login = options.has_login
         return reader
 
     def _reading(self, answer: Answer) -> "_Reading":
-        return _Reading(self._site, answer, self._wanted, wants_assets=self._wants_assets, is_a_file=self._reads_files)
+        links = Links(self._has_login)
+        return _Reading(
+            self._site, answer, self._wanted, links, wants_assets=self._wants_assets, is_a_file=self._reads_files
+        )
 
     def read(self, answer: Answer) -> Page[str]:
         try:
@@ -157,7 +161,9 @@ class Reader:
 class _Reading:
     """Gathers what the headers and then the document say. A 304 is an empty document."""
 
-    def __init__(self, site: Site, answer: Answer, wanted: Wanted, *, wants_assets: bool, is_a_file: bool) -> None:
+    def __init__(
+        self, site: Site, answer: Answer, wanted: Wanted, links: Links, *, wants_assets: bool, is_a_file: bool
+    ) -> None:
         self._wants_assets, self._is_a_file = wants_assets, is_a_file
         self._is_our_sitemap = False
         self._site = site
@@ -166,7 +172,7 @@ class _Reading:
         self._url = answer.served_at or site.url(answer.address)
         self._page: Page[str] = Page(answer.status)
         self._directives = Directives(answer.received)
-        self._links = Links()
+        self._links = links
         self._is_brief = False
         self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
 
@@ -200,6 +206,7 @@ class _Reading:
             return page
         page.links = list(filter(None, links.followed))
         page.nofollow_links = [link for link in links.nofollow if link and link not in links.followed]
+        page.acting_links = [link for link in links.acting if link and link not in links.followed]
         page.alternates = list(filter(None, links.alternates))
         page.date_links = list(links.for_dates)[:MOST_DATE_LINKS]
         return page
@@ -243,7 +250,7 @@ class _Reading:
     def _leave_for(self, href: str | None, base: str, source: str) -> None:
         target = href and self._resolver(base)(href)
         # One that leads to logout is a session's timer, on a page that is really there.
-        if target and target != self._answer.address and self._page.reason is None and not LOGOUT.search(target):
+        if target and target != self._answer.address and self._page.reason is None and not logs_out(target):
             self._page.reason, self._page.detail, self._page.target = Reason.REDIRECT, source, target
 
     def _read_document(self, selector: str | None) -> None:

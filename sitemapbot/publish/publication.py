@@ -61,7 +61,7 @@ class Publication:
             self._end(Outcome.FAILED, summary)
             raise nothing_listed(self._verdicts.by_reason(), self._scope.site)
         start = self._verdicts.reasons_of(walk.start_ids[:1])
-        if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES and not self._options.force:
+        if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES:
             self._end(Outcome.FAILED, summary)
             raise cannot_start(self._options.url, Reason.LOGIN, "")
 

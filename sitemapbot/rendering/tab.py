@@ -17,8 +17,8 @@ from sitemapbot.reasons import MAX_PAGE_BYTES
 from sitemapbot.rendering.network import Call
 from sitemapbot.rendering.traffic import Traffic
 from sitemapbot.rules.rendered import Harm, Shown
+from sitemapbot.site.actions import logs_out
 from sitemapbot.site.file_types import ASSET_EXTENSIONS, extension_of
-from sitemapbot.site.scope import LOGOUT
 from sitemapbot.site.urls import path_of
 
 # Patience is counted in looks, not seconds, so that a busy machine waits longer and sees the same.
@@ -123,7 +123,7 @@ class Tab:
     async def _navigate(self, route: Route, request: Request) -> None:
         address = self._site.address(request.url) or ""
         document: Response | None = self._document
-        stays = LOGOUT.search(address) or extension_of(address) in ASSET_EXTENSIONS  # a session's timer, a download
+        stays = logs_out(address) or extension_of(address) in ASSET_EXTENSIONS  # a session's timer, a download
         if self._loads and (stays or request.frame.parent_frame or self._loads > _MAX_RELOADS):
             document = None
         elif self._loads and address != self._site.address(self._document.url):

@@ -32,6 +32,8 @@ _ADVICE = {
     Reason.OFFSITE: "Nothing: a sitemap lists only its own host.",
     Reason.ROBOTS: "If search engines should find it, allow it in robots.txt.",
     Reason.LOGOUT: "Nothing: such links are never followed.",
+    Reason.MAY_ACT: "Nothing: such links are never followed.",
+    Reason.PRIVATE: "Nothing, unless it should be public.",
     Reason.ASSET: "Nothing: only pages are listed.",
     Reason.NOT_HTML: "Nothing, unless it is a page: then serve it as text/html.",
     Reason.NOFOLLOW: "If search engines should find it, link to it without nofollow.",

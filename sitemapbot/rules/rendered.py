@@ -10,7 +10,8 @@ from urllib.parse import urlsplit
 from sitemapbot.page.digests import digest, unpack
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import Reason
-from sitemapbot.site.scope import LOGOUT, Scope
+from sitemapbot.site.actions import command_at
+from sitemapbot.site.scope import Scope
 
 _ABOUT_THE_VISITOR = re.compile(
     r"(?<![a-z])(?:me|whoami|viewer|(?:current[-_]?)?user(?:info)?|session|auth|login|token|refresh|account|profile"
@@ -110,7 +111,8 @@ def why_not_requested(scope: Scope, origin: str, rest: str) -> str | None:
     """For a page's own request. `include` says which pages are wanted, so it does not bind what they need."""
     if origin != scope.site.origin:
         return "is on a private host" if _is_private(origin) and not _is_private(scope.site.origin) else None
-    if LOGOUT.search(rest):
-        return "is a logout link"
-    refusal = scope.refusal(rest)
-    return "matches exclude" if refusal and refusal[0] is Reason.EXCLUDED else None
+    reason, _ = scope.refusal(rest, as_asset=True) or (None, "")
+    # A script's own calls carry tokens as a matter of course, so only their words count.
+    if reason in (Reason.LOGOUT, Reason.MAY_ACT) and command_at(rest):
+        return "may act on the site"
+    return "matches exclude" if reason is Reason.EXCLUDED else None

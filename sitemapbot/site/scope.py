@@ -1,20 +1,11 @@
 """What can be said of a URL without asking for it."""
 
-import re
-
 from sitemapbot.options import Options
 from sitemapbot.reasons import MAX_URL_LENGTH, Reason
+from sitemapbot.site.actions import action_in
 from sitemapbot.site.addresses import Site, is_on_site
 from sitemapbot.site.file_types import ASSET_EXTENSIONS, extension_of
 from sitemapbot.site.robots import Patterns, Robots
-
-# A whole path segment, parameter name or value: /blog/how-to-logout is an ordinary page.
-LOGOUT = re.compile(
-    r"""(?:[/?&=:]|%2F|%3A) (?:(?:user|customer|account|member|admin|do)[-_.]?)?
-        (?:(?:log|sign)[-_]?out|log[-_]?off|signoff)
-        (?:[-_]?(?:user|all|servlet|action|handler))? (?:\.[a-z]{2,6})? (?:$|[/?&=;])""",
-    re.I | re.X,
-)
 
 Refusal = tuple[Reason, str]
 
@@ -28,6 +19,17 @@ class Scope:
         self._include = Patterns(options.include)
         self._exclude = Patterns(options.exclude)
         self._unlisted = Patterns(options.unlisted)
+        self._keep = Patterns(options.keep)
+        self._vouched_for = Patterns(each for each in options.keep if each.endswith("$") and "*" not in each)
+        self._has_login = options.has_login
+
+    def keeps(self, address: str) -> bool:
+        """Whether the user says that it is a page, whatever the crawl learns."""
+        return self._keep.match(address) is not None
+
+    def is_vouched_for(self, address: str) -> bool:
+        """Only a whole address lets a link be followed that may act: `keep=/posts/` would take in /posts/1/delete."""
+        return self._vouched_for.match(address) is not None
 
     def refusal(self, address: str, *, as_asset: bool = False) -> Refusal | None:
         """Why the address gets no request. `include` says which pages are wanted, and not which assets."""
@@ -39,8 +41,8 @@ class Scope:
             return filtered
         if line := self.robots.forbids(address):
             return Reason.ROBOTS, line
-        if LOGOUT.search(address):
-            return Reason.LOGOUT, ""
+        if self._has_login and (action := action_in(address)) and not self.is_vouched_for(address):
+            return action, ""
         if not as_asset and (extension := extension_of(address)) in ASSET_EXTENSIONS:
             return Reason.ASSET, f".{extension}"
         return None

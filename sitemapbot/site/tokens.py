@@ -36,7 +36,11 @@ def possible_tokens(address: str, target: str) -> set[str]:
     """New pieces that look random, and any parameter that is only added."""
     added = additions(address, target)
     new = pieces(target) - pieces(address)
-    return {piece for piece in new if _RANDOM.search(piece.rpartition("=")[2] or piece) or ("=" in piece and added)}
+    return {piece for piece in new if looks_random(piece.rpartition("=")[2] or piece) or ("=" in piece and added)}
+
+
+def looks_random(value: str) -> bool:
+    return _RANDOM.search(value) is not None
 
 
 def is_clock(piece: str) -> bool:

@@ -26,7 +26,7 @@ _FACTS = """
     status reason detail target marks fingerprint wording substance declared declared_by etag last_modified
     title extras gist form phrases actions served
 """.split()
-_ID_LISTS = ["alternates", "links", "nofollow_links", "assets"]
+_ID_LISTS = ["alternates", "links", "nofollow_links", "acting_links", "assets"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", "excerpts", *_FACTS, *_ID_LISTS]
 _SAVE = f"""
     INSERT INTO pages (url_id, {", ".join(_COLUMNS)}) VALUES (?{", ?" * len(_COLUMNS)})
@@ -128,7 +128,7 @@ class Pages:
         """Returns their URLs' ids. Without `trust`, a doubtful answer replaces no page."""
         for_dates = (link.address for _, page, _ in observations for link in page.date_links)
         named = chain.from_iterable(
-            (address, page.target or address, *page.links, *page.nofollow_links, *page.alternates, *page.assets)
+            chain((address, page.target or address), *(getattr(page, name) for name in _ID_LISTS))
             for address, page, _ in observations
         )
         ids = self._urls.intern(chain(named, for_dates))

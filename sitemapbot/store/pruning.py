@@ -63,6 +63,6 @@ def _forget_unused_urls(database: Database) -> None:
         )
     }
     if unused:
-        for target, *id_lists in database.rows("SELECT target, links, nofollow_links, assets FROM pages"):
+        for target, *id_lists in database.rows("SELECT target, links, nofollow_links, acting_links, assets FROM pages"):
             unused.difference_update((target, *unpack(b"".join(filter(None, id_lists)))))
         database.execute_many("DELETE FROM urls WHERE id = ?", zip(unused))

@@ -208,4 +208,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "ALTER TABLE parts ADD COLUMN section TEXT NOT NULL DEFAULT ''",
         "ALTER TABLE parts ADD COLUMN folder TEXT NOT NULL DEFAULT ''",  # of a section that `auto` chose
     ),
+    (
+        "ALTER TABLE pages ADD COLUMN acting_links BYTEA",  # packed ids
+    ),
 )

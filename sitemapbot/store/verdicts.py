@@ -83,6 +83,16 @@ class Verdicts:
             ((r.reason, r.related, r.detail, self._run, url_id) for url_id, r in rulings.items()),
         )
 
+    def name_private(self, reader: int) -> None:
+        """The URLs that refuse a stranger or send one to a login page, and failing ones last read with the login."""
+        closed = "SELECT url_id FROM verdicts WHERE run = ? AND reason IN ('login', 'unauthorized', 'forbidden')"
+        self._database.execute(
+            f"""UPDATE verdicts SET reason = ?, related = NULL, fault = NULL WHERE run = ? AND (
+                    reason IN ('unauthorized', 'forbidden') OR (reason = 'redirect' AND related IN ({closed}))
+                    OR (fault IS NOT NULL AND url_id IN (SELECT url_id FROM pages WHERE facts_reader <> ?)))""",
+            *(Reason.PRIVATE, self._run, self._run, reader),
+        )
+
     def keep_shallowest(self, count: int) -> None:
         self._database.execute(
             """UPDATE verdicts SET reason = ?, detail = '', related = NULL

@@ -81,9 +81,13 @@ class Links:
             followed, not_followed = (*followed, *not_followed), ()
         elif page.marks & Mark.NOFOLLOW:
             followed, not_followed = (), (*followed, *not_followed)
-        self._hold(not_followed, lead, Reason.NOFOLLOW)
+        self.hold(not_followed, lead, Reason.NOFOLLOW)
+        if page.acting_links:
+            acting = self._store.urls.sorted_addresses(page.acting_links)
+            followed = (*followed, *(url_id for address, url_id in acting if self._scope.is_vouched_for(address)))
+            self.hold(page.acting_links, lead, Reason.MAY_ACT)
         if self._options.max_depth is not None and lead.depth > self._options.max_depth:
-            self._hold(followed, lead, Reason.MAX_DEPTH)
+            self.hold(followed, lead, Reason.MAX_DEPTH)
             return
         stages = self.queue.stages
         self._admit(self.in_scope([link for link in followed if stages[link] < QUEUED], lead), lead, page.alternates)
@@ -107,7 +111,7 @@ class Links:
             else:
                 self.queue.add(url_id, own)
 
-    def _hold(self, ids: Iterable[int], lead: Lead, reason: Reason) -> None:
+    def hold(self, ids: Iterable[int], lead: Lead, reason: Reason) -> None:
         stages = self.queue.stages
         for _, url_id in self.in_scope([url_id for url_id in ids if stages[url_id] == UNSEEN], lead):
             self.rule_out(url_id, lead, (reason, ""), HELD)

@@ -26,9 +26,8 @@ def readers_for(site: Site, options: Options) -> Readers:
         for name, value in options.headers.items()
     }
     reading = options.model_dump(include=set(options_with(READING)))
-    if not options.cookies:
-        del reading["cookies"]  # older stores keep their signatures
     secrets = {name: bool(reading[name]) for name in options_with(SECRET) if name in reading}
+    secrets["login"] = options.has_login
     facts = _signature(FACTS_VERSION, content, site.public_origin, reading | secrets, headers, options.check_assets)
     return Readers(facts, content)
 

@@ -28,6 +28,8 @@ class Start:
     """The addresses in the site's existing sitemaps."""
     fetched: Collection[str] = ()
     """The addresses that a recorded spider has fetched, linked or not."""
+    private: Collection[str] | None = None
+    """If a part of the login is not sent, the addresses that the start page links to with it."""
 
 
 class Hop(NamedTuple):

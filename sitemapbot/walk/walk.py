@@ -4,7 +4,7 @@ Fetching runs ahead of the walk, but pages are visited strictly in the queue's o
 and traps come out the same however the answers were timed, and however often the run was resumed.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -132,10 +132,19 @@ class Walk:
         if self._edits is None:
             self._store.database.expect_large_queries()
             self._verdicts.apply(self.rulings())
+            if self._start.private is not None:
+                self._name_private(self._start.private)
             if self._options.max_pages:
                 self._verdicts.keep_shallowest(self._options.max_pages)
             self._edits = Edits(self._store, self._run.id, limited=self._verdicts.has_any(LIMITS))
         return self._edits
+
+    def _name_private(self, linked: Collection[str]) -> None:
+        ids = list(map(self._store.urls.intern(linked).__getitem__, linked))
+        self.queue.make_room(max(ids, default=0))
+        self._links.hold(ids, Lead(1, self.start_ids[0]), Reason.PRIVATE)
+        self.save()
+        self._verdicts.name_private(readers_for(self._start.scope.site, self._options).facts)
 
     def rulings(self) -> dict[int, Ruling]:
         """For the URLs whose verdict depends on pages that came after them."""
@@ -256,10 +265,12 @@ class Walk:
 
     def _judge(self, stored: Stored, lead: Lead, bases: Sequence[Seen], position: int | None = None) -> None:
         page, failure = self.failures.page_for(stored)
-        self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links)))
+        self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links, *page.acting_links)))
         self._links.position += position is None
         self.depth = lead.depth
         own = listing.own_refusal(stored.address, page, stored.target_address, self._start.missing_page)
+        if own and own[0] in (Reason.LOGIN, Reason.SOFT_404) and self._start.scope.keeps(stored.address):
+            own = None
         related = page.target if own and own[0] in (Reason.REDIRECT, Reason.CANONICAL_OFFSITE) else None
         if lead.trail and not (own or lead.hops) and is_beneath_itself(stored.address, page, lead.trail):
             own, related = (Reason.DUPLICATE, ""), lead.trail.url_id

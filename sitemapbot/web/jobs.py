@@ -120,7 +120,7 @@ class Crawl:
         if result.summary is None:
             self.ending = error_event(self.problems)
         else:
-            logger.info("Crawled %s: %d listed.", self.options.url, result.summary.listed)
+            logger.info("Crawled %s: %d listed.", self.options.site, result.summary.listed)
             self.ending = end_event(result.summary, self.problems, self.path)
         self._news.set()
 

@@ -83,7 +83,7 @@ class TeamDriver(Driver):
         if destination:
             self._helpers.start()
             if store is None:
-                logger.info("Joining the crawl of %s", self.options.url)
+                logger.info("Joining the crawl of %s", self.options.site)
         while not (worker.ending or is_closing(self.crawler)):
             with suppress(StoreLostError):  # the tick waits for the database, or gives up
                 if (

@@ -28,7 +28,7 @@ def test_a_page_gets_the_cookies_of_the_start_redirects_and_of_its_own_but_no_ot
         "/slow": page("/last", headers=sets("viewed=slow"), delay=0.2),
         "/last": page(),
     }
-    crawl(headers='{"Cookie": "own=2"}')
+    crawl(headers='{"Cookie": "own=2"}', list_private=True)
     assert crawl.listed == {"/home", "/gate", "/slow", "/last"}
     assert cookies_at(site, "/last") == ["way=in; own=2"]
     assert cookies_at(site, "/gate") == ["way=in; own=2", "way=in; seen=1; own=2"]
@@ -110,7 +110,7 @@ def test_redirects_that_are_only_redirects(site, crawl):
         "/p/*": redirect("/members", 302),
         "/members": page(),
     }
-    crawl(concurrency=1)
+    crawl(concurrency=1, cookies="id=1")
     assert crawl.listed == {"/", "/shop?page=1", "/new", "/caf%C3%A9", "/members"}
     assert site.paths.count("/new") == 1
     assert site.paths.count("/members") < 40

@@ -64,9 +64,10 @@ def test_a_wall_on_another_host(site, serve, crawl):
     assert "[gate]" in crawl(exits=1).log and not other.requests
 
 
-def test_its_cookie_or_force_gets_past_it(site, crawl):
+def test_its_cookie_or_keep_gets_past_it(site, crawl):
     site.routes = WALLS["in place"]
-    crawl(force=True)
+    assert "keep=/$" in crawl(force=True, exits=1).log
+    crawl(keep="/$")
     assert crawl.listed == {"/", "/terms"}
     crawl(cookies="age=1")
     assert crawl.listed == {"/", "/wine"}

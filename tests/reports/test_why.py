@@ -15,7 +15,8 @@ CASES = {
     "excluded": ("/a", None, {"exclude": "/a*"}, "(/a*)"),
     "not_included": ("/a", None, {"include": "/$ /ok"}, "Widen include"),
     "robots": ("/a", None, {"robots": "User-agent: *\n\nDisallow: /a"}, "line 3: Disallow: /a"),
-    "logout": ("/logout", None, {}, "logout link"),
+    "logout": ("/logout", None, {"auth": "a:b"}, "end the login"),
+    "may_act": ("/a/delete", None, {"auth": "a:b"}, "in keep"),
     "asset": ("/a.png", None, {}, ".png"),
     "broken_asset": ("/a.png", Reply(403), {"check_assets": True}, "HTTP 403"),
     "nofollow": ("/nofollow", None, {}, "--follow-nofollow"),
@@ -46,6 +47,7 @@ OVER_A_NETWORK = {"unknown_host", "connection", "certificate", "timeout", "not_h
 OVER_A_NETWORK |= {"not_fetched"}  # in tests/stories/test_addon.py
 OVER_A_NETWORK |= {"stopped", "time_limit", "private_address"}  # in tests/web
 OVER_A_NETWORK |= {"error_page", "own_file"}  # in tests/stories/test_folder.py
+OVER_A_NETWORK |= {"private"}  # in tests/stories/test_logins.py
 OVER_A_NETWORK |= {"rendering"}  # in tests/rendering
 
 

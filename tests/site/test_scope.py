@@ -24,8 +24,9 @@ ORIGIN = "https://example.com"
         ("/blog/how-to-logout", None),
         ("/my-account/customer-logout/", "logout"),
         ("/LogoutServlet", "logout"),
-        ("/logout-tips", None),
-        ("/glossary/sign-off", None),
+        ("/index.php?action=delete&id=5", "may_act"),
+        ("/cancellation-policy", None),
+        ("/icons/delete.js", None),
         ("/a.PNG?v=1", "asset"),
         ("/a.tar.gz", "asset"),
         ("/wiki/File:Map.png", None),
@@ -35,6 +36,6 @@ ORIGIN = "https://example.com"
     ],
 )
 def test_refusal(address, reason):
-    options = Options.parse({"url": ORIGIN, "exclude": "/admin/"})
+    options = Options.parse({"url": ORIGIN, "exclude": "/admin/", "cookies": "id=1"})
     refusal = Scope(Site(ORIGIN), Robots("User-agent: *\nDisallow: /private"), options).refusal(address)
     assert (refusal and refusal[0]) == reason

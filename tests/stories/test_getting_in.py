@@ -24,14 +24,18 @@ def test_a_session_from_a_file_over_three_nights(site, serve, crawl, tmp_path):
     file.write_text("#HttpOnly_127.0.0.1\tFALSE\t/\tFALSE\t0\tsid\ts3cret1\nother.invalid\tFALSE\t/\tFALSE\t0\to\t1\n")
     log = crawl("-LDEBUG", cookies=file).log
     assert crawl.dates == {"/": None, "/a": "2021-03-04"} and not other.requests
-    assert {request.headers["Cookie"] for request in site.requests} == {session}
+    assert {request.headers["Cookie"] for request in site.requests if request.status != 401} == {session}
 
     # The user has logged in again, and the start page renews that session.
     session = "sid=s3cret3"
-    site.routes["/"] = page("/a", "/away", "/private", headers={"Set-Cookie": [session, "seen=1"]})
+    home = page("/a", "/away", "/private", headers={"Set-Cookie": [session, "seen=1"]})
+    sessions = iter(["sid=s3cret2", *[session] * 9])  # the old one opens it only once
+    site.routes["/"] = lambda request: (
+        home if "sid" in (sent := request.headers["Cookie"] or "") and next(sessions) in sent else Reply(401)
+    )
     log += crawl(cookies="Cookie: sid=s3cret2; lang=de", robots=False).log
     asked = [(request.headers["Cookie"], request.status) for request in site.requests if request.path == "/a"]
-    assert asked == [(f"lang=de; {session}", 304)] and crawl.dates["/a"] == "2021-03-04"
+    assert asked == [(session, 304)] and crawl.dates["/a"] == "2021-03-04"
     assert "s3cret" not in log and not any(b"s3cret" in path.read_bytes() for path in crawl.state.glob("*.sqlite*"))
 
     site.routes["/"] = Reply(401)

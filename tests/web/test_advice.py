@@ -37,9 +37,9 @@ def test_every_way_out_names_only_what_the_page_has(reason):
 
 
 def test_a_value_that_is_known_gets_a_button_and_an_example_does_not():
-    message, fixes = advice(walled(URL, "/consent"))
-    assert "as “Cookies”." in message and message.endswith("use “Accept a consent or login page: on”.")
-    assert list(fixes.values()) == [None, "true"]
+    message, fixes = advice(walled(URL, f"{URL}consent"))
+    assert "as “Cookies”." in message and message.endswith("use “Always pages: /shop/consent$”.")
+    assert list(fixes.values()) == [None, "/shop/consent$"]
     moved = SitemapError("To crawl that one, ", crawl_of("https://b.test/"), code=Code.OTHER_SITE)
     assert advice(moved) == ("To crawl that one, start from https://b.test/", {"url": "https://b.test/"})
     message, fixes = advice(cannot_start(URL, Reason.ROBOTS, "Disallow: /a robots=false"))
