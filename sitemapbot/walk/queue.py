@@ -53,6 +53,7 @@ class Queue:
         self.waiting -= 1
         self.stages[url_id], self._leads[url_id] = VISITED, None
         self.answered.discard(url_id)
+        self._sent[url_id] = False  # if it ends as DONE, the walk may want it again, and would wait for ever
         return lead
 
     def head(self) -> int | None:
@@ -75,7 +76,7 @@ class Queue:
         self._sent[url_id] = True
 
     def send(self, count: int, wanted: int | None, within: int | None) -> list[int]:
-        """URLs to fetch, each given out once: first what the walk waits for. `within` keeps to that many upcoming."""
+        """URLs that are not on their way yet: first what the walk waits for. `within` keeps to that many upcoming."""
         chosen = [wanted] if count and wanted and not self._sent[wanted] else []
         candidates = self.upcoming(within or _NEXT)
         if within is None and len(self.answered) < _MOST_AHEAD:

@@ -109,3 +109,8 @@ def test_pages_behind_one_that_fails_keep_their_place_but_not_behind_one_that_is
     before = publish(SITE, *rest, take(f"{SITE}/hub", links=["/a", "/never"]), *behind)
     assert publish(SITE, *rest, take(f"{SITE}/hub", FAILED)) == before
     assert publish(SITE, *rest, take(f"{SITE}/hub", GONE)) == before - {"/hub", "/a", "/b"}
+
+
+@pytest.mark.parametrize("links", [["/product", "/product?id=1"], ["/product?id=1", "/product"]])
+def test_the_walk_may_ask_about_a_page_that_the_spider_left_out(publish, links):
+    assert publish(SITE, take(f"{SITE}/", links=links), take(f"{SITE}/product?id=1")) == {"/", "/product?id=1"}
