@@ -14,8 +14,8 @@ from sitemapbot.errors import (
     SitemapError,
     warning,
 )
-from sitemapbot.options import Options, options_with, with_config_and_environment
-from sitemapbot.options.traits import FETCHING
+from sitemapbot.options import Options, options_with, switched_off, with_config_and_environment
+from sitemapbot.options.traits import FETCHING, SECRET
 from sitemapbot.reports.result import Summary
 from sitemapbot.spiders.sitemap import SitemapSpider
 
@@ -34,7 +34,9 @@ def options_for(spider: str, first_url: str, settings: BaseSettings, warn: Calla
         what = f"{_SETTING} cannot have {', '.join(refused)}: the spider decides what it fetches, and how."
         raise OptionsError(what, option=refused[0])
     # A config file may also serve a crawl of our own.
-    wanted = {"url": first_url, "output": _OUTPUT} | with_config_and_environment(given)
+    wanted = {"url": first_url, "output": _OUTPUT} | with_config_and_environment(
+        given | switched_off(SECRET | FETCHING)
+    )
     kept = {name: value for name, value in wanted.items() if name not in _THE_SPIDERS_BUSINESS}
     options = Options.parse(kept | {"config": ""})
     if _NAME not in options.output and _is_shared(settings):

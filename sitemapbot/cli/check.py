@@ -26,7 +26,7 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.config import Config, read_config
 from sitemapbot.options.traits import CHECK
-from sitemapbot.options.values import HAS_SCHEME, parse_origin
+from sitemapbot.options.values import HAS_SCHEME, parse_origin, parse_web_url
 from sitemapbot.site.addresses import origin_of
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
@@ -108,16 +108,25 @@ class _Check:
         self._sites = read_config(str(flags["config"]), Options.model_fields) if flags.get("config") else Config()
         self._path, self._url = Path(name), self._typed_url and Options.parse({"url": name}).url
         # Which of several sites a file is about is known only once it has been read.
-        self._site = self._settings(self._url)[0].site if self._url or len(self._sites.sites) < 2 else None
+        self._site = None
+        if self._url or len(self._sites.sites) < 2:
+            self._settings(self._url)  # a bad option is refused even if no request is made
+            self._site = self._config(self._url).site
 
-    def _settings(self, about: str | None) -> tuple[WithConfig, Options]:
+    def _config(self, about: str | None) -> WithConfig:
         with suppress(OptionsError):  # the server that is asked may have a table of its own
             about = self._against if self._against and self._sites.site_for(self._against) else about
-        config = WithConfig.of(self._flags, about)
+        return WithConfig.of(self._flags, about)
+
+    def _settings(self, about: str | None) -> tuple[Options, str | None]:
+        """With the site that their logins go to."""
+        config = self._config(about if self._url or len(self._sites.sites) > 1 else None)
+        has_a_login = self._typed_url and parse_web_url(self._typed_url).username
+        secrets_for = self._against or (None if has_a_login else config.secrets_for) or about
         # A config's patterns say what to crawl, and have no bearing on someone's sitemap.
         everything = {"include": "", "exclude": "", "unlisted": "", "public_url": ""}
-        options = Options.parse(config.values | everything | {"url": self._typed_url or "localhost"})
-        return config, options.model_copy(update={"auth": self._auth} if self._auth else {})
+        options = Options.parse(config.values_for(secrets_for) | everything | {"url": self._typed_url or "localhost"})
+        return options.model_copy(update={"auth": self._auth} if self._auth else {}), secrets_for
 
     def run(self, columns: str | None, *, wants_rows: bool) -> _Done:
         # With --against, a text sitemap has rows to write too, and is still audited.
@@ -168,7 +177,6 @@ class _Check:
         from sitemapbot.launch.job import Job
         from sitemapbot.spiders.check import CheckJob
 
-        config, options = self._settings(about if self._url or len(self._sites.sites) > 1 else None)
-        job, secrets_for = Job("command"), self._against or config.secrets_for or self._url
-        done.failure = console.check(CheckJob(work, job.warn, options, secrets_for), quiet=self._quiet)
+        job = Job("command")
+        done.failure = console.check(CheckJob(work, job.warn, *self._settings(about)), quiet=self._quiet)
         done.warnings = job.problems

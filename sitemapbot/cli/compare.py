@@ -73,7 +73,8 @@ def _compare(
         rules |= (
             {"url": Path(folder), "public_url": served_at} if folder else {"url": sitemap if typed else crawled.origin}
         )
-        options = Options.parse(config.values | rules)
+        secrets_for = typed.url if typed and parse_web_url(sitemap or "").username else config.secrets_for
+        options = Options.parse(config.values_for(secrets_for or crawled.origin) | rules)
         named: str | Path | None = url and "".join(resolve(url, url) or ())
         if sitemap and not typed:
             is_on_site = sitemap.startswith("/") and not Path(sitemap).exists()  # as `from_sitemap` takes it
@@ -82,7 +83,6 @@ def _compare(
         if not quiet:
             click.echo(f"Comparing with the crawl of {crawled.origin} at {history.latest.started}", err=True)
         work = partial(compare_sitemap, TheirSitemap(crawled, named, job.warn), comparer)
-        secrets_for = typed.url if typed and parse_web_url(sitemap or "").username else config.secrets_for
         if failure := console.check(CheckJob(work, job.warn, options, secrets_for or crawled.origin), quiet=quiet):
             raise failure
     return comparer.result, job.problems

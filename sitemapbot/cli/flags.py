@@ -1,6 +1,7 @@
 """Flags, most of them made from the options model, and the printing that they choose."""
 
 import json
+import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -14,8 +15,10 @@ from sitemapbot.errors import (
     SitemapError,
     warning,
 )
-from sitemapbot.options import Options, as_typed, variable_for, with_config_and_environment
-from sitemapbot.options.traits import SECRET, about
+from sitemapbot.options import Options, as_typed, options_with, variable_for, with_config_and_environment
+from sitemapbot.options.access import is_a_login
+from sitemapbot.options.config import hosts_of
+from sitemapbot.options.traits import LOGIN, SECRET, about
 from sitemapbot.text import one_line
 
 _PATH = click.Path(readable=False)  # for shell completion
@@ -86,14 +89,22 @@ class WithConfig(NamedTuple):
     """The config's own."""
     secrets_for: str | None
     """A config's secrets belong to its own site."""
+    logins: list[str]
+    """The options whose login is the config's."""
 
     @classmethod
     def of(cls, flags: Mapping[str, object], about_url: str | None) -> "WithConfig":
         values = with_config_and_environment(flags, about_url) | {"config": ""}
         place: dict[str, object] = {name: values[name] for name in ("url", "public_url") if name in values}
         site = Options.parse(place).url if "url" in place else None
-        has_own_secrets = not flags.keys().isdisjoint(("auth", "cookies", "headers"))
-        return cls(values, site, None if has_own_secrets else site)
+        direct = {name: flags.get(name, os.environ.get(variable_for(name))) for name in options_with(LOGIN)}
+        logins = [name for name in direct if values.get(name) != direct[name] and is_a_login(name, values.get(name))]
+        return cls(values, site, site if flags.keys().isdisjoint(direct) else None, logins)
+
+    def values_for(self, url: str | None) -> dict[str, object]:
+        """For when the logins go to `url`: on another host, less the config's own."""
+        is_elsewhere = self.site and hosts_of({"url": url}) != hosts_of({"url": self.site})
+        return self.values | dict.fromkeys(self.logins if is_elsewhere else (), "")
 
 
 class GroupedCommand(click.Command):

@@ -8,11 +8,11 @@ from typing import Any
 
 from sitemapbot.cli.flags import given
 from sitemapbot.errors import OptionsError
-from sitemapbot.options import Options, options_with, with_config_and_environment
+from sitemapbot.options import Options, options_with, switched_off, with_config_and_environment
 from sitemapbot.options.config import Config, read_config
 from sitemapbot.options.folder import folder_named
 from sitemapbot.options.sites import sites_of
-from sitemapbot.options.traits import FINDS_STORE
+from sitemapbot.options.traits import FINDS_STORE, SECRET
 from sitemapbot.reports.status import Status, ranked, read_statuses, statuses_of
 from sitemapbot.store.history import History, find_history, site_of_folder
 from sitemapbot.store.store import State, state_of
@@ -29,7 +29,8 @@ def _only_for_the_store(values: Mapping[str, object]) -> dict[str, object]:
 
 def open_site(site: str | None, flags: dict[str, Any], asked_about: str | None = None) -> closing[History]:
     """The store of the site named, else of the config's, else of the URL asked about, else the only one."""
-    arguments = _only_for_the_store(with_config_and_environment(given(flags | {"url": site}), asked_about))
+    arguments = given(flags | {"url": site}) | switched_off(SECRET)
+    arguments = _only_for_the_store(with_config_and_environment(arguments, asked_about))
     url = arguments.get("url") or asked_about
     folder = folder_named(url)  # by now it may have been deleted
     options = Options.parse(arguments | {"url": "localhost" if folder or not url else url, "public_url": ""})
@@ -67,5 +68,5 @@ def status_reader(flags: dict[str, Any], max_age: timedelta | None) -> tuple[Sta
     if not config.sites:
         return state, lambda: ranked(read_statuses(state, state.store_keys()), max_age)
     tables = Config(config.path, _only_for_the_store(config.defaults), list(map(_only_for_the_store, config.sites)))
-    sites = [site.options for site in sites_of(tables, arguments)]
+    sites = [site.options for site in sites_of(tables, arguments | switched_off(SECRET))]
     return state, lambda: ranked(statuses_of(sites), max_age)

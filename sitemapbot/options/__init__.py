@@ -18,10 +18,10 @@ from pydantic import (
 from pydantic.fields import FieldInfo
 
 from sitemapbot import __version__
-from sitemapbot.errors import OptionsError, named, use
-from sitemapbot.options.access import Cookies, ProxyUrl, is_a_login_header
+from sitemapbot.errors import Code, OptionsError, named, use
+from sitemapbot.options.access import Cookies, ProxyUrl, is_a_login, is_a_login_header
 from sitemapbot.options.alerts import AppriseUrls, Conditions
-from sitemapbot.options.config import Config, read_config
+from sitemapbot.options.config import Config, Variable, hosts_of, read_config
 from sitemapbot.options.folder import as_its_site, folder_named
 from sitemapbot.options.publishing import SectionPatterns, Share
 from sitemapbot.options.traits import (
@@ -29,6 +29,7 @@ from sitemapbot.options.traits import (
     CRAWL,
     FETCHING,
     FINDS_STORE,
+    LOGIN,
     OWN,
     PATH,
     READING,
@@ -211,19 +212,19 @@ class Options(BaseModel):
     )
     headers: Headers = option(
         "Request headers, as a JSON object. Sent only to the site.",
-        WEB | READING | SECRET | OWN | FETCHING | CHECK,
+        WEB | READING | SECRET | LOGIN | OWN | FETCHING | CHECK,
         metavar="JSON",
         default={},
     )
     auth: Credentials | None = option(
         "`user:password` for HTTP Basic authentication. Sent only to the site.",
-        WEB | READING | SECRET | OWN | FETCHING | CHECK,
+        WEB | READING | SECRET | LOGIN | OWN | FETCHING | CHECK,
         metavar="USER:PASSWORD",
         default=None,
     )
     cookies: Cookies | None = option(
         "`name=value; ...`, or a Netscape cookies.txt. Sent only to the site.",
-        WEB | READING | SECRET | PATH | OWN | FETCHING | CHECK,
+        WEB | READING | SECRET | LOGIN | PATH | OWN | FETCHING | CHECK,
         metavar="TEXT|FILE",
         default=None,
     )
@@ -424,13 +425,38 @@ def with_config_and_environment(arguments: Mapping[str, object], about_url: str 
         return layered(Config(), {}, arguments)
     config = read_config(str(typed), Options.model_fields)
     site = config.site_for(str(arguments.get("url") or about_url or ""), arguments.get("include"))
-    return layered(config, site, arguments) | ({"url": site["url"]} if "url" in site else {})
+    own = {**site, **arguments} | ({"url": site["url"]} if "url" in site else {})
+    refuse_shared_logins(config, own, {})
+    return layered(config, {}, own)
+
+
+def refuse_shared_logins(config: Config, own: Mapping[str, object], flags: Mapping[str, object]) -> None:
+    """Among several hosts, a login has to say whose it is. `own` is given for one site, and `flags` for all."""
+    for name in options_with(LOGIN):
+        if name in flags:
+            source, value, hosts = f"--{name}", flags[name], config.hosts
+        elif name in own:
+            continue
+        elif value := os.environ.get(variable_for(name)):
+            source, hosts = variable_for(name), config.hosts
+        else:
+            source, value, hosts = f"{name} at its top", config.defaults.get(name), config.hosts | hosts_of(own)
+        if len(hosts) > 1 and is_a_login(name, value):
+            what = f"The config {config.path} is used for several hosts, and {source} would send one secret to each."
+            way_out = f'Give each site a [[site]] table, with its own {name} or {name}_env = "VARIABLE".'
+            raise OptionsError(f"{what} {way_out}", code=Code.BAD_CONFIG, option=name)
 
 
 def layered(config: Config, site: Mapping[str, object], arguments: Mapping[str, object]) -> dict[str, object]:
     """A site's own secret is never replaced by one that is meant for all."""
     secrets = {name: secret for name in options_with(SECRET) if (secret := os.environ.get(variable_for(name)))}
-    return {**config.defaults, **secrets, **site, **arguments}
+    values = {**config.defaults, **secrets, **site, **arguments}
+    return {name: value.read(name) if isinstance(value, Variable) else value for name, value in values.items()}
+
+
+def switched_off(trait: Trait) -> dict[str, object]:
+    """Arguments that keep those secrets from being taken from a config or the environment."""
+    return dict.fromkeys(options_with(trait), "")
 
 
 def _is_optional(field: FieldInfo) -> bool:

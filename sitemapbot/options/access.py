@@ -1,9 +1,11 @@
-"""The values of `cookies` and `proxy`. No message repeats any part of one."""
+"""Logins, and the values of `cookies` and `proxy`. No message repeats any part of one."""
 
+import json
 import os
 import re
 from base64 import b64decode, b64encode
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Annotated
@@ -55,6 +57,16 @@ class GivenCookie:
         is_in_path = url.pathname == self.path or url.pathname.startswith(self.path.removesuffix("/") + "/")
         is_safe = not self.is_secure or url.protocol == "https:" or is_loopback(url.hostname)
         return self.is_for_host(url.hostname.strip("[]")) and is_in_path and is_safe
+
+
+def is_a_login(option: str, value: object) -> bool:
+    """For an option with the trait LOGIN, as it was given."""
+    if option == "headers":
+        with suppress(ValueError, RecursionError):
+            value = json.loads(value) if isinstance(value, str) else value
+        if isinstance(value, dict):
+            return any(is_a_login_header(str(name)) for name in value)
+    return bool(value)
 
 
 def names_a_cookie_file(typed: str) -> bool:

@@ -5,7 +5,7 @@ import re
 import tomllib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import product
 from pathlib import Path
 from urllib.parse import unquote
@@ -16,7 +16,7 @@ from pydantic.fields import FieldInfo
 from sitemapbot.errors import Code, OptionsError
 from sitemapbot.options.access import names_a_cookie_file
 from sitemapbot.options.folder import folder_named
-from sitemapbot.options.traits import PATH, about
+from sitemapbot.options.traits import PATH, SECRET, about
 from sitemapbot.options.values import parse_web_url
 from sitemapbot.text import one_line
 
@@ -63,11 +63,29 @@ def _is_path(name: str, value: object) -> bool:
 
 
 @dataclass(frozen=True)
+class Variable:
+    """What `auth_env = "NAME"` makes of `auth`. It is read only by a command that needs that secret."""
+
+    name: str
+
+    def read(self, option: str) -> str:
+        if value := os.environ.get(self.name):
+            return value
+        # Anything else may be the secret itself, in the wrong place.
+        shown = f" {self.name}" if re.fullmatch(r"[A-Z_][A-Z\d_]*", self.name) else ""
+        raise OptionsError(f"The environment variable{shown} that {option}_env names is unset or empty.", option=option)
+
+
+@dataclass(frozen=True)
 class Config:
     path: Path = Path()
     defaults: Values = field(default_factory=dict)
     sites: list[Values] = field(default_factory=list)
     """The [[site]] tables."""
+
+    @cached_property
+    def hosts(self) -> set[str]:
+        return hosts_of(self.defaults, *self.sites)
 
     def name_of(self, number: int) -> str:
         """Counted from 1. Fit for a message: it holds no password."""
@@ -125,6 +143,12 @@ def _host(url: URL) -> str:
     return url.host.removeprefix("www.")
 
 
+def hosts_of(*tables: Mapping[str, object]) -> set[str]:
+    """Those that their `url`s send requests to. A folder has none."""
+    urls = (table.get("url") for table in tables)
+    return {_host(parsed) for url in urls if not folder_named(url) and (parsed := _parsed(url))}
+
+
 def read_config(typed: str, fields: Mapping[str, FieldInfo]) -> Config:
     path = Path(os.path.expanduser(typed))  # noqa: PTH111 - pathlib raises for an unknown user
     values = _load(path)
@@ -140,7 +164,16 @@ def read_config(typed: str, fields: Mapping[str, FieldInfo]) -> Config:
     return config
 
 
+def _note_variables(values: Values, where: str, fields: Mapping[str, FieldInfo]) -> None:
+    for name, info in fields.items():
+        if (key := f"{name}_env") in values and SECRET in about(info).traits:
+            if name in values:
+                raise _refusal(f"In {where}, give {name} or {key}, not both.", name)
+            values[name] = Variable(str(values.pop(key)))
+
+
 def _settle(values: Values, path: Path, where: str, fields: Mapping[str, FieldInfo]) -> None:
+    _note_variables(values, where, fields)
     for name, value in values.items():
         info = fields.get(name)
         is_tables = isinstance(value, list) and any(isinstance(item, dict) for item in value)

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Mapping
 from typing import NamedTuple
 
 from sitemapbot.errors import Code, OptionsError, Problem
-from sitemapbot.options import Options, layered, options_with
+from sitemapbot.options import Options, layered, options_with, refuse_shared_logins
 from sitemapbot.options.access import names_a_cookie_file
 from sitemapbot.options.config import Config
 from sitemapbot.options.folder import without_its_folder
@@ -41,16 +41,17 @@ def _site(name: str, values: dict[str, object]) -> SiteOptions:
 
 def sites_of(config: Config, arguments: Mapping[str, object]) -> list[SiteOptions]:
     """Raises every mistake at once. One that all sites share is told once, as it is at the top or in a flag."""
+    if "url" in config.defaults:
+        what = f"The config {config.path} has [[site]] tables, so url goes in each of those, and not at the top."
+        raise OptionsError(what, code=Code.BAD_CONFIG, option="url")
     sites, mistakes = [], dict[Problem, list[int]]()
     for number, table in enumerate(config.sites, 1):
+        refuse_shared_logins(config, table, arguments)
         try:
             sites.append(_site(config.name_of(number), layered(config, table, arguments) | {"config": ""}))
         except OptionsError as error:
             for problem in error.problems:
                 mistakes.setdefault(problem, []).append(number)
-    if "url" in config.defaults:
-        what = f"The config {config.path} has [[site]] tables, so url goes in each of those, and not at the top."
-        raise OptionsError(what, code=Code.BAD_CONFIG, option="url")
     if mistakes:
         raise OptionsError.of_all(_placed(config, arguments, mistakes))
     return sites

@@ -13,6 +13,8 @@ class Trait(Flag):
     """A client of the web server may set it."""
     SECRET = auto()
     """It can come from the environment, and reaches neither log nor store."""
+    LOGIN = auto()
+    """It is a secret that the site is sent, so two hosts never share it."""
     PATH = auto()
     """In a config file, it is relative to that file."""
     CRAWL = auto()
@@ -31,7 +33,7 @@ class Trait(Flag):
     """It is a flag of the commands that read a store."""
 
 
-WEB, SECRET, PATH, CRAWL, READING, VERDICT, FETCHING, OWN, CHECK, FINDS_STORE = Trait
+WEB, SECRET, LOGIN, PATH, CRAWL, READING, VERDICT, FETCHING, OWN, CHECK, FINDS_STORE = Trait
 
 
 @dataclass(frozen=True)

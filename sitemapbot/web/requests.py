@@ -8,7 +8,7 @@ from pydantic import BaseModel, ConfigDict, Field, create_model
 from starlette.requests import Request
 
 from sitemapbot.errors import OptionsError
-from sitemapbot.options import Options, bad_value, no_such_option, options_with
+from sitemapbot.options import Options, bad_value, no_such_option, options_with, switched_off
 from sitemapbot.options.access import names_a_cookie_file
 from sitemapbot.options.traits import SECRET, WEB
 from sitemapbot.options.values import parse_web_url
@@ -63,8 +63,7 @@ def options_from(body: Mapping[str, object], max_pages: int) -> Options:
             body = {**body, "url": parse_web_url(url).href}
         except ValueError as error:
             raise bad_value("url", str(error)) from None
-    # The empty values switch off the operator's own secrets, which would come from the environment.
-    options = Options.parse(dict.fromkeys(options_with(SECRET), "") | dict(body))
+    options = Options.parse(switched_off(SECRET) | dict(body))  # the operator's own are not for a client's site
     for name, ceiling in ceilings(max_pages).items():
         if (getattr(options, name) or 0) > ceiling:
             raise bad_value(name, f"this server allows at most {ceiling:,}")

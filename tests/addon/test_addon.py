@@ -187,6 +187,14 @@ def test_bad_options_cost_the_sitemap_and_not_the_crawl(site, run):
     assert "Did you mean output" in result["error"]
 
 
+def test_a_configs_logins_are_neither_needed_nor_sent(site, run, tmp_path):
+    site.routes = {"/": page()}
+    tables = f'[[site]]\nurl = "{site.origin}"\nauth_env = "UNSET"\n[[site]]\nurl = "other.invalid"'
+    (tmp_path / "sites.toml").write_text(f'cookies = "id=1"\n{tables}')
+    assert run(SITEMAPBOT_OPTIONS={"config": str(tmp_path / "sites.toml"), "url": site.origin})["listed"] == 1
+    assert {request.headers["Cookie"] for request in site.requests} == {None}
+
+
 def test_a_trial_of_one_page_publishes_nothing(shop, site):
     site.routes = {"/": page()}
     assert "<title>" in shop.scrapy("fetch", "--spider=home", site.origin).stdout

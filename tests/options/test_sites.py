@@ -42,6 +42,7 @@ def save(tmp_path):
 @pytest.mark.parametrize("text", [TEXT, "\ufeff" + TEXT.replace("\n", "\r\n")], ids=["clean", "windows"])
 def test_a_flag_wins_over_a_site_and_that_over_the_environment_and_the_top(save, text, tmp_path, monkeypatch):
     monkeypatch.setenv("SITEMAPBOT_AUTH", "for:all")
+    text = text.replace('"a.example"', '"b.example/a/"')
     sites = [site.options for site in sites_of(read_config(save(text), Options.model_fields), {"gzip": True})]
     assert [(each.max_pages, each.gzip, each.auth.get_secret_value(), [*each.headers]) for each in sites] == [
         (5, True, "own:secret", ["A"]),
@@ -91,6 +92,8 @@ def test_of_sites_on_one_host_include_decides(save):
         ("max_pages = 5", 'max_pages = "many"', ["the top of the config", "Bad value for max_pages"]),
         ('"own:secret"', '"secret"', ["site 1 (https://a.example/)", "Bad value for auth"]),
         ("max_pages = 7", 'cookies = "sid=secret; broken"', ["site 2 (", "Bad value for cookies"]),
+        ('auth = "own:secret"', 'auth_env = "own:secret"', ["site 1 (", "variable that auth_env names is unset"]),
+        ('auth = "own:secret"', 'auth = "own:secret"\nauth_env = "A"', ["site 1 (", "auth or auth_env, not both"]),
         ("max_pages = 5", "jobs = 2", ["the flag --jobs"]),
         ('url = "b.example"', "", ["site 3 of", "no url"]),
         ('url = "b.example"', 'url = "ftp://me:secret@b.example"', ["site 3 of", "Bad value for url"]),
