@@ -1,16 +1,20 @@
 """The pages that another spider has fetched, kept on disk until it has finished."""
 
+import json
 import os
-import pickle
 import tempfile
 from collections import defaultdict
 from contextlib import suppress
-from dataclasses import fields
 from pathlib import Path
-from typing import IO, Any, NamedTuple
+from typing import IO, NamedTuple
+from zlib import crc32
 
-from sitemapbot.page.evidence import Claim, DateLink
-from sitemapbot.page.facts import Mark, Page
+from pydantic import ConfigDict, TypeAdapter, ValidationError
+
+from sitemapbot import __version__
+from sitemapbot.errors import Code, OptionsError
+from sitemapbot.page.facts import Page
+from sitemapbot.page.reader import FACTS_VERSION, READER_VERSION
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.site.addresses import Site
 
@@ -38,11 +42,13 @@ class Recorded(NamedTuple):
         return _AN_ANSWER * (not self.leads_back) + _NO_FAULT * (self.page.reason not in FAILURES) + self.is_exact
 
 
-class _Reader(pickle.Unpickler):
-    def find_class(self, module: str, name: str) -> Any:
-        """By name alone: a paused spider's recording may be from a release that had them in other modules."""
-        classes = {kind.__name__: kind for kind in (Recorded, Page, Reason, Mark, Claim, DateLink)}
-        return (classes | {"Take": Recorded})[name]
+_ANSWERS = TypeAdapter(Recorded, config=ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))
+
+
+def _first_line() -> bytes:
+    """It changes with the release, with how pages are read, and with any field of an answer."""
+    shape = crc32(json.dumps([READER_VERSION, FACTS_VERSION, _ANSWERS.json_schema()], sort_keys=True).encode())
+    return f"sitemapbot {__version__} {shape}\n".encode()
 
 
 class Recording:
@@ -55,16 +61,24 @@ class Recording:
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         self._file: IO[bytes] = path.open("a+b") if path else tempfile.TemporaryFile()  # noqa: SIM115
-        self._file.seek(offset := 0)
-        with suppress(EOFError, pickle.UnpicklingError):  # a kill may have cut the last one short
-            while True:
-                self._note(self._load(), offset)
-                offset = self._file.tell()
+        self._file.seek(0)
+        ours, found = _first_line(), self._file.readline()
+        if not ours.startswith(found):
+            self.close()
+            what = f"The paused recording {path} is from another release of sitemapbot."
+            raise OptionsError(f"{what} Run the spider again with an empty JOBDIR.", code=Code.BAD_SETTING)
+        # A kill may have cut the last line short, even if that is the first.
+        self._file.write(ours.removeprefix(found))
+        offset = self._file.seek(len(ours))
+        with suppress(ValidationError):
+            while (line := self._file.readline()).endswith(b"\n"):
+                self._note(_ANSWERS.validate_json(line), offset)
+                offset += len(line)
         self._file.truncate(offset)
 
     def add(self, answer: Recorded) -> None:
         self._note(answer, self._file.seek(0, os.SEEK_END))
-        pickle.dump(answer, self._file)
+        self._file.write(_ANSWERS.dump_json(answer) + b"\n")
 
     def _note(self, answer: Recorded, offset: int) -> None:
         best = self._best[answer.origin]
@@ -76,14 +90,7 @@ class Recording:
         if (best := self._best.get(origin, {}).get(address)) is None:
             return None
         self._file.seek(best[1])
-        return self._load()
-
-    def _load(self) -> Recorded:
-        answer: Recorded = _Reader(self._file).load()
-        for field in fields(Page):  # an earlier release had fewer
-            if not hasattr(answer.page, field.name):
-                setattr(answer.page, field.name, field.default)
-        return answer
+        return _ANSWERS.validate_json(self._file.readline())
 
     def origins_of(self, site: Site) -> list[str]:
         """Its names that the spider used, the one with the most pages first."""

@@ -174,6 +174,14 @@ def test_a_paused_spider_publishes_all_its_pages_at_the_end_on_any_reactor(shop,
     assert set(read_sitemap(tmp_path / "products.xml")) == {f"https://shop.example{p}" for p in ["/", *numbered(29)]}
 
 
+def test_a_recording_of_another_release_costs_the_sitemap_and_not_the_crawl(site, run, tmp_path):
+    site.routes = {"/": page("/a"), "/a": page()}
+    (tmp_path / "sitemapbot.recording").write_bytes(b"\x80\x04 a pickle")
+    result = run(JOBDIR=tmp_path)
+    assert (result["outcome"], result["items"]) == ("bad_options", [{"url": f"{site.origin}/a"}])
+    assert "from another release" in result["error"] and "empty JOBDIR" in result["error"]
+
+
 def test_a_body_that_is_cut_short_is_a_failure(site, run):
     packed = gzip.compress(words_for(1).encode() * 9)[:-20]
     site.routes = {"/": page("/a"), "/a": Reply(200, packed, {"Content-Type": "text/html", "Content-Encoding": "gzip"})}

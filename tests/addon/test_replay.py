@@ -1,11 +1,12 @@
 """Which of a recorded spider's answers count, where a site has several names."""
 
 import asyncio
-import shutil
 from contextlib import closing
-from pathlib import Path
+from dataclasses import make_dataclass
+from typing import NamedTuple
 
 import pytest
+from pydantic import TypeAdapter
 
 from sitemapbot.addon.recording import Recorded, Recording
 from sitemapbot.addon.replay import land_in, replay
@@ -35,9 +36,9 @@ def take(url, answer=None, links=()):
 
 @pytest.fixture
 def publish(tmp_path):
-    def publish(url, *takes, robots="", path=None):
+    def publish(url, *takes, robots=""):
         options = Options.parse({"url": url, "output": str(tmp_path / "sitemap.xml"), "state": str(tmp_path / "state")})
-        with closing(Recording(path)) as recording, closing(open_store(options)) as store:
+        with closing(Recording(None)) as recording, closing(open_store(options)) as store:
             for each in takes:
                 recording.add(each)
             origin, start = asyncio.run(land_in(recording, options.url, Site))
@@ -94,13 +95,25 @@ def test_a_recording_goes_on_after_a_kill_in_mid_write(tmp_path):
         path.write_bytes(path.read_bytes()[:-20])
     with closing(Recording(path)) as recording:
         assert recording.addresses([SITE]) == {"/a", "/c"}
-        assert recording.answer_at(SITE, "/c") == take(f"{SITE}/c")
+        recording.add(whole := take(f"{SITE}/e", Page(200, blocks=b"\xff\n", title="é\n", links=["/a"])))
+        page = recording.answer_at(SITE, "/e").page
+        assert (page.blocks, page.title, page.links) == (whole.page.blocks, whole.page.title, ["/a"])
+        assert recording.answer_at(SITE, "/c").page.status == 200
 
 
-def test_a_recording_that_the_first_release_paused_goes_on(publish, tmp_path):
-    path = Path(shutil.copy(Path(__file__).with_name("released.recording"), tmp_path))
-    assert publish(SITE, take(f"{SITE}/b"), path=path) == {"/", "/a", "/b"}
-    assert read_sitemap(tmp_path / "sitemap.xml")[f"{SITE}/a"] == "2021-03-04"
+@pytest.mark.parametrize("change", ["__version__", "FACTS_VERSION", "_ANSWERS"])
+def test_a_recording_is_refused_once_the_release_or_a_field_of_a_page_has_changed(tmp_path, monkeypatch, change):
+    def answers(*further):
+        page = make_dataclass("Page", further, bases=(Page,))
+        return TypeAdapter(NamedTuple("Recorded", [*(Recorded.__annotations__ | {"page": page}).items()]))
+
+    monkeypatch.setattr("sitemapbot.addon.recording._ANSWERS", answers())
+    Recording(path := tmp_path / "recording").close()
+    before, value = path.read_bytes(), answers(("further", int, 0)) if change == "_ANSWERS" else 99
+    monkeypatch.setattr(f"sitemapbot.addon.recording.{change}", value)
+    with pytest.raises(SitemapError, match="from another release"):
+        Recording(path)
+    assert path.read_bytes() == before
 
 
 def test_pages_behind_one_that_fails_keep_their_place_but_not_behind_one_that_is_gone(publish):
