@@ -11,6 +11,13 @@ if sys.platform == "linux":
     import resource
 
 _one_at_a_time = threading.Lock()
+_process_is_ours = False
+
+
+def claim_process() -> None:
+    """Until then there is no ceiling: in someone else's process, it could fail an allocation of their threads."""
+    global _process_is_ours
+    _process_is_ours = True
 
 
 def _data_bytes() -> int | None:
@@ -29,7 +36,7 @@ def _data_bytes() -> int | None:
 def growing_by_at_most(allowance: int) -> Iterator[None]:
     """Past it, allocations fail. The limit is the whole process's, so the body must be short and must not await."""
     # Only Linux holds all of `malloc` to that limit.
-    if sys.platform == "linux" and (used := _data_bytes()):
+    if sys.platform == "linux" and _process_is_ours and (used := _data_bytes()):
         with _one_at_a_time:
             soft, hard = resource.getrlimit(resource.RLIMIT_DATA)
             ceiling = used + allowance if soft == resource.RLIM_INFINITY else min(soft, used + allowance)

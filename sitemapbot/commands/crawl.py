@@ -11,6 +11,7 @@ from sitemapbot.errors import OptionsError
 from sitemapbot.launch.configuration import configure
 from sitemapbot.launch.job import Job
 from sitemapbot.launch.process import quieten_libraries, run_crawl
+from sitemapbot.memory import claim_process
 from sitemapbot.spiders.sitemap import SitemapSpider
 
 
@@ -57,5 +58,7 @@ class Command(crawl.Command):
             self._job.log(*error.problems)
             self.exitcode = self._job.leave(error).exit_code
             return
+        if self.settings["BOT_NAME"] == ours.BOT_NAME:  # another project may borrow this command
+            claim_process()
         crawler = self.crawler_process.create_crawler(SitemapSpider.name)
         self.exitcode = run_crawl(self.crawler_process, crawler, self._job, options).exit_code

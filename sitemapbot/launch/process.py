@@ -14,6 +14,7 @@ from sitemapbot.errors import (
     SitemapError,
 )
 from sitemapbot.launch.job import Job
+from sitemapbot.memory import claim_process
 from sitemapbot.options import Options
 from sitemapbot.reports.result import Result
 
@@ -35,6 +36,7 @@ def quieten_libraries() -> None:
 
 def own_process(handler: logging.Handler, settings: Mapping[Any, object]) -> AsyncCrawlerProcess:
     """With our settings from any folder, and the log going to `handler`."""
+    claim_process()
     merged = Settings({"LOG_INSTALL_ROOT_HANDLER": False})
     merged.setmodule("sitemapbot.settings")
     merged.update(settings, "cmdline")  # Scrapy's own kind of mapping keeps its priorities

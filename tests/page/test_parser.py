@@ -43,7 +43,8 @@ ONLY_LARGE = {
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux can cap it")
 @pytest.mark.parametrize("name", GREEDY)
-def test_a_page_that_would_fill_the_memory_is_refused(offline, name):
+def test_a_page_that_would_fill_the_memory_is_refused(offline, name, monkeypatch):
+    monkeypatch.setattr("sitemapbot.memory._process_is_ours", True)
     limit = resource.getrlimit(resource.RLIMIT_DATA)
     assert verdict_on(offline, GREEDY[name]) == Reason.TOO_LARGE
     assert resource.getrlimit(resource.RLIMIT_DATA) == limit
