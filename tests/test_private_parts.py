@@ -6,6 +6,7 @@ import json
 import re
 
 import pytest
+from protego import Protego
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import MemoryStatsCollector
@@ -13,6 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sitemapbot.page.markup import select
 from sitemapbot.scrapy_internals import LeanStatsCollector, set_url
+from sitemapbot.site.robots import Robots
 from tests.support.crawls import ROOT, finish, start
 from tests.support.pages import Reply, in_turn, page
 
@@ -141,3 +143,10 @@ def test_no_other_private_name_is_used():
     rows = [row for row in manual.splitlines() if row.startswith("|")]
     assert {"_slot", "_launch"} <= {name for name, _ in used}, "the scan misses known uses"
     assert [use for use in used if not any(all(f"`{part}`" in row for part in use) for row in rows)] == []
+
+
+@pytest.mark.parametrize("word", ["Disallow:", "disallow", "Diasllow:", "Disallaw :", "Dissalow:", "Forbid:", "Allow:"])
+def test_protegos_reader_of_lines(word):
+    text = f"User agent: *\nCrawl delay: 2\n{word} /a"
+    ours, theirs = Robots(text), Protego.parse(text)
+    assert (not ours.forbids("/a"), ours.crawl_delay) == (theirs.can_fetch("/a", "bot"), theirs.crawl_delay("bot"))

@@ -1,24 +1,29 @@
 """robots.txt by RFC 9309, and the user's patterns, which share its syntax.
 
-Protego does the matching. Three things are done here, where it departs from the RFC: choosing the group (it would
-let one for `sitemap` bind `sitemapbot`), ranking the rules (it counts a `?` as three characters), and keeping apart
-the escapes that it would take for something else.
+Protego reads each line and does the matching. Three things are done here, where it departs from the RFC: choosing the
+group (it would let one for `sitemap` bind `sitemapbot`, and an unknown line part two agents), ranking the rules (it
+counts a `?` as three characters), and keeping apart the escapes that it would take for something else.
 """
 
 import re
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cached_property
+from typing import NamedTuple
 from urllib.parse import quote, unquote
 
 from protego import Protego
+from protego import _protego as parser
 
 PRODUCT_TOKEN = "sitemapbot"
 MAX_ROBOTS_CHARACTERS = 1024 * 1024
 
 _GOOGLEBOT = "googlebot"
-_LINE = re.compile(r"\s*(user[ -]?agent|allow|dis+al+ow|crawl[ -]delay)\s*[:\s]\s*(.*)", re.I)
-_FIELD = re.compile(r"(?:^|\r)[ \t]*(?:user[ -]?agent[ \t]*[: ]|sitemap[ \t]*:[ \t]*(?:http|/))", re.I | re.M)
+_FIELDS = {
+    **dict.fromkeys(parser._USER_AGENT_DIRECTIVE, "user-agent"),
+    **dict.fromkeys(parser._ALLOW_DIRECTIVE, "allow"),
+    **dict.fromkeys(parser._DISALLOW_DIRECTIVE, "disallow"),
+    **dict.fromkeys(parser._CRAWL_DELAY_DIRECTIVE, "crawl-delay"),
+}
 _AGENT = re.compile(r"\*(?!\S)|[a-z_-]*")
 _LITERAL_START = re.compile(r"[A-Za-z0-9/_.-]*")
 _LINE_END = re.compile(r"\r\n?|\n")
@@ -91,8 +96,7 @@ class Patterns:
         return None
 
 
-@dataclass(frozen=True)
-class _Rule:
+class _Rule(NamedTuple):
     line: int
     field: str
     value: str
@@ -100,14 +104,16 @@ class _Rule:
 
 def _lines(text: str) -> Iterator[_Rule]:
     for number, line in enumerate(_LINE_END.split(text), 1):
-        if found := _LINE.match(line.partition("#")[0]):
-            field = {"u": "user-agent", "a": "allow", "d": "disallow", "c": "crawl-delay"}[found[1][0].lower()]
-            yield _Rule(number, field, found[2].strip())
+        name, value = parser._extract_directive(line.partition("#")[0].strip()) or ("", "")
+        if name in _FIELDS:
+            yield _Rule(number, _FIELDS[name], value)
 
 
 def has_rules(text: str) -> bool:
     """Whether it is a robots.txt at all, for whichever agent."""
-    return _FIELD.search(text, 0, MAX_ROBOTS_CHARACTERS) is not None
+    text = text[:MAX_ROBOTS_CHARACTERS]
+    names_an_agent = any(rule.field == "user-agent" for rule in _lines(text))
+    return names_an_agent or any(url.lower().startswith(("http", "/")) for url in Protego.parse(text).sitemaps)
 
 
 def _groups(text: str) -> dict[str, list[_Rule]]:
