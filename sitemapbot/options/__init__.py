@@ -25,6 +25,7 @@ from sitemapbot.options.config import Config, Variable, hosts_of, read_config
 from sitemapbot.options.folder import as_its_site, folder_named
 from sitemapbot.options.publishing import SectionPatterns, Share
 from sitemapbot.options.traits import (
+    ANY_SITE,
     CHECK,
     CRAWL,
     FETCHING,
@@ -116,10 +117,12 @@ class Options(BaseModel):
         group="What is crawled",
         default=False,
     )
-    max_pages: int | None = option("List at most this many pages, the shallowest.", WEB | CRAWL, default=None, ge=1)
+    max_pages: int | None = option(
+        "List at most this many pages, the shallowest.", WEB | ANY_SITE | CRAWL, default=None, ge=1
+    )
     max_depth: int | None = option(
         "Go at most this many clicks from the start page.",
-        WEB | CRAWL | FETCHING | VERDICT,
+        WEB | ANY_SITE | CRAWL | FETCHING | VERDICT,
         setting="DEPTH_LIMIT",
         default=None,
         ge=0,
@@ -167,17 +170,17 @@ class Options(BaseModel):
     )
     check_assets: bool = option(
         "Report missing images, scripts and styles as broken links. Always on for a folder.",
-        WEB | FETCHING,
+        WEB | ANY_SITE | FETCHING,
         default=False,
     )
     render: Literal["never", "auto", "always"] = option(
         "Read pages in Chromium: `never`, `always`, or `auto` for those that look empty without scripts.",
-        WEB | READING | FETCHING | CHECK,
+        WEB | ANY_SITE | READING | FETCHING | CHECK,
         default="never",
     )
     concurrency: int = option(
         "The most requests in flight.",
-        WEB | FETCHING | CHECK,
+        WEB | ANY_SITE | FETCHING | CHECK,
         setting="CONCURRENT_REQUESTS_PER_DOMAIN",
         group="Requests",
         default=8,
@@ -187,7 +190,7 @@ class Options(BaseModel):
     workers: int = option("The processes that share the crawl on this machine.", OWN | FETCHING, default=1, ge=1, le=64)
     delay: float = option(
         "The fewest seconds between two requests.",
-        WEB | OWN | FETCHING | CHECK,
+        WEB | ANY_SITE | OWN | FETCHING | CHECK,
         metavar="SECONDS",
         setting="DOWNLOAD_DELAY",
         default=0,
@@ -196,7 +199,7 @@ class Options(BaseModel):
     )
     timeout: float = option(
         "The most seconds for one request.",
-        WEB | OWN | FETCHING | CHECK,
+        WEB | ANY_SITE | OWN | FETCHING | CHECK,
         metavar="SECONDS",
         setting="DOWNLOAD_TIMEOUT",
         default=30,
@@ -247,7 +250,7 @@ class Options(BaseModel):
     )
     insecure: bool = option("Do not verify the site's certificate.", WEB | FETCHING | CHECK, default=False)
     urls_per_file: int = option(
-        "Split under an index past this many.", WEB, group="The sitemap", default=50_000, ge=1, le=50_000
+        "Split under an index past this many.", WEB | ANY_SITE, group="The sitemap", default=50_000, ge=1, le=50_000
     )
     sections: SectionPatterns = option(
         "Give each section a sitemap of its own: names with patterns, as in `blog=/blog/ shop=/p/`, or `auto`.",
@@ -255,9 +258,9 @@ class Options(BaseModel):
         metavar="NAME=PATTERN",
         default={},
     )
-    gzip: bool = option("Write the URLs to gzipped parts, with `output` as their index.", WEB, default=False)
+    gzip: bool = option("Write the URLs to gzipped parts, with `output` as their index.", WEB | ANY_SITE, default=False)
     lastmod: Literal["date", "datetime", "none"] = option(
-        "Write lastmod as a `date`, as a `datetime`, or `none` at all.", WEB | VERDICT, default="date"
+        "Write lastmod as a `date`, as a `datetime`, or `none` at all.", WEB | ANY_SITE | VERDICT, default="date"
     )
     lastmod_from: DateSources = option(
         "The sources of dates to use. One that is named alone is taken at its word.",
@@ -272,17 +275,20 @@ class Options(BaseModel):
         default=None,
     )
     formats: Formats = option(
-        "Any of `xml`, `txt` and `html`. The others go beside `output`.", WEB, metavar="FORMAT", default=("xml",)
+        "Any of `xml`, `txt` and `html`. The others go beside `output`.",
+        WEB | ANY_SITE,
+        metavar="FORMAT",
+        default=("xml",),
     )
     html_template: LocalPath | None = option(
         "A Jinja template for the `html` format.", PATH | OWN, metavar="FILE", default=None
     )
     images: bool = option(
-        "List the images of each page's main content.", WEB | READING, group="Extensions", default=False
+        "List the images of each page's main content.", WEB | ANY_SITE | READING, group="Extensions", default=False
     )
-    videos: bool = option("List each page's videos.", WEB | READING, default=False)
-    hreflang: bool = option("List each page's language versions.", WEB | READING, default=False)
-    documents: bool = option("List PDFs and office files too.", WEB | READING, default=False)
+    videos: bool = option("List each page's videos.", WEB | ANY_SITE | READING, default=False)
+    hreflang: bool = option("List each page's language versions.", WEB | ANY_SITE | READING, default=False)
+    documents: bool = option("List PDFs and office files too.", WEB | ANY_SITE | READING, default=False)
     news: Line | None = option(
         "The publication's name. Writes a news sitemap of the last two days.",
         WEB | READING,
@@ -291,11 +297,13 @@ class Options(BaseModel):
     )
     url_priority: Scale = option(
         "`depth`, a number from 0 to 1, or one number each for 0, 1, 2, ... path segments.",
-        WEB,
+        WEB | ANY_SITE,
         metavar="depth|NUMBERS",
         default=(),
     )
-    changefreq: Changefreq | None = option("The `changefreq` of every page.", WEB, metavar="WORD", default=None)
+    changefreq: Changefreq | None = option(
+        "The `changefreq` of every page.", WEB | ANY_SITE, metavar="WORD", default=None
+    )
     overrides: Annotated[tuple[Override, ...], FromJson] = option(
         "A `url_priority` or `changefreq` for the pages that match a `pattern`.", WEB, metavar="JSON", default=()
     )

@@ -11,6 +11,8 @@ from pydantic.fields import FieldInfo
 class Trait(Flag):
     WEB = auto()
     """A client of the web server may set it."""
+    ANY_SITE = auto()
+    """The web page carries it on to the next site. Without this, an option belongs to the site that it was set for."""
     SECRET = auto()
     """It can come from the environment, and reaches neither log nor store."""
     LOGIN = auto()
@@ -33,7 +35,7 @@ class Trait(Flag):
     """It is a flag of the commands that read a store."""
 
 
-WEB, SECRET, LOGIN, PATH, CRAWL, READING, VERDICT, FETCHING, OWN, CHECK, FINDS_STORE = Trait
+WEB, ANY_SITE, SECRET, LOGIN, PATH, CRAWL, READING, VERDICT, FETCHING, OWN, CHECK, FINDS_STORE = Trait
 
 
 @dataclass(frozen=True)

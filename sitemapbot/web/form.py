@@ -4,7 +4,7 @@ from types import NoneType
 from typing import Literal, NamedTuple, get_args, get_origin
 
 from sitemapbot.options import Options, as_typed, options_with
-from sitemapbot.options.traits import SECRET
+from sitemapbot.options.traits import ANY_SITE, SECRET
 from sitemapbot.web.requests import ALLOWED, ceilings
 
 # A label, and an example.
@@ -64,6 +64,7 @@ class Field(NamedTuple):
     description: str
     choices: dict[str, str]
     is_secret: bool
+    suits_any_site: bool
 
 
 def label_of(option: str) -> str:
@@ -94,7 +95,8 @@ def _field(name: str, most: int | None) -> Field:
     example = _WORDS.get(name, ("", ""))[1] or default or (f"{most:,}" if most else "")
     description = (option.description or "").replace("`output`", "the sitemap").replace("`", "")
     description = _DESCRIPTIONS.get(name, description)
-    return Field(name, label_of(name), kind, default, example, description, choices, name in options_with(SECRET))
+    is_secret, suits_any_site = name in options_with(SECRET), name in options_with(ANY_SITE)
+    return Field(name, label_of(name), kind, default, example, description, choices, is_secret, suits_any_site)
 
 
 def fields(max_pages: int) -> dict[str, Field]:

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.pages import NOINDEX, Reply, numbered, page
+from tests.support.pages import NOINDEX, Reply, numbered, page, robots
 from tests.support.server import held
 from tests.support.sitemaps import sitemap_of
 from tests.web.serving import Relay, Server
@@ -240,15 +240,49 @@ def test_mistakes_are_told_at_their_fields_and_advice_can_be_followed(tab, site,
     other.routes = {"/": members_only()}
     crawl(tab, other.origin)
     expect(tab.get_by_role("alert")).to_contain_text("Give the right one with “The site's login”")
-    expect(tab.get_by_text(f"entered for {name}, so it was not sent")).to_be_visible()
+    expect(tab.get_by_text(f"Entered for {name}, and so not used")).to_be_visible()
     assert not any(request.headers["Authorization"] for request in other.requests)
     tab.get_by_role("button", name="Go to “The site's login”").click()
     expect(tab.get_by_label("The site's login")).to_be_focused()
     expect(tab.get_by_label("The site's login")).to_have_value("me:hunter2")
-    tab.get_by_role("button", name="Use it here too").click()
+    tab.get_by_role("button", name="Use here too").click()
     expect(tab.get_by_role("heading", name="1 page listed")).to_be_visible()
     stored = tab.evaluate("[{...sessionStorage}, {...localStorage}]")
     assert stored[0]["token"] == TOKEN and "hunter2" not in str(stored) and TOKEN not in str(stored[1])
+
+
+@pytest.mark.parametrize("reloads", [False, True])
+def test_one_sites_options_go_to_the_next_only_on_request(tab, site, serve, reloads):
+    other = serve()
+    site.routes = other.routes = {"/robots.txt": robots("User-agent: *\nDisallow: /a"), "/": page("/a"), "/a": page()}
+
+    def sent(action):
+        with tab.expect_request("**/api/crawls") as request:
+            action()
+        expect(tab.get_by_role("button", name="Crawl", exact=True)).to_be_enabled()
+        return request.value.post_data_json
+
+    tab.get_by_text("Limits and options").click()
+    tab.get_by_label("Live address of a copy").fill("https://first.example")
+    tab.get_by_label("Obey robots.txt").uncheck()
+    tab.get_by_label("Most pages").fill("9")
+    first = sent(lambda: crawl(tab, site.origin))
+    expect(tab.locator("#xml")).to_contain_text("https://first.example/a")
+    if reloads:
+        tab.reload()
+        expect(tab.get_by_role("heading", name="2 pages listed")).to_be_visible()
+
+    assert sent(lambda: crawl(tab, other.origin)) == {"url": other.origin, "max_pages": 9}
+    expect(tab.locator("#xml")).to_contain_text(f"{other.origin}/")
+    expect(tab.locator("#withheld")).to_contain_text("“Live address of a copy”, “Obey robots.txt”")
+    assert "/a" not in other.paths
+    if reloads:  # it must not make them the second site's
+        tab.reload()
+        expect(tab.get_by_role("heading", name="1 page listed")).to_be_visible()
+        assert sent(lambda: crawl(tab, other.origin)) == {"url": other.origin, "max_pages": 9}
+    else:
+        assert sent(tab.get_by_role("button", name="Use here too").click) == first | {"url": other.origin}
+        expect(tab.locator("#withheld")).to_be_hidden()
 
 
 def test_the_page_stays_small_at_50_000_pages(tab):

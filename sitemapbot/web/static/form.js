@@ -1,4 +1,4 @@
-// The form: its options, what is wrong with them, and whose secrets they hold.
+// The form: its options, what is wrong with them, and which site they belong to.
 
 import { $, element, thisTab } from "./dom.js";
 
@@ -24,16 +24,17 @@ export const token = () => tokenField?.value.replace(/[\s\p{Cf}]/gu, "");
 
 // Options that are folded away still apply, so say how many there are.
 function countOptions() {
-  const count = fields.filter((field) => field.name !== "url" && isSet(field)).length;
+  const count = inUse().filter((field) => field.name !== "url").length;
   $("changed").textContent = count ? `(${count} set)` : "";
 }
 
-// One site's login must not go along to the next. It stays in its field, and knows the site that it was first sent to.
+// One site's options must not go along to the next. Each stays in its field, and knows the site that it was first used for.
 
 const owners = new Map();
+const ownable = fields.filter((field) => field.name !== "url" && !field.closest("[data-any-site]"));
 
-function site() {
-  const typed = $("url").value.trim();
+function site(address = $("url").value) {
+  const typed = address.trim();
   try {
     return new URL(/^[a-z][a-z\d+.-]*:\/\//i.test(typed) ? typed : `https://${typed}`).host.replace(/^www\./, "");
   } catch {
@@ -42,36 +43,46 @@ function site() {
 }
 
 const isWithheld = (field) => isSet(field) && owners.has(field) && owners.get(field) !== site();
+const inUse = () => fields.filter((field) => isSet(field) && !isWithheld(field));
+const labelOf = (field) => field.closest("label").querySelector("span").firstChild.textContent.trim();
 
-export function options() {
-  const given = fields.filter((field) => isSet(field) && !isWithheld(field));
-  return Object.fromEntries(given.map((field) => [optionOf(field), valueOf(field)]));
+export const options = () => Object.fromEntries(inUse().map((field) => [optionOf(field), valueOf(field)]));
+
+export function noteOptionsSent() {
+  const withheld = ownable.filter(isWithheld);
+  $("withheld").hidden = !withheld.length;
+  $("owners").textContent = [...new Set(withheld.map((field) => owners.get(field)))].join(", ");
+  $("withheld-options").textContent = withheld.map((field) => `“${labelOf(field)}”`).join(", ");
+  for (const field of ownable) if (isSet(field) && !owners.has(field)) owners.set(field, site());
 }
 
-export function noteSecretsSent() {
-  const withheld = secrets.find(isWithheld);
-  $("withheld").hidden = !withheld;
-  $("login-site").textContent = owners.get(withheld) ?? "";
-  for (const field of secrets) if (isSet(field) && !owners.has(field)) owners.set(field, site());
+// Gives what was withheld from the site at that address to it. Returns what `fill` needs to keep that.
+export function share(address) {
+  $("url").value = site() === site(address) ? $("url").value : address;
+  const withheld = ownable.filter(isWithheld);
+  for (const field of withheld) owners.set(field, site());
+  return snapshot(withheld);
 }
-
-export const shareSecrets = () => owners.clear();
 
 export const withoutLogin = (address) => address.replace(/^(\s*(?:https?:\/\/)?)[^/?#]*@/i, "$1");
 
 // What may be stored: no secret, and no login in an address.
-export function snapshot() {
-  const plain = fields.filter((field) => isSet(field) && !secrets.includes(field));
+export function snapshot(chosen = inUse()) {
+  const plain = chosen.filter((field) => !secrets.includes(field));
   const stored = (field) => (/url$|address$/.test(field.name) ? withoutLogin(field.value) : field.value);
   return Object.fromEntries(plain.map((field) => [field.name, isSwitch(field) ? String(field.checked) : stored(field)]));
 }
 
-export function fill(values) {
+// The values were set for the site at `address`. Another site's stay, as they are not used.
+export function fill(values, address = values.url) {
   for (const field of fields.filter((field) => !secrets.includes(field))) {
     const value = values[field.name];
+    if (value === undefined && isWithheld(field)) continue;
     if (isSwitch(field)) field.checked = value === undefined ? field.defaultChecked : value === "true";
     else field.value = value ?? "";
     if (field.selectedIndex === -1) field.value = ""; // a default has the empty value
+    if (ownable.includes(field) && isSet(field)) owners.set(field, site(address));
+    else owners.delete(field);
   }
   countOptions();
 }

@@ -32,7 +32,7 @@ async function begin() {
   try {
     const { id } = await json("/api/crawls", { method: "POST", headers, body: JSON.stringify(fields.options()) });
     if (fields.token()) thisTab.token = fields.token();
-    fields.noteSecretsSent();
+    fields.noteOptionsSent();
     $("options").open = false;
     allTabs.crawl = JSON.stringify({ id, values });
     return { id, values };
@@ -85,14 +85,14 @@ async function follow() {
 // Whatever was shown of another crawl goes first.
 async function show(find) {
   if ($("start").disabled) return;
-  $("start").disabled = $("share-login").disabled = true;
+  $("start").disabled = $("share").disabled = true;
   for (const id of ["result", "failure", "withheld", "last", "offline"]) $(id).hidden = true;
   delete thisTab.crawl;
   try {
     crawl = await find();
     if (crawl) await follow();
   } finally {
-    $("start").disabled = $("share-login").disabled = false;
+    $("start").disabled = $("share").disabled = false;
     $("progress").hidden = true;
   }
   if (!crawl) offerLast();
@@ -128,7 +128,7 @@ async function stop() {
 // The form may have been edited since the crawl that the fix is for.
 function crawlAgain(changes) {
   const typed = $("url").value;
-  fields.fill({ ...crawl.values, ...changes });
+  fields.fill({ ...crawl.values, ...changes }, crawl.values.url);
   // An address is stored without its login, and a fix may change its scheme.
   const [scheme] = (changes.url ?? typed).match(SCHEME);
   if (placeOf(typed) === placeOf($("url").value)) $("url").value = typed.replace(SCHEME, scheme);
@@ -145,10 +145,7 @@ document.addEventListener("fix", ({ detail: { option, value } }) => {
   else crawlAgain(option ? { [option]: value } : {});
 });
 
-$("share-login").addEventListener("click", () => {
-  fields.shareSecrets();
-  crawlAgain({});
-});
+$("share").addEventListener("click", () => crawlAgain(fields.share(crawl.values.url)));
 
 $("stop").addEventListener("click", stop);
 
