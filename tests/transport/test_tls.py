@@ -7,6 +7,7 @@ import sys
 from datetime import UTC, datetime
 
 import certifi
+import pycurl
 import pytest
 import trustme
 
@@ -63,6 +64,36 @@ def test_a_system_without_a_bundle_gets_certifis(monkeypatch, platform):
     monkeypatch.setattr(trust, "_BUNDLES", ())
     monkeypatch.setattr(sys, "platform", platform)
     assert trust.find_roots(None) == trust.Roots(certifi.where(), None, platform != "linux")
+
+
+class LikeSchannel(pycurl.Curl):
+    """On Windows, libcurl refuses a folder of certificates, and with a file it does not look in the system's store."""
+
+    hides_the_store = False
+
+    def setopt(self, option, value):
+        if option in (pycurl.CAPATH, pycurl.PROXY_CAPATH):
+            raise pycurl.error(pycurl.E_NOT_BUILT_IN, "")
+        self.hides_the_store |= option in (pycurl.CAINFO, pycurl.PROXY_CAINFO)
+        super().setopt(option, value)
+
+
+def test_on_windows_the_systems_store_is_trusted_unless_a_file_is_named(serve, tls, authority, monkeypatch):
+    monkeypatch.setattr(pycurl, "version", "PycURL/7.49.1 libcurl/8.24.0 (OpenSSL/3.5.10) Schannel zlib/1.4")
+    monkeypatch.delenv("SSL_CERT_FILE", raising=False)
+    site, curl = serve(tls=tls()), LikeSchannel()
+    for option, value in {pycurl.URL: site.origin, pycurl.PROXY: ""}.items():
+        curl.setopt(option, value)
+    trust.trust(curl, trust.find_roots(None))
+    trust.trust_for_proxy(curl, trust.find_roots(None))
+    with pytest.raises(pycurl.error, match="certificate"):
+        curl.perform_rb()
+    assert not curl.hides_the_store
+    trust.trust(curl, trust.find_roots(authority.file))
+    curl.perform_rb()
+    assert site.paths == ["/"]
+    monkeypatch.setenv("SSL_CERT_FILE", str(authority.file))
+    assert trust.find_roots(None) == trust.find_roots(authority.file)
 
 
 @pytest.fixture
