@@ -6,7 +6,7 @@ from base64 import b64encode
 import pytest
 
 from sitemapbot import api
-from tests.stories.test_many_sites import config
+from tests.stories import test_many_sites
 from tests.support.pages import Reply, page
 from tests.support.sitemaps import sitemap_of
 
@@ -19,6 +19,11 @@ def clients(serve):
     for site in sites:
         site.routes = {"/*": page(), "/robots.txt": Reply(404), "/map.xml": Reply(body=sitemap_of(site.origin, "/"))}
     return sites
+
+
+def config(folder, top, *tables):
+    """The sites are open, so without `list_private` no login would be sent."""
+    return test_many_sites.config(folder, f"list_private = true\n{top}", *tables)
 
 
 def sent(site, header="Authorization"):
