@@ -90,7 +90,10 @@ class Run:
             self._schedule.due |= await News(stored, self._scope, self._options.lastmod_from, get).changed_pages()
 
     async def ask_for_dates(self, get: Get) -> None:
-        """For when the walk is over."""
+        """For when the walk is over. It also asks what the guard needs to know."""
+        if self._is_guarded and self.frontier.is_done:
+            self.frontier.walk.conclude()
+            await self._publication.guard.ask_about_the_unlinked(get)
         if self._options.lastmod != "none" and self.frontier.is_done:
             stored = ListedEvidence(self._store.database, self.id)
             await Inquiry(stored, self._scope, self._options.lastmod_from, get).make()

@@ -321,6 +321,9 @@ class Options(BaseModel):
         default=None,
     )
     force: bool = option("Publish even if the guard would hold the sitemap back.", WEB, default=False)
+    overwrite: bool = option(
+        "Replace an HTML or news sitemap beside `output` that something else wrote.", OWN, default=False
+    )
     revisit: int = option(
         "Fetch every page at least once in this many runs, and sooner when there is a reason.",
         FETCHING,

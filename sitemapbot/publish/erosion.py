@@ -4,7 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from sitemapbot.errors import Code, Problem, use, warning
-from sitemapbot.publish.guard import USUAL_SHARE
+from sitemapbot.publish.losses import USUAL_SHARE
 from sitemapbot.reasons import Reason
 
 RUNS_COMPARED = 10
@@ -14,10 +14,7 @@ def erosion(now: Mapping[str, Any], earlier: Sequence[Mapping[str, Any]], share:
     """Takes summaries as JSON, the newest first. Sizes alone count, so pages that make way for others are no loss."""
     if now["stop"] in (Reason.STOPPED, Reason.TIME_LIMIT):
         return None
-    largest, views = 0, now["views_removed"]
-    for summary in earlier:
-        largest = max(largest, summary["listed"] - views)
-        views += summary.get("views_removed", 0)
+    largest = max((summary["listed"] for summary in earlier), default=0)
     lost = largest - now["listed"]
     if lost <= 0 or lost / largest < (USUAL_SHARE if share is None else share):
         return None

@@ -11,7 +11,7 @@ from sitemapbot.errors import Code, Problem, warning
 from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
 from sitemapbot.publish.entries import Entries
-from sitemapbot.publish.sections import REST, sections_for
+from sitemapbot.publish.sections import REST, Sections
 from sitemapbot.site.branches import branches
 from sitemapbot.sitemaps import xml
 from sitemapbot.sitemaps.batch import Batch
@@ -26,7 +26,14 @@ _PLACES = 1_000_000
 
 class Files:
     def __init__(
-        self, listed: Listed, entries: Entries, destination: Destination, origin: str, options: Options, now: datetime
+        self,
+        listed: Listed,
+        entries: Entries,
+        sections: Sections,
+        destination: Destination,
+        origin: str,
+        options: Options,
+        now: datetime,
     ) -> None:
         self._listed = listed
         self._entries = entries
@@ -34,7 +41,7 @@ class Files:
         self._origin = origin
         self._options = options
         self._now = now
-        self.sections = sections_for(options, listed)
+        self._sections = sections
         self.parts: dict[int, Part] = {}
         self.warnings: list[Problem] = []
 
@@ -58,7 +65,7 @@ class Files:
     def _write_xml(self, batch: Batch, count: int) -> None:
         files = self._xml_files(batch, self._destination.name, self._entries.prefixes, gzip=self._options.gzip)
         most, patterns = self._options.urls_per_file, self._options.sections
-        has_sections = bool(self.sections.folders if patterns == "auto" else patterns)
+        has_sections = bool(self._sections.folders if patterns == "auto" else patterns)
         files.retire_sections(has_sections=has_sections)
         may_be_one = not (files.needs_index or has_sections) and count <= most
         if may_be_one and sum(map(self._size, self._listed.pages())) <= files.room():
@@ -72,7 +79,7 @@ class Files:
             number = starts[part.section] + part.place
             before, date = published.get(number), w3c(self._now) if published else newest[number]
             date = before.lastmod if before and before.digest == digest else date
-            self.parts[number] = Part(digest, date, part.section, self.sections.folders.get(part.section, ""))
+            self.parts[number] = Part(digest, date, part.section, self._sections.folders.get(part.section, ""))
             return self._entries.date(date)
 
         by_part = itertools.groupby(
@@ -88,7 +95,7 @@ class Files:
         """Gives each page a part. Returns, for each section that has pages, the number that its parts count from."""
         rows: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         for page in self._listed.pages():
-            rows[self.sections.of(page.address)].extend((page.id, page.part or 0, self._size(page)))
+            rows[self._sections.of(page.address)].extend((page.id, page.part or 0, self._size(page)))
         before = {part.section: number - number % _PLACES for number, part in published.items()} | {REST: 0}
         free = (start for start in itertools.count(0, _PLACES) if start not in before.values())
         starts = {name: before[name] if name in before else next(free) for name in sorted(rows)}

@@ -3,6 +3,7 @@
 import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cached_property
 
 from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options
@@ -15,6 +16,7 @@ from sitemapbot.publish.evidence import weigh_evidence
 from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
 from sitemapbot.publish.indexnow import announce
+from sitemapbot.publish.sections import Sections, sections_for
 from sitemapbot.reasons import Reason, cannot_start
 from sitemapbot.reports.broken import broken_urls, with_broken_links
 from sitemapbot.reports.problems import entry_warnings, nothing_listed
@@ -46,6 +48,15 @@ class Publication:
         self._destination = destination
         self._verdicts = Verdicts(store.database, run)
 
+    @cached_property
+    def _sections(self) -> Sections:
+        return sections_for(self._options, Listed(self._store.database, self._run, with_details=False))
+
+    @cached_property
+    def guard(self) -> Guard:
+        """For when the walk is concluded."""
+        return Guard(self._store, self._verdicts, self._scope, self._destination, self._sections, self._options.guard)
+
     def settle(self, walk: Walk) -> Summary:
         """Gives every URL its final verdict."""
         walk.conclude()
@@ -76,15 +87,14 @@ class Publication:
             self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
         )
         entries = Entries(listed, summary.listed, self._scope, options)
-        files = Files(listed, entries, self._destination, origin, options, datetime.now(UTC))
+        files = Files(listed, entries, self._sections, self._destination, origin, options, datetime.now(UTC))
         candidate_folder = self._store.candidate_folder
-        guard = Guard(self._store, self._verdicts, self._scope, summary, walk.families.was_pages, options.guard)
-        failing, tried = walk.failures.temporary(), walk.visited - walk.schedule.saved
-        if is_guarded and (objection := guard.objection(self._destination, failing, tried, files.sections)):
+        if is_guarded and (objection := self.guard.objection(walk.failures, walk.visited - walk.schedule.saved)):
             self._end(Outcome.HELD_BACK, summary)
             with self._destination.batch(elsewhere=candidate_folder) as batch:
                 files.write(batch, summary.listed)
             raise objection.held_back(candidate_folder / self._destination.main_name)
+        views = self.guard.views_removed if is_guarded else 0
         earlier = self._store.runs.comparable_summaries(self._run, RUNS_COMPARED)
         with self._destination.batch() as batch:
             files.write(batch, summary.listed)
@@ -98,11 +108,11 @@ class Publication:
         names = sorted(batch.staged, key=lambda name: (name != self._destination.main_name, len(name), name))
         dated_from = {} if options.lastmod == "none" else self._verdicts.count_dated()
         summary = replace(summary, dated=sum(dated_from.values()), dated_from=dated_from)
-        summary = replace(summary, files=list(map(batch.folder.describe, names)), views_removed=guard.views_removed)
+        summary = replace(summary, files=list(map(batch.folder.describe, names)), views_removed=views)
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
         if not options.force and (eroded := erosion(summary.as_json(), earlier, options.guard)):
             summary = summary.warned_of(eroded)
-        return self._conclude(summary.warned_of(*guard.warnings, *files.warnings), dating.template, indexnow_endpoint)
+        return self._conclude(summary.warned_of(*files.warnings), dating.template, indexnow_endpoint)
 
     def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
         """The sitemap is in place, so nothing from here on fails the run."""

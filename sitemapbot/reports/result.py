@@ -104,7 +104,7 @@ class Summary:
         if self.requests_saved:
             yield f"Made {plural(self.requests_made, 'request')}, and saved {self.requests_saved:,} by revisit."
         if self.views_removed:
-            yield f"{plural(self.views_removed, 'URL')} of the old sitemap went as views of listed pages."
+            yield f"{plural(self.views_removed, 'URL')} of the old sitemap went as views."
         for pattern, count in self.traps.items():
             exclude = advice("exclude", f"'{pattern}'")
             yield f"Cut a trap, with {plural(count, 'URL')} not fetched. To skip it all, add {exclude}"

@@ -27,7 +27,7 @@ from sitemapbot.sitemaps.html_files import HtmlPages
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, published_urls, unpacked
 from sitemapbot.sitemaps.remote import RemoteFolder
 from sitemapbot.sitemaps.text_files import text_names
-from sitemapbot.sitemaps.xml import section_mark
+from sitemapbot.sitemaps.xml import is_as_we_write, section_mark
 from sitemapbot.sitemaps.xml_files import ending_of, needs_index, section_stem, stem_of
 
 _HOST = "%(host)s"
@@ -129,18 +129,18 @@ class Destination:
         """The user named only `output`, so a file beside it is replaced only if it is ours."""
         folder = self._folder()
         for name, is_written in ((f"{self.stem}.html", self.html), (self.news_name, self._options.news)):
-            if is_written and name != self.name and not self._options.force:
+            if is_written and name != self.name and not self._options.overwrite:
                 data = folder.read(name)
                 if data is not None and not bears_our_mark(data):
                     raise OptionsError(
                         f"{folder.describe(name)} was not written by sitemapbot. Move it, or use ",
-                        use("force", "true"),
+                        use("overwrite", "true"),
                         ".",
                         code=Code.FOREIGN_FILE,
                     )
 
     def _check_sections(self) -> None:
-        """`force` is for the guard, which sections call on more often, so here it replaces nothing."""
+        """Such a file may be a part of another sitemap, so `overwrite` does not replace it."""
         options, folder = self._options, self._folder()
         for section, name in self._section_files().items():
             if options.news and clash(section, ["news"]):
@@ -190,6 +190,13 @@ class Destination:
         if folder and self._path and self._path.is_relative_to(folder):
             name = self._path.with_name(name).relative_to(folder).as_posix()
         return self._options.sitemap_url or home + quote(name)
+
+    def holds_our_file(self) -> bool:
+        """In doubt it does."""
+        with suppress(OSError, UnreadableSitemapError):
+            data = unpacked(self._folder().read(self.main_name) or b"")
+            return b"<urlset" not in data or is_as_we_write(data)
+        return True
 
     def old_urls(self) -> Iterator[str]:
         """Those of the sitemap that is there now."""

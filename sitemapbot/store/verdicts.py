@@ -132,18 +132,18 @@ class Verdicts:
             f"SELECT u.id, u.address {_WITH_ADDRESS} AND v.reason IS NULL AND {having}", self._run, gist
         )
 
-    def views_of_listed_pages(self) -> dict[int, str]:
-        """A base may itself be a view, or give way to another URL."""
-        sql = f"SELECT u.id, u.address, v.related, v.reason {_WITH_ADDRESS} AND v.related > 0 AND v.reason IS NOT NULL"
-        rows = {url_id: row for url_id, *row in self._database.rows(sql, self._run)}
-        ends = {}
-        for url_id, (_, base, reason) in rows.items():
-            for _ in range(_MOST_STEPS):
-                base = rows[base][1] if base in rows else base
-            if reason == Reason.VIEW:
-                ends[url_id] = base
-        reasons = self.reasons_of(list(set(ends.values())))
-        return {url_id: rows[url_id][0] for url_id, base in ends.items() if base in reasons and reasons[base] is None}
+    def stand_in_for(self, url_id: int) -> str | None:
+        """The listed page that it is, redirects to, or was fetched and found to be a duplicate of."""
+        is_fetched = "EXISTS (SELECT 1 FROM pages p WHERE p.url_id = v.url_id)"
+        sql = f"SELECT u.address, v.reason, v.related {_WITH_ADDRESS} AND v.url_id = ? AND {is_fetched}"
+        for _ in range(_MOST_STEPS):
+            rows = self._database.few_rows(sql, self._run, url_id)
+            if not rows or rows[0][1] not in (None, Reason.REDIRECT, Reason.DUPLICATE, Reason.CANONICAL):
+                break
+            address, reason, url_id = rows[0]
+            if reason is None:
+                return str(address)
+        return None
 
     def has_any(self, reasons: Sequence[Reason]) -> bool:
         sql = f"SELECT 1 FROM verdicts WHERE run = ? AND reason IN ({', '.join('?' * len(reasons))}) LIMIT 1"

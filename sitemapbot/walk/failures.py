@@ -12,6 +12,8 @@ _FORBIDDEN_IN_A_ROW = 10
 
 class Failures:
     def __init__(self, published_before: int) -> None:
+        self.redirects: dict[str, str] = {}
+        """Of the pages that stand in for a redirect which is not believed yet, the address and where it leads."""
         self._published_before = published_before
         self._temporary: Counter[Reason] = Counter()
         self._forbidden_in_a_row = 0
@@ -40,6 +42,8 @@ class Failures:
         in_grace = temporary and self.is_in_grace(stored)
         if page and in_grace and (page.status == 200 or page.reason is Reason.REDIRECT):
             self._temporary[failure.reason] += 1
+            if (answer := failure.answer) and answer.page.reason is Reason.REDIRECT and answer.page.target:
+                self.redirects[stored.address] = answer.page.target
             return page, failure.reason
         if failure.reason is not Reason.FORBIDDEN:
             self._temporary[failure.reason] += 1

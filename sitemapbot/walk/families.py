@@ -445,7 +445,3 @@ class Families:
             if family.is_proven or (family.samples and not family.is_open and (family.held or family.comparisons)):
                 samples = [sample.seen.address for sample in family.samples[:_SAMPLES_KEPT]]
                 yield Learnt(family.name, family.kind, family.members, len(family.held), samples)
-
-    def was_pages(self, address: str) -> bool:
-        member = self._shapes.member(address)
-        return member is not None and self._before.get(member.family) is Kind.PAGES

@@ -3,7 +3,8 @@ import gzip
 import pytest
 
 from sitemapbot.errors import HeldBackError, SitemapError
-from sitemapbot.publish.guard import fails_too_often, loses_too_much
+from sitemapbot.publish.guard import fails_too_often
+from sitemapbot.publish.losses import loses_too_much
 from sitemapbot.sitemaps.xml import NAMESPACE
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page
@@ -13,20 +14,11 @@ pytestmark = pytest.mark.on_both_databases
 
 
 @pytest.mark.parametrize(
-    ("lost", "old", "new", "held"),
-    [
-        (10, 40, 30, False),
-        (11, 40, 29, True),
-        (11, 40, 400, True),
-        (9, 20, 11, False),
-        (2, 3, 1, False),
-        (3, 4, 1, True),
-        (1, 1, 300, False),
-        (0, 0, 1, False),
-    ],
+    ("lost", "old", "held"),
+    [(10, 40, False), (11, 40, True), (4, 10, False), (5, 10, True), (2, 4, False), (3, 4, True), (0, 0, False)],
 )
-def test_loss_thresholds(lost, old, new, held):
-    assert loses_too_much(lost, old, new) is held
+def test_loss_thresholds(lost, old, held):
+    assert loses_too_much(lost, old) is held
 
 
 @pytest.mark.parametrize(("failing", "tried", "held"), [(9, 10, False), (10, 40, False), (10, 39, True)])
@@ -49,7 +41,7 @@ def test_failure_thresholds(failing, tried, held):
     ],
 )
 def test_the_users_share_is_the_whole_rule(share, lost, old, held):
-    assert loses_too_much(lost, old, old - lost, share) is held
+    assert loses_too_much(lost, old, share) is held
 
 
 def test_the_share_holds_for_failures_and_erosion_too(offline):
@@ -138,11 +130,10 @@ def urlset(origin):
         (urlset(ORIGIN).encode("utf-16"), True),
         (gzip.compress(urlset(ORIGIN).encode(), mtime=0), True),
         (urlset(ORIGIN).encode()[:-30], True),
-        (urlset("https://other.example").encode(), False),
         (b"", False),
         (b"not a sitemap", False),
     ],
-    ids=["plain", "bom", "utf-16", "gzip", "cut short", "another site", "empty", "junk"],
+    ids=["plain", "bom", "utf-16", "gzip", "cut short", "empty", "junk"],
 )
 def test_it_guards_a_sitemap_that_something_else_wrote(offline, old, held):
     offline.routes = {"/": page()}
@@ -184,12 +175,6 @@ def test_with_no_file_it_compares_with_the_last_published_run(published, tmp_pat
 
 def codes(summary):
     return [problem.code for problem in summary.problems]
-
-
-def test_it_warns_of_another_sites_sitemap(offline):
-    offline.routes = {"/": page()}
-    offline.output.write_text(urlset("https://other.example"))
-    assert (codes(offline.crawl()), codes(offline.crawl())) == (["other_sitemap"], [])
 
 
 def test_a_slow_loss_is_erosion_until_it_is_forced(offline):

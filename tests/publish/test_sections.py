@@ -99,7 +99,7 @@ def test_other_peoples_files_and_another_outputs_stay(offline):
     theirs = files(offline)
     for name in ("blog", "de", "de-a"):
         with pytest.raises(OptionsError, match=f"sitemap-{name}.xml was not written by sitemapbot as a section"):
-            check(offline, sections=f"{name}=/blog/", force=True)
+            check(offline, sections=f"{name}=/blog/", overwrite=True)
     publish(offline, paths_of(blog=10, p=11), sections="auto", urls_per_file=10)
     assert files(offline).keys() - theirs == {f"sitemap{end}.xml" for end in ("", "-1", "-blog-2", "-p", "-p-3")}
     check(offline, sections="p=/p/")

@@ -95,7 +95,7 @@ def test_it_answers_from_the_last_finished_run_and_finds_the_right_store(offline
     assert "no finished crawl of https://example.com" in ask("why", ORIGIN, exits=1)
     offline.routes = {"/": page("/a/1", "/b/1"), "/*": page()}
     offline.crawl(include="/a/", public_url="https://public.example")
-    offline.crawl(include="/b/")
+    offline.crawl(include="/b/", force=True)
     offline.crawl(include="/b/", stop_after=1)
     assert ask("why", "https://public.example/a/1", "--json")["listed"]
     assert [ask("why", ORIGIN + path, "--json")["listed"] for path in ("/a/1", "/b/1")] == [True, True]

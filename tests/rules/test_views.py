@@ -4,6 +4,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from sitemapbot.errors import HeldBackError
 from tests.support.offline import ORIGIN, OfflineSite
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
@@ -67,12 +68,13 @@ def test_keep_params_and_cut_traps_overrule_it(offline):
     assert "/laden?ordnung=a" in offline.listed
 
 
-def test_views_that_were_listed_do_not_hold_a_run_back(offline):
+def test_views_that_were_listed_are_a_loss(offline):
     offline.routes = SHOP
-    before = offline.crawl(cut_traps=False).listed
-    summary = offline.crawl()
+    offline.crawl(cut_traps=False)
+    with pytest.raises(HeldBackError, match=r"would go \(\d+ view"):
+        offline.crawl()
+    assert offline.crawl(guard="100%").views_removed > 0
     assert offline.listed == SHOP_PAGES
-    assert summary.views_removed == before - len(SHOP_PAGES) > before / 4
 
 
 def test_an_unknown_token_gives_way_to_a_base_that_nothing_links_to(offline):

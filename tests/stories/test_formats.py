@@ -41,10 +41,10 @@ def test_switching_documents_off_is_no_collapse(site, crawl):
     assert crawl.listed == {"/"}
 
 
-def test_a_handmade_page_is_replaced_only_by_force(site, crawl):
+def test_a_handmade_page_is_replaced_only_by_overwrite(site, crawl):
     site.routes = {"/": page()}
     crawl.output.with_suffix(".html").write_text("mine")
-    assert "was not written by sitemapbot" in crawl(formats="xml html", exits=2).log
+    assert "overwrite=true" in crawl(formats="xml html", force=True, exits=2).log
     assert crawl.output.with_suffix(".html").read_text() == "mine"
-    crawl(formats="xml html", force=True)
+    crawl(formats="xml html", overwrite=True)
     crawl(formats="xml html")
