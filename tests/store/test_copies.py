@@ -29,7 +29,7 @@ def test_on_any_port(offline, night, ask):
     assert [night(f"http://localhost:{port}") for port in (1, 2, 3)] == ["2021-03-04"] * 3
     assert offline.requests[0].status == 304
     assert all(ask("why", url, "--json")["lastmod"] for url in (PUBLIC, "http://localhost:3/", "/"))
-    assert night("http://localhost:3", public_url="https://another.example") is None
+    assert night("http://localhost:3", public_url="https://another.example", force=True) is None
 
 
 def test_a_store_that_is_named_after_its_port_is_still_found(night, monkeypatch):
