@@ -1,21 +1,22 @@
 """Compares a finished run with the sitemap that it would replace or, with none there, with the last published run."""
 
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
+from dataclasses import replace
 from functools import cached_property
-from itertools import cycle, islice
+from itertools import islice
 from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
 from sitemapbot.errors import Code, HeldBackError, Phrase, Words, off_the_web, use
+from sitemapbot.page.reader import Reader
 from sitemapbot.publish.inquiry import Get
 from sitemapbot.publish.losses import USUAL_SHARE, Leaver, loses_too_much, unreplaced
 from sitemapbot.publish.sections import Sections
-from sitemapbot.reasons import LIMITS, USERS_OWN, Reason, is_refusal, tally
+from sitemapbot.reasons import USERS_OWN, Reason, is_refusal, tally
 from sitemapbot.site.addresses import is_on_site, origin_of
 from sitemapbot.site.file_types import is_named_like_a_document
-from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
 from sitemapbot.site.scope import Scope
 from sitemapbot.site.urls import path_of
 from sitemapbot.sitemaps.destination import Destination
@@ -24,12 +25,10 @@ from sitemapbot.store.verdicts import Verdicts
 from sitemapbot.text import one_line, plural
 from sitemapbot.walk.failures import Failures
 
-_NOT_LINKED = "no longer linked"
-
 _LEAST_FAILURES = 10
 _PLACEHOLDER_URLS = 10
 _SECTIONS_NAMED = 5
-_MOST_ASKED, _MOST_BYTES, _MOST_HOPS = 100, 2**22, 5
+_ASKED_ANYWAY, _MOST_BYTES, _MOST_HOPS = 100, 2**22, 5
 
 
 class Objection(NamedTuple):
@@ -73,85 +72,65 @@ class Guard:
         self._output = output
         self._sections = sections
         self._share = share
-        self._is_limited = verdicts.has_any(LIMITS)
-        self._goes_like: dict[str, str] = {}
-        """For an unlinked URL that was not asked for, one that was."""
+        self._last = Verdicts(store.database, store.runs.last_published() or 0)
 
     @property
     def views_removed(self) -> int:
         return sum(leaver.reason is Reason.VIEW for leaver in self._old.leavers.values())
 
     async def ask_about_the_unlinked(self, get: Get) -> None:
-        """Only a request shows that a URL has moved. In each section a sample is asked for, and stands for the rest."""
-        if not self._shrinking():
+        """Only a request shows that a URL has moved. It goes on for as long as half of them have."""
+        if not self._shrunk():
             return
-        leavers, unlinked = self._old.leavers, defaultdict[str, list[str]](list)
-        for address in sorted(leavers, key=lambda address: crc32(address.encode())):
-            if leavers[address].reason is None and not self._scope.refusal(address):
-                unlinked[self._old.section_of(address)].append(address)
-        for addresses in unlinked.values():
-            for address in addresses[:_MOST_ASKED]:
-                if (leaver := await self._ask(address, get)) is None:
-                    return
-                leavers[address] = leaver
-            self._goes_like.update(zip(addresses[_MOST_ASKED:], cycle(addresses[:_MOST_ASKED])))
+        leavers, moved_to = self._old.leavers, set[str]()
+        unlinked = (url for url in leavers if leavers[url].reason is None and not self._scope.refusal(url))
+        for asked, address in enumerate(sorted(unlinked, key=lambda url: crc32(url.encode()))):
+            if asked >= _ASKED_ANYWAY + 2 * len(moved_to) or not (leaver := await self._ask(address, get)):
+                return
+            leavers[address] = leaver
+            if leaver.leads_to:
+                moved_to.add(leaver.leads_to)
 
     async def _ask(self, address: str, get: Get) -> Leaver | None:
         """None if the site should be left alone."""
-        site = self._scope.site
         for _ in range(_MOST_HOPS):
             got = await get(address, _MOST_BYTES)
             if got is None or is_refusal(got[0].status, has_retry_after=False):
                 return None
-            location = got[0].header("location") if got[0].status in REDIRECT_STATUSES else None
-            target = location and site.address(header_href(location), site.url(address))
-            if not target or self._scope.refusal(target):
+            page = Reader(self._scope.site).read(replace(got[0], html=got[1].decode(errors="replace")))
+            if page.reason is not Reason.REDIRECT or not page.target or self._scope.refusal(page.target):
                 break
-            if page := self._page_at(address := target):
-                return Leaver(Reason.REDIRECT, page)
-        return Leaver(None)
+            if listed := self._page_at(address := page.target):
+                return Leaver(Reason.REDIRECT, listed)
+        return Leaver(None, page.target and self._page_at(page.target))  # its canonical
 
     def objection(self, failures: Failures, tried: int) -> Objection | None:
         failing = failures.temporary()
-        if fails_too_often(failing.total(), tried, self._share) and failures.redirects:
-            # One that will be no loss once its redirect is believed is no failure meanwhile.
-            redirects = {
-                url: Leaver(Reason.REDIRECT, self._page_at(to), True) for url, to in failures.redirects.items()
-            }
-            failing -= Counter({Reason.BROKEN: len(redirects.keys() - self._lost(self._old.leavers | redirects))})
         if fails_too_often(total := failing.total(), tried, self._share):
-            why = f"{total:,} of {tried:,} URLs still failed after retries (", tally(failing), ")"
-            return Objection(Code.MANY_FAILURES, why)
+            what = f"{total:,} of {tried:,} URLs still failed after retries ("
+            return Objection(Code.MANY_FAILURES, (what, tally(failing), ")"))
         foreign = Counter(origin_of(url) for url in self._old.leavers if not is_on_site(url))
         if 2 * foreign.total() > self._old.sizes.total():
             ((origin, count),) = foreign.most_common(1)
             what = f" is of another site ({plural(count, 'URL')} of {one_line(origin, 100)}). If this is a copy of it"
             copy = use("public_url", one_line(origin, 100))
             return Objection(Code.OTHER_SITEMAP, (self._old.where, what, ", add ", copy, "; if not, change the output"))
-        return self._shrinking()
+        return Objection(Code.SHRUNK, why) if (why := self._shrunk()) else None
 
-    def _shrinking(self) -> Objection | None:
-        # On most nights so few leave that it does not matter what takes their place.
-        why = self._too_many(self._old.leavers) and self._too_many(self._lost(self._old.leavers))
-        return Objection(Code.SHRUNK, why) if why else None
-
-    def _lost(self, leavers: Mapping[str, Leaver]) -> set[str]:
+    def _shrunk(self) -> Words:
+        leavers = self._old.leavers
+        if not self._too_many(leavers):  # on most nights so few leave that it does not matter what takes their place
+            return ()
         listed = list(self._verdicts.listed())
         links = self._store.pages.links_of(list(self._store.urls.find(listed).values()))
         linked = {address for address, url_id in self._store.urls.find(list(leavers)).items() if url_id in links}
-        judged = {
-            address: leaver._replace(is_linked=leaver.is_linked or address in linked)
-            for address, leaver in leavers.items()
-        }
-        lost = unreplaced(judged, set(self._old.addresses()), listed)
-        moved = {address for address, like in self._goes_like.items() if leavers[like].leads_to and like not in lost}
-        return lost - moved
+        return self._too_many(unreplaced(leavers, set(self._old.addresses()), listed, linked))
 
     def _too_many(self, lost: Collection[str]) -> Words:
         """In words, where these are too many: in the whole, and in which sections."""
         old, causes = self._old, defaultdict[str, Counter[str]](Counter)
         for address in lost:
-            causes[old.section_of(address)][old.leavers[address].reason or _NOT_LINKED] += 1
+            causes[old.section_of(address)][old.leavers[address].reason or "no longer linked"] += 1
 
         def loss(counts: Counter[str], size: int, *place: str | Phrase) -> Words:
             return "; ", f"{counts.total():,} of the {size:,} URLs ", *place, " would go (", tally(counts), ")"
@@ -172,8 +151,7 @@ class Guard:
         old = self._compare(off_the_web(str(self._output), instead="the old sitemap"), self._output.old_urls)
         if old.sizes and not (old.leavers and self._is_a_placeholder(old)):
             return old
-        last = Verdicts(self._store.database, self._store.runs.last_published() or 0)
-        return self._compare("the last published run", lambda: map(self._scope.site.public_url, last.listed()))
+        return self._compare("the last published run", lambda: map(self._scope.site.public_url, self._last.listed()))
 
     def _is_a_placeholder(self, old: _Old) -> bool:
         size = old.sizes.total()
@@ -204,13 +182,13 @@ class Guard:
             reasons = self._verdicts.reasons_of(list(ids.values()))
             for address in others:
                 url_id = ids.get(address, 0)
+                reason = reasons.get(url_id)
                 if not is_on_site(address):
-                    yield address, Leaver(Reason.OFFSITE, is_linked=True)
-                elif url_id not in reasons:
-                    if not (self._scope.withheld(address) or self._is_out_of_reach(url_id)):
-                        yield address, Leaver(None)
-                elif not self._is_users_own(address, reason := reasons[url_id]):
-                    yield address, Leaver(reason, self._verdicts.stand_in_for(url_id)) if reason else None
+                    yield address, Leaver(Reason.OFFSITE)
+                elif url_id in reasons and reason is None:
+                    yield address, None
+                elif not self._is_users_own(address, url_id, reason):
+                    yield address, Leaver(reason, reason and self._verdicts.stand_in_for(url_id))
 
     def _listed_among(self, addresses: list[str]) -> set[str]:
         ids = self._store.urls.find(addresses)
@@ -223,25 +201,18 @@ class Guard:
         pages = (self._verdicts.stand_in_for(ids[address]) for address in (target, path_of(target)) if address in ids)
         return next(filter(None, pages), None)
 
-    def _is_users_own(self, address: str, reason: Reason | None) -> bool:
+    def _is_users_own(self, address: str, url_id: int, reason: Reason | None) -> bool:
         is_document = reason is Reason.NOT_HTML and is_named_like_a_document(address)
-        return reason is not None and bool(reason in USERS_OWN or is_document or self._scope.withheld(address))
-
-    def _is_out_of_reach(self, url_id: int) -> bool:
-        """Whether the user's options kept the crawl from a URL. Of one that the store never met, a limit may have."""
-        return url_id in self._behind_options if url_id else self._is_limited
+        is_cut_off = reason is None and (self._cut_off is None or url_id in self._cut_off)
+        return bool(reason in USERS_OWN or is_document or is_cut_off or self._scope.withheld(address))
 
     @cached_property
-    def _behind_options(self) -> set[int]:
-        """URLs that, by the remembered links, were reached through pages which the user now leaves out."""
-        reached: set[int] = set()
-        edge = [url_id for reason in USERS_OWN for url_id, _ in self._verdicts.with_reason(reason)]
-        while edge:
-            links = list(self._store.pages.links_of(edge) - reached)
-            reached.update(links)
-            seen = self._verdicts.reasons_of(links)
-            edge = [url_id for url_id in links if url_id not in seen]
-        return reached
+    def _cut_off(self) -> set[int] | None:
+        """What the last published run found through pages that the options now leave out. None if any URL may be."""
+        if not self._store.runs.last_published() and self._verdicts.has_any([Reason.MAX_PAGES]):
+            return None
+        unfetched = USERS_OWN - {Reason.UNLISTED}
+        return self._last.reached_through(url_id for why in unfetched for url_id, _ in self._verdicts.with_reason(why))
 
 
 def fails_too_often(failing: int, tried: int, share: float | None = None) -> bool:

@@ -2,11 +2,12 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping
+from itertools import accumulate
 from typing import NamedTuple
 
 from sitemapbot.reasons import Reason
-from sitemapbot.site.families import without_numbers
-from sitemapbot.site.urls import folder_of, path_of
+from sitemapbot.site.families import twin_key, without_numbers
+from sitemapbot.site.urls import path_of
 
 USUAL_SHARE = 0.25
 _FEW = 4
@@ -19,7 +20,6 @@ class Leaver(NamedTuple):
     """None if the crawl did not meet it."""
     leads_to: str | None = None
     """The listed page that it redirects to, or is a duplicate of."""
-    is_linked: bool = False
 
 
 def _a_few_of(size: int) -> int:
@@ -33,29 +33,40 @@ def loses_too_much(lost: int, size: int, share: float | None = None) -> bool:
     return lost > max(USUAL_SHARE * size, _a_few_of(size))
 
 
-def _folder(address: str) -> str:
-    """`/jobs/12/cook/` is in `/jobs/*/`. A folder's own page is in the one above, so it does not vouch for it."""
-    return without_numbers(folder_of(above)) if (above := path_of(address).rstrip("/")) else ""
+def _folders(address: str) -> list[str]:
+    """From the top one down. A folder's own page is not in it, and so does not vouch for it."""
+    above, slash, _ = without_numbers(path_of(address)).rstrip("/").rpartition("/")
+    return list(accumulate(f"{name}/" for name in above[1:].split("/"))) if slash else [""]
 
 
-def unreplaced(leavers: Mapping[str, Leaver], old: Collection[str], listed: Iterable[str]) -> set[str]:
+def unreplaced(
+    leavers: Mapping[str, Leaver], old: Collection[str], listed: Iterable[str], linked: Collection[str]
+) -> set[str]:
     """A site turns over some of a folder's pages. An outage, a new owner or an intruder takes nearly all of them."""
-    sizes = Counter(map(_folder, old))
-    staying = sizes - Counter(map(_folder, leavers))
-    living = {folder for folder, size in sizes.items() if staying[folder] >= USUAL_SHARE * size}
-    paths_to: defaultdict[str, set[str]] = defaultdict(set)
-    for address, leaver in leavers.items():
-        if leaver.leads_to:
-            paths_to[leaver.leads_to].add(path_of(address))
-    newcomers = Counter(_folder(address) for address in listed if address not in old and address not in paths_to)
+    beneath = Counter(folder for address in old for folder in _folders(address))
+
+    def folder_of(address: str) -> str:
+        top, *deeper = _folders(address)
+        return next((folder for folder in reversed(deeper) if beneath[folder] > _FEW), top)
+
+    sizes, leaving = Counter(map(folder_of, old)), Counter(map(folder_of, leavers))
+    new = {(twin_key(address), address.partition("?")[2]): address for address in listed if address not in old}
+    heirs, paths_to = {}, defaultdict[str, set[str]](set)
+    for address, (reason, leads_to) in leavers.items():
+        if heir := leads_to or (None if reason else new.get((twin_key(address), address.partition("?")[2]))):
+            heirs[address] = heir
+            paths_to[heir].add(path_of(address))
+    newcomers = Counter(folder_of(address) for address in new.values() if address not in paths_to)
     lost = set()
-    for address, (reason, leads_to, is_linked) in sorted(leavers.items()):
-        folder, is_redirect = _folder(address), reason is Reason.REDIRECT
-        if leads_to and len(paths_to[leads_to]) <= (1 if is_redirect else _a_few_of(len(old))):
+    for address, (reason, _) in sorted(leavers.items()):
+        folder, heir, is_redirect = folder_of(address), heirs.get(address), reason is Reason.REDIRECT
+        staying = sizes[folder] - leaving[folder]
+        if heir and len(paths_to[heir]) <= (1 if is_redirect else _a_few_of(len(old))):
             continue  # it has moved, or was a copy
-        if folder in living and is_redirect and leads_to in old:
+        if is_redirect and heir in old and staying > leaving[folder]:
             continue  # the site has retired it
-        if folder in living and reason in _TAKEN_DOWN and not is_linked and newcomers[folder]:
+        is_closed = reason in _TAKEN_DOWN and address not in linked
+        if is_closed and newcomers[folder] and staying >= USUAL_SHARE * sizes[folder]:
             newcomers[folder] -= 1
         else:
             lost.add(address)

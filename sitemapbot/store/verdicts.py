@@ -145,6 +145,14 @@ class Verdicts:
                 return str(address)
         return None
 
+    def reached_through(self, ids: Iterable[int]) -> set[int]:
+        """These URLs, and those that the run found by way of them."""
+        reached, sql = set(ids), "SELECT url_id, parent FROM verdicts WHERE run = ? ORDER BY depth, position"
+        for url_id, parent in self._database.rows(sql, self._run) if reached else ():
+            if parent in reached:
+                reached.add(url_id)
+        return reached
+
     def has_any(self, reasons: Sequence[Reason]) -> bool:
         sql = f"SELECT 1 FROM verdicts WHERE run = ? AND reason IN ({', '.join('?' * len(reasons))}) LIMIT 1"
         return bool(self._database.value(sql, self._run, *reasons))

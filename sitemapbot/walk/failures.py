@@ -12,8 +12,6 @@ _FORBIDDEN_IN_A_ROW = 10
 
 class Failures:
     def __init__(self, published_before: int) -> None:
-        self.redirects: dict[str, str] = {}
-        """Of the pages that stand in for a redirect which is not believed yet, the address and where it leads."""
         self._published_before = published_before
         self._temporary: Counter[Reason] = Counter()
         self._forbidden_in_a_row = 0
@@ -41,9 +39,9 @@ class Failures:
         temporary = failure.reason is not Reason.FORBIDDEN or self._forbidden_in_a_row >= _FORBIDDEN_IN_A_ROW
         in_grace = temporary and self.is_in_grace(stored)
         if page and in_grace and (page.status == 200 or page.reason is Reason.REDIRECT):
-            self._temporary[failure.reason] += 1
-            if (answer := failure.answer) and answer.page.reason is Reason.REDIRECT and answer.page.target:
-                self.redirects[stored.address] = answer.page.target
+            # A redirect may be a sold house. The guard judges it as a loss, once it is believed.
+            if not (failure.answer and failure.answer.page.reason is Reason.REDIRECT):
+                self._temporary[failure.reason] += 1
             return page, failure.reason
         if failure.reason is not Reason.FORBIDDEN:
             self._temporary[failure.reason] += 1

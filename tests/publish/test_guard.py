@@ -99,8 +99,38 @@ def test_a_limit_does_not_excuse_a_collapse_inside_it(published):
         published.crawl(max_depth=2)
 
 
-def test_a_limit_on_a_new_store_may_hide_any_of_the_old_urls(published, tmp_path):
-    assert published.crawl(max_depth=0, state=str(tmp_path / "new")).listed == 1
+@pytest.mark.parametrize("options", [{"max_depth": 0}, {"exclude": "/hub"}])
+def test_a_new_store_cannot_tell_what_an_option_cuts_off_from_a_collapse(published, tmp_path, options):
+    with pytest.raises(HeldBackError, match="40 no longer linked"):
+        published.crawl(state=str(tmp_path / "first"), **options)
+    published.crawl(state=str(tmp_path / "second"), force=True, **options)
+    assert published.crawl(state=str(tmp_path / "third"), **options).listed == 1
+
+
+def test_max_pages_on_a_new_store_may_hide_any_of_the_old_urls(published, tmp_path):
+    assert published.crawl(max_pages=1, state=str(tmp_path / "new")).listed == 1
+
+
+@pytest.mark.parametrize("has_state", [True, False])
+@pytest.mark.parametrize("options", [{"exclude": "/tag"}, {"max_depth": 3}, {"unlisted": "/hub"}])
+def test_an_option_of_earlier_nights_does_not_excuse_an_outage(offline, tmp_path, options, has_state):
+    offline.routes = {"/": page("/hub", "/a"), "/hub": page("/older"), "/older": page(*numbered(40)), "/*": page()}
+    offline.routes |= {"/a": page("/b"), "/b": page("/c"), "/c": page("/tag"), "/tag": page("/older")}
+    offline.crawl()
+    assert offline.crawl(**options).listed == 46
+    offline.routes |= {"/hub": page(), "/tag": page()}
+    if not has_state:
+        offline.state = tmp_path / "new"
+    with pytest.raises(HeldBackError, match="41 no longer linked"):
+        offline.crawl(**options)
+
+
+def test_a_new_option_excuses_only_what_it_cuts_off(offline):
+    offline.routes = {"/": page("/a", "/b"), "/a": page(*numbered(20, "/a/")), "/b": page(*numbered(9)), "/*": page()}
+    offline.crawl()
+    offline.routes["/b"] = page()
+    with pytest.raises(HeldBackError, match="9 of the 11"):
+        offline.crawl(exclude="/a$")
 
 
 def test_a_login_page_with_almost_nothing_behind_it_fails(offline):

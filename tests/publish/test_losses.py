@@ -8,7 +8,7 @@ from sitemapbot.errors import HeldBackError
 from sitemapbot.publish.losses import Leaver, unreplaced
 from sitemapbot.reasons import Reason
 from tests.support.offline import ORIGIN
-from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, words_for
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
 HOUSES = numbered(30, "/house/")
 OTHERS = numbered(8, "/about/")
@@ -57,7 +57,59 @@ def test_a_move_by_301_publishes_although_nothing_links_to_the_old_urls(offline,
     offline.routes |= {before: redirect(after) for before, after in zip(old, new, strict=True)}
     offline.crawl()
     assert offline.listed == {"/", *new}
-    assert len(set(offline.date_requests) & {*old}) == min(count, 100)
+    assert {*old} <= {*offline.date_requests}
+
+
+def alias(to):
+    """As Hugo writes them."""
+    return page(text="", head=f'{canonical(to)}{NOINDEX}<meta http-equiv="refresh" content="0; url={to}">')
+
+
+@pytest.mark.parametrize(
+    "pointer", [alias, lambda to: page(head=canonical(to)), lambda to: redirect(f"/via{to}")], ids=range(3)
+)
+def test_a_move_by_alias_canonical_or_two_redirects_publishes_unless_all_lead_to_one_page(offline, pointer):
+    new = numbered(30, "/homes/")
+    publish(offline, *HOUSES)
+    offline.routes = site_of(*new) | {f"/via{path}": redirect(path) for path in new}
+    offline.routes |= dict.fromkeys(HOUSES, pointer(new[0]))
+    assert "30 of the 31" in str(held_back(offline))
+    offline.routes |= dict(zip(HOUSES, map(pointer, new), strict=True))
+    offline.crawl()
+    assert offline.listed == {"/", *new}
+
+
+@pytest.mark.parametrize("spelling", ["{}/", "{}/index.html"])
+def test_links_may_change_their_spelling_while_both_answer(offline, spelling):
+    publish(offline, *HOUSES)
+    offline.routes |= site_of(*map(spelling.format, HOUSES))
+    offline.crawl()
+    assert offline.listed == {"/", *map(spelling.format, HOUSES)}
+
+
+def test_another_query_is_not_another_spelling():
+    old = numbered(3, "/p?id=")
+    assert unreplaced(dict.fromkeys(old, Leaver(None)), old, ["/p/?id=1", "/p/"], ()) == {*old[1:]}
+
+
+def test_asking_ends_when_the_urls_have_not_moved(offline):
+    old = numbered(150)
+    publish(offline, *old)
+    offline.routes = site_of()
+    held_back(offline)
+    assert len({*old} & {*offline.date_requests}) == 100
+
+
+def test_a_board_with_a_folder_for_each_company_publishes(offline):
+    for first in (0, 12):
+        publish(offline, *(f"/jobs/{words_for(company)}/cook" for company in range(first, first + 30)))
+
+
+def test_a_large_folder_does_not_hide_in_the_one_above():
+    shop, blog = numbered(20, "/en/shop/"), numbered(30, "/en/blog/")
+    listed = [*blog, *numbered(20, "/en/blog/new"), *numbered(20, "/en/junk/")]
+    for leaver in (Leaver(None), Leaver(Reason.REDIRECT, blog[0])):
+        assert unreplaced(dict.fromkeys(shop, leaver), {*shop, *blog}, listed, ()) == {*shop}
 
 
 def test_old_urls_are_not_asked_for_on_a_quiet_night_against_robots_txt_or_after_a_refusal(offline):
@@ -87,6 +139,15 @@ def test_sold_houses_that_redirect_publish_and_leave(offline, answer, is_linked,
         assert offline.crawl(**options).listed == 39
     offline.crawl(**options)
     assert offline.listed == {"/", *OTHERS, *HOUSES[12:]}
+
+
+@pytest.mark.parametrize(("status", "nights"), [(301, 0), (302, 3)])
+@pytest.mark.parametrize("count", [15, 22])
+def test_half_a_folder_that_redirects_home_is_not_sold(offline, status, nights, count):
+    publish(offline, *HOUSES)
+    offline.routes |= dict.fromkeys(HOUSES[:count], redirect("/", status))
+    assert [offline.crawl().listed for _ in range(nights)] == [31] * nights
+    assert f"{count} of the 31" in str(held_back(offline))
 
 
 NOTICE = {"/maintenance": page(text="Back soon")}
@@ -131,6 +192,9 @@ def test_an_outage_never_replaces_the_sitemap_however_long_it_lasts(offline, kin
 def test_an_outage_of_part_of_a_folder_is_held_back(offline, kind):
     publish(offline, *HOUSES)
     offline.routes |= outages(HOUSES[:12], HOUSES[12:])[kind]
+    for _ in range(3 if "302" in kind else 0):
+        offline.crawl()
+        assert offline.listed == {"/", *HOUSES}
     assert "12 of" in str(held_back(offline))
 
 
@@ -169,10 +233,10 @@ def test_each_new_page_makes_up_for_one_and_never_for_a_linked_page_or_a_whole_f
     folders = {name: numbered(chance.randint(8, 60), f"/{name}/") for name in ("turns", "broken", "gone")}
     closed = chance.sample(folders["turns"], chance.randint(0, len(folders["turns"]) * 3 // 4))
     broken = chance.sample(folders["broken"], 4)
-    leavers = dict.fromkeys(closed, Leaver(None)) | dict.fromkeys(broken, Leaver(Reason.NOT_FOUND, is_linked=True))
+    leavers = dict.fromkeys(closed, Leaver(None)) | dict.fromkeys(broken, Leaver(Reason.NOT_FOUND))
     leavers |= dict.fromkeys(folders["gone"], chance.choice([Leaver(None), Leaver(Reason.REDIRECT, "/")]))
     old, new = {"/"}.union(*folders.values()), chance.randint(0, 60)
     listed = [*old - leavers.keys(), *(path for name in (*folders, "junk") for path in numbered(new, f"/{name}/new"))]
-    lost = unreplaced(leavers, old, listed)
+    lost = unreplaced(leavers, old, listed, linked=broken)
     assert lost - {*closed} == {*broken, *folders["gone"]}
     assert len(lost & {*closed}) == max(0, len(closed) - new)
