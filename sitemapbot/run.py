@@ -44,14 +44,13 @@ class Run:
         self.id, self.resumed = row.id, row.resumed
         self._is_guarded = not options.force
         self._cut_short_by: Stop | None = None
-        self._usual_sitemap: str | None = None
         self._store = store
-        self._scope, self._options = start.scope, options
+        self._start, self._options = start, options
         sections = published_sections(options, Listed(store.database, row.id, with_details=False))
         self._schedule = Schedule(store, row.id, options, sections.of)
         new_walk = partial(Walk, store, row, start, options, self._schedule)
         self.frontier = Frontier(store, row, readers, start.scope, new_walk, fresh=options.fresh)
-        self._publication = Publication(store, row.id, start.scope, options, destination)
+        self._publication = Publication(store, row.id, start, options, destination)
 
     def commit(self) -> None:
         """Makes the answers so far survive a kill."""
@@ -67,12 +66,6 @@ class Run:
     def drop_guard(self) -> None:
         self._is_guarded = False
 
-    async def look_for_a_sitemap(self, get: Get) -> None:
-        """For the summary's `existing_sitemap`, where robots.txt names none."""
-        if not (self._options.from_sitemap or self._scope.robots.sitemaps):
-            inquiry = Inquiry(ListedEvidence(self._store.database, self.id), self._scope, (), get)
-            self._usual_sitemap = await inquiry.usual_sitemap()
-
     @property
     def has_ended(self) -> bool:
         """Whether it has its outcome in the store, good or bad, so that nothing is left to resume."""
@@ -87,7 +80,7 @@ class Run:
         """For before the walk."""
         if not self._schedule.fetches_all:
             stored = ListedEvidence(self._store.database, self._schedule.before)
-            self._schedule.due |= await News(stored, self._scope, self._options.lastmod_from, get).changed_pages()
+            self._schedule.due |= await News(stored, self._start, self._options.lastmod_from, get).changed_pages()
 
     async def ask_for_dates(self, get: Get) -> None:
         """For when the walk is over. It also asks what the guard needs to know."""
@@ -96,13 +89,13 @@ class Run:
             await self._publication.guard.ask_about_the_unlinked(get)
         if self._options.lastmod != "none" and self.frontier.is_done:
             stored = ListedEvidence(self._store.database, self.id)
-            await Inquiry(stored, self._scope, self._options.lastmod_from, get).make()
+            await Inquiry(stored, self._start, self._options.lastmod_from, get).make()
 
     def publish(self, indexnow_endpoint: str) -> Summary:
         if not self.frontier.is_done and not self._cut_short_by:
             raise lost_answers(self.frontier.outstanding)
         self.commit()
         summary = self._publication.settle(self.frontier.walk)
-        stop, existing = self._cut_short_by or summary.stop, summary.existing_sitemap or self._usual_sitemap
-        summary = replace(summary, stop=stop, existing_sitemap=existing)
+        existing = None if self._start.sitemaps else summary.existing_sitemap
+        summary = replace(summary, stop=self._cut_short_by or summary.stop, existing_sitemap=existing)
         return self._publication.publish(self.frontier.walk, summary, indexnow_endpoint, is_guarded=self._is_guarded)

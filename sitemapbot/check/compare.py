@@ -49,6 +49,7 @@ class Comparer:
         self._by_id = {line.id: line for line in history.lines(run)}
         self._lines = {line.address: line for line in self._by_id.values()}
         self._views = {learnt.family for learnt in history.families() if learnt.kind is Kind.VIEWS}
+        self._orphans = history.orphans()
         self._unknown: dict[str, list[str]] = {}
         self._dates: dict[str, str] = {}
         self._stamps: set[str] = set()
@@ -148,7 +149,10 @@ class Comparer:
             return
         is_unlinked = line is None or line.from_sitemap or line.reason == Reason.NOFOLLOW
         if is_unlinked and not self._blind_spot:
-            how = "only with nofollow" if line and line.reason == Reason.NOFOLLOW else "from no page that was crawled"
+            has_a_link = line and line.id not in self._orphans
+            how = (
+                "only with nofollow, or where links are not followed" if has_a_link else "from no page that was crawled"
+            )
             self._add(result.orphans, url, "warning", "orphan", f"a sound page, but linked {how}", title=title)
         for reason, message in self._date_faults(self._dates[url], line):
             ours = line.lastmod if line else None

@@ -53,7 +53,7 @@ def _flag(name: str, field: FieldInfo) -> click.Option:
     if name == "config":
         return click.Option([f"--{flag}"], metavar=metavar, type=_PATH, multiple=True, callback=_last_config, help=text)
     is_list = isinstance(field.default, tuple | dict) and metavar in _LISTS
-    is_also_a_switch = field.default is False
+    is_also_a_switch = metavar.startswith("[")
     extra: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if is_also_a_switch else {}
     if metavar in ("FILE", "FOLDER|URL"):
         extra["type"] = _PATH

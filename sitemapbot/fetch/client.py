@@ -21,6 +21,7 @@ from sitemapbot.reasons import Reason
 from sitemapbot.rules.listing import own_refusal
 from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.site.addresses import may_become, origin_of
+from sitemapbot.sitemaps.reading import unpacked
 from sitemapbot.walk.frontier import Ticket
 
 MOST_ORIGINS = 100
@@ -56,7 +57,8 @@ class Client:
     async def sitemap(self, url: str) -> tuple[str, bytes]:
         """Where it was found in the end, and its content."""
         download, options = self._crawler.engine.download_async, self._options_for(origin := origin_of(url))
-        return await fetch_sitemap(download, url, origin, site_headers(options), users_jar(options))
+        response = await fetch_sitemap(download, url, origin, site_headers(options), users_jar(options))
+        return response.url, unpacked(response.body)
 
     async def sitemaps_in_robots(self, origin: str) -> list[str]:
         download, options = self._crawler.engine.download_async, self._options_for(origin)

@@ -13,7 +13,7 @@ from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.reasons import FAILURES, Reason, reason_for_status, rule_of
 from sitemapbot.site.addresses import may_become, origin_of
 from sitemapbot.site.redirects import follow
-from sitemapbot.sitemaps.reading import MAX_READ_BYTES, UnreadableSitemapError, unpacked
+from sitemapbot.sitemaps.reading import MAX_READ_BYTES, UnreadableSitemapError
 
 Download = Callable[[Request], Awaitable[Response]]
 
@@ -32,10 +32,10 @@ async def fetch_file(
     url: str,
     origin: str,
     headers: dict[str, str],
-    may_follow: Callable[[str], bool] = bool,
+    onward: Callable[[str], str | None] = str,
     jar: Jar = NO_COOKIES,
 ) -> Response:
-    """Follows redirects. `headers` and cookies go only to the site at `origin`."""
+    """Follows a redirect to where `onward` says. `headers` and cookies go only to the site at `origin`."""
 
     async def ask(url: str) -> Response:
         nonlocal jar
@@ -54,18 +54,23 @@ async def fetch_file(
 
     def leads_to(response: Response) -> str | None:
         target = redirect_target(response)
-        return target if target and may_follow(target) else None
+        return onward(target) if target else None
 
     return (await follow(url, ask, leads_to, _MAX_REDIRECTS))[-1]
 
 
 async def fetch_sitemap(
-    download: Download, url: str, origin: str, headers: dict[str, str], jar: Jar = NO_COOKIES
-) -> tuple[str, bytes]:
-    """Where it was found in the end, and its content."""
-    response = await fetch_file(
-        download, url, origin, headers, lambda to: may_become(origin_of(url), origin_of(to)), jar
-    )
+    download: Download,
+    url: str,
+    origin: str,
+    headers: dict[str, str],
+    jar: Jar = NO_COOKIES,
+    onward: Callable[[str], str | None] | None = None,
+) -> Response:
+    def on_its_host(target: str) -> str | None:
+        return target if may_become(origin_of(url), origin_of(target)) else None
+
+    response = await fetch_file(download, url, origin, headers, onward or on_its_host, jar)
     if target := redirect_target(response):
         raise FetchError(url, Reason.REDIRECT, f"to {target}")
     if response.status != 200:
@@ -74,4 +79,4 @@ async def fetch_sitemap(
             reason_for_status(response.status, has_retry_after=b"Retry-After" in response.headers),
             f"HTTP {response.status}",
         )
-    return response.url, unpacked(response.body)
+    return response

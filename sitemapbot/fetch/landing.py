@@ -22,7 +22,6 @@ from sitemapbot.fetch.logins import (
     without_parameters,
 )
 from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots, folders_robots
-from sitemapbot.fetch.seeds import read_seeds
 from sitemapbot.fetch.walls import StartPage, means_to_send_back, walled
 from sitemapbot.items import AnswerItem
 from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, users_jar
@@ -124,8 +123,7 @@ class Landing:
         if not fetcher.scope.keeps(addresses[0]) and await start_page.is_a_wall(made_up):
             raise walled(options.url, arrived.url)
         missing_page = await self._missing_page(fetcher, addresses[0], made_up) if options.cut_traps else None
-        seeds = await read_seeds(fetcher, options.from_sitemap, self._warn)
-        start = Start(fetcher.scope, addresses, missing_page, seeds, private=private)
+        start = Start(fetcher.scope, addresses, missing_page, private=private)
         return Landed(fetcher, start, [arrived.items[address] for address in addresses], options)
 
     async def _arrive(

@@ -1,37 +1,44 @@
-"""Reads the site's existing sitemaps, for `from_sitemap`."""
+"""Reads the site's existing sitemaps before the crawl: once, for both their URLs and their dates."""
 
 import logging
 from collections.abc import Callable
+from dataclasses import replace
 from pathlib import Path
 
-from sitemapbot.errors import (
-    Code,
-    Phrase,
-    Problem,
-    SitemapError,
-    off_the_web,
-    warning,
-)
-from sitemapbot.fetch.fetcher import Fetcher
-from sitemapbot.fetch.files import fetch_sitemap
+from scrapy import Request
+from scrapy.http import Response
+
+from sitemapbot.errors import Code, Phrase, Problem, SitemapError, Words, off_the_web, use, warning
+from sitemapbot.fetch.fetcher import Fetcher, answer_of
+from sitemapbot.fetch.files import FetchError, fetch_sitemap
+from sitemapbot.middlewares.pacing import URGENT
+from sitemapbot.options import Options
 from sitemapbot.options.values import HAS_SCHEME
+from sitemapbot.page.dates import Clock
+from sitemapbot.page.decoding import UnreadableError, contained
+from sitemapbot.publish.inquiry import request_budget
+from sitemapbot.reasons import Reason
 from sitemapbot.site.addresses import is_on_site
-from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.parsing import SitemapFile
-from sitemapbot.sitemaps.reading import MAX_URLS, SitemapTree, Source, UnreadableSitemapError, file_bytes
+from sitemapbot.sitemaps.reading import MAX_URLS, SitemapTree, Source, UnreadableSitemapError, file_bytes, unpacked
+from sitemapbot.sitemaps.xml import is_marked
+from sitemapbot.store.database import Database
+from sitemapbot.store.seeds import Seeds, is_the_unmarked_sitemap, were_all_published
 from sitemapbot.text import one_line, plural
+from sitemapbot.walk.start import Start
 
 logger = logging.getLogger(__name__)
 
 _CODE = Code.UNREADABLE_SITEMAP
 
 
-def _roots(scope: Scope, named: str | None) -> list[str | Path]:
-    if named is None:
-        return [*scope.robots.sitemaps] or [f"{scope.home}sitemap.xml"]
+class _NoSitemapError(UnreadableSitemapError):
+    """What answered lists nothing, as a page does that stands in for any missing file."""
+
+
+def _location(named: str) -> str | Path:
     path = Path(named).expanduser()
-    is_on_the_web = HAS_SCHEME.match(named) or (named.startswith("/") and not path.exists())
-    return [named if is_on_the_web else path]
+    return named if HAS_SCHEME.match(named) or (named.startswith("/") and not path.exists()) else path
 
 
 def _name_of(location: str | Path) -> Phrase:
@@ -40,57 +47,130 @@ def _name_of(location: str | Path) -> Phrase:
     )
 
 
-async def read_seeds(fetcher: Fetcher, from_sitemap: bool | str, warn: Callable[[Problem], None]) -> set[str]:
-    if not from_sitemap:
-        return set()
-    named = from_sitemap if isinstance(from_sitemap, str) else None
-    site, tree = fetcher.scope.site, SitemapTree(_roots(fetcher.scope, named))
-    seeds: set[str] = set()
-    for source in tree:
-        name, was_asked_for = _name_of(source.location), bool(named and not source.parent)
-        try:
-            sitemap = await _read(fetcher, source, named)
-            for refusal in _take_entries(sitemap, source, tree, fetcher.scope, seeds):
-                warn(warning("Skipped a part of ", name, f": {one_line(refusal)}.", code=_CODE, option="from_sitemap"))
-        except UnreadableSitemapError as error:
-            # Going on after a temporary failure would drop every orphan for a night.
-            if was_asked_for or error.may_pass:
-                way_out = (
-                    "Try again later, or run without from_sitemap."
-                    if error.may_pass
-                    else off_the_web("Name a URL, a local file, or a path on the site.", instead="Check its address.")
-                )
-                what = "Cannot read the sitemap ", name, f": {error}. "
-                raise SitemapError(*what, way_out, code=_CODE, option="from_sitemap") from error
-            warn(warning("Skipped the sitemap ", name, f": {error}.", code=_CODE, option="from_sitemap"))
-    logger.info("Found %s of %s in existing sitemaps.", plural(len(seeds), "URL"), site.origin)
-    return seeds
+class SeedReader:
+    """What `from_sitemap` asks for has to be read. By default nothing has to be, and the crawl's limits apply."""
 
+    def __init__(self, fetcher: Fetcher, options: Options, database: Database, warn: Callable[[Problem], None]) -> None:
+        self._fetcher, self._scope, self._site = fetcher, fetcher.scope, fetcher.scope.site
+        self._options = options
+        self._database = database
+        self._warn = warn
+        self._is_default = options.from_sitemap is None
+        self._named = options.from_sitemap if isinstance(options.from_sitemap, str) else None
+        self._seeds = Seeds(database, with_earlier=self._is_default)
+        self._own_roots = self._scope.robots.sitemaps or [f"{self._scope.home}sitemap.xml"]
+        self._tree = SitemapTree([_location(self._named)] if self._named else self._own_roots)
+        self._meta: dict[str, object] = {URGENT: True, "dont_retry": True} if self._is_default else {}
+        self._urls = 0
 
-async def _read(fetcher: Fetcher, source: Source, named: str | None) -> SitemapFile:
-    site = fetcher.scope.site
-    if not (url := source.url_for(site, named, "name it as from_sitemap")):
-        return SitemapFile(file_bytes(Path(source.location)))
-    found_at, data = await fetch_sitemap(
-        fetcher.engine.download_async, url, site.origin, fetcher.headers, fetcher.visitor.all_cookies
-    )
-    return SitemapFile(data, found_at)
+    async def add_to(self, start: Start, seconds: float | None = None) -> Start:
+        """`seconds` is how long a file may take that nobody has asked for."""
+        options = self._options
+        if not (options.from_sitemap or (self._is_default and options.max_depth is None and not options.folder)):
+            return start
+        if seconds and self._is_default:
+            self._meta["download_timeout"] = min(seconds, options.timeout)
+        self._seeds.begin_reading()
+        asked = set()
+        for files, source in enumerate(self._tree):
+            address = (isinstance(source.location, str) and self._site.address(source.location)) or ""
+            if self._is_default and is_on_site(address) and not self._scope.allows_file(address):
+                continue
+            if self._is_default and self._has_enough(files):
+                self._skip("the sitemap ", _name_of(source.location), f" and any after it, at {self._urls:,} URLs.")
+                break
+            asked.add(address)
+            try:
+                await self._read(source)
+            except (UnreadableSitemapError, UnreadableError) as error:
+                if not self._goes_on_after(error, source):
+                    break
+            self._database.commit()
+            if self._urls > MAX_URLS and not self._is_default:
+                what = f"The existing sitemaps hold over {MAX_URLS:,} URLs. Name a smaller one as from_sitemap."
+                raise SitemapError(what, code=_CODE, option="from_sitemap")
+        if (count := len(self._seeds)) or not self._is_default:
+            logger.info("Found %s of %s in existing sitemaps.", plural(count, "URL"), self._site.origin)
+        return replace(start, seeds=self._seeds, sitemaps=asked)
 
+    def _has_enough(self, files: int) -> bool:
+        most = self._options.max_pages or MAX_URLS
+        return self._urls > MAX_URLS or (self._urls > most and files >= request_budget(most))
 
-def _take_entries(sitemap: SitemapFile, source: Source, tree: SitemapTree, scope: Scope, seeds: set[str]) -> list[str]:
-    """Returns why some were skipped."""
-    refusals, usable = set(), False
-    for entry in sitemap.entries():
-        if sitemap.kind == "sitemapindex":
-            refusals.add(tree.add_part(source, entry))
-        elif entry.loc.lower().startswith(("http://", "https://", "/")):
-            usable = True
-            if is_on_site(address := scope.site.address(entry.loc) or ""):
-                seeds.add(address)
-    if len(seeds) > MAX_URLS:
-        what = f"The existing sitemaps hold over {MAX_URLS:,} URLs. Name a smaller one as from_sitemap."
-        raise SitemapError(what, code=_CODE, option="from_sitemap")
-    if not (usable or any(refusal is None for refusal in refusals)):
-        faults = [*filter(None, refusals), *(one_line(fault.message) for fault in sitemap.faults)]
-        raise UnreadableSitemapError(faults[0] if faults else "it lists no URL")
-    return list(filter(None, [*refusals, sitemap.cut_short]))
+    def _skip(self, *what: str | Phrase) -> None:
+        self._warn(warning("Skipped ", *what, code=_CODE, option="from_sitemap"))
+
+    def _goes_on_after(self, error: Exception, source: Source) -> bool:
+        name, reason = _name_of(source.location), error.reason if isinstance(error, FetchError) else None
+        may_pass = isinstance(error, FetchError) and error.may_pass
+        # Without the earlier seeds, going on after a temporary failure would drop every orphan for a night.
+        if (may_pass and not self._is_default) or (self._named and not source.parent):
+            way_out = (
+                "Try again later, or run without from_sitemap."
+                if may_pass
+                else off_the_web("Name a URL, a local file, or a path on the site.", instead="Check its address.")
+            )
+            what = "Cannot read the sitemap ", name, f": {error}. "
+            raise SitemapError(*what, way_out, code=_CODE, option="from_sitemap") from error
+        is_absent = isinstance(error, FetchError | _NoSitemapError) and not may_pass and reason is not Reason.TOO_LARGE
+        is_no_news = reason is Reason.NOT_FOUND or (is_absent and not self._scope.robots.sitemaps)
+        if source.parent or not (self._is_default and is_no_news):
+            insist: Words = (" To insist on it, add ", use("from_sitemap", "true"), ".") if may_pass else ()
+            self._skip("the sitemap ", name, f": {error}.", *insist)
+        return not may_pass or reason is Reason.SERVER_ERROR  # a site that hangs or refuses is asked for no more
+
+    async def _download(self, request: Request) -> Response:
+        request.meta.update(self._meta)
+        return await self._fetcher.engine.download_async(request)
+
+    def _on_the_site(self, url: str) -> str | None:
+        address = self._site.address(url)
+        return self._site.url(address) if address and self._scope.allows_file(address) else None
+
+    async def _read(self, source: Source) -> None:
+        fetcher, clock = self._fetcher, None
+        if url := source.url_for(self._site, self._named, "name it as from_sitemap"):
+            onward, jar = self._on_the_site if self._is_default else None, fetcher.visitor.all_cookies
+            response = await fetch_sitemap(self._download, url, self._site.origin, fetcher.headers, jar, onward)
+            data, url, answer = unpacked(response.body), response.url, answer_of(response, "")
+            clock = Clock(answer.received, answer.header("date"), answer.header("age"))
+        else:
+            data = file_bytes(Path(source.location))
+        if is_marked(data) and self._is_default:
+            return
+        with contained():
+            sitemap = SitemapFile(data, url or "")
+            entries, refusals = self._entries(sitemap, source)
+        if not (entries or None in refusals):
+            faults = [*filter(None, refusals), *(one_line(fault.message) for fault in sitemap.faults)]
+            raise _NoSitemapError(faults[0] if faults else "it lists no URL")
+        for refusal in filter(None, [*refusals, sitemap.cut_short]):
+            self._skip("a part of ", _name_of(source.location), f": {one_line(refusal)}.")
+        entries = [entry for entry in entries if is_on_site(entry[0])]
+        self._urls += len(entries)
+        are_own = self._is_the_sites(source) and not (is_marked(data) or self._did_we_write(sitemap, entries))
+        dated = ((address, (clock and clock.believe(text)) or "") for address, text in entries)
+        self._seeds.add(dated, are_own=are_own)
+
+    def _entries(self, sitemap: SitemapFile, source: Source) -> tuple[list[tuple[str, str]], set[str | None]]:
+        """Addresses with their dates; and of an index, why parts are skipped, with None for those that are not."""
+        entries, refusals = [], set()
+        for entry in sitemap.entries():
+            may_be_a_path = sitemap.kind != "text" or not self._is_default  # any text has lines that begin with /
+            if sitemap.kind == "sitemapindex":
+                refusals.add(self._tree.add_part(source, entry))
+            elif entry.loc.lower().startswith(("http://", "https://")) or (may_be_a_path and entry.loc[:1] == "/"):
+                entries.append((self._site.address(entry.loc) or "", entry.lastmod or ""))
+        return entries, refusals
+
+    def _is_the_sites(self, source: Source) -> bool:
+        if source.parent:
+            return self._is_the_sites(source.parent)
+        roots = map(self._site.address, self._own_roots)
+        return isinstance(source.location, str) and self._site.address(source.location) in roots
+
+    def _did_we_write(self, sitemap: SitemapFile, entries: list[tuple[str, str]]) -> bool:
+        """For a file with no mark."""
+        if sitemap.kind == "text":
+            return "txt" in self._options.formats and were_all_published(self._database, [row[0] for row in entries])
+        return is_the_unmarked_sitemap(self._database, entries)

@@ -13,6 +13,7 @@ from sitemapbot.errors import Code, ExitCode, InterruptedRunError, SitemapError,
 from sitemapbot.fetch.evidence import fetch_evidence
 from sitemapbot.fetch.fetcher import Fetcher
 from sitemapbot.fetch.landing import Landed, Landing
+from sitemapbot.fetch.seeds import SeedReader
 from sitemapbot.items import AnswerItem
 from sitemapbot.launch.job import Job, as_sitemap_error
 from sitemapbot.middlewares.pacing import PacingMiddleware
@@ -31,7 +32,7 @@ logger = logging.getLogger(__name__)
 
 _LOGS_PROGRESS_EVERY, _TELLS_PROGRESS_EVERY = 5, 0.2
 _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
-_SECONDS_TO_LOOK = 3.0
+_SECONDS_TO_LOOK = 5.0  # at each file of the site's sitemap, while someone watches the page
 _CHORE_SECONDS = 0.5
 _IDLE_CHORES_OF_A_LOSS = 4
 
@@ -186,16 +187,16 @@ class Driver(ABC):
         self._store = store
         self._logbook.begin(store, goes_on=taken_over is not None)
         landed = await self._land(store)
-        self.run = run = Run(store, destination, landed.start, landed.options, taken_over)
+        reader = SeedReader(landed.fetcher, landed.options, store.database, self.job.warn)
+        start = await reader.add_to(landed.start, _SECONDS_TO_LOOK if self._is_for_the_page else None)
+        self.run = run = Run(store, destination, start, landed.options, taken_over)
         self.job.run = run.id
-        start = landed.start.scope.site.url(landed.start.addresses[0])
-        logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", start)
+        url = start.scope.site.url(start.addresses[0])
+        logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", url)
         await run.ask_what_changed(partial(fetch_evidence, landed.fetcher))
         await self._emit(landed.items)
         if self._is_for_the_page:
             run.drop_guard()
-            looking = self._keep(run.look_for_a_sitemap(partial(fetch_evidence, landed.fetcher)))
-            await asyncio.wait([looking], timeout=_SECONDS_TO_LOOK)  # then it goes on beside the crawl
         return run
 
     async def _emit(self, items: Iterable[AnswerItem]) -> None:

@@ -110,12 +110,12 @@ class Options(BaseModel):
         metavar="FILE",
         default=None,
     )
-    from_sitemap: SwitchOrLocation = option(
-        "Also start from the site's existing sitemaps, or from the URL or file named.",
+    from_sitemap: SwitchOrLocation | None = option(
+        "Also start from the site's sitemap: `true`, `false`, or a URL or file. By default, if it has one of its own.",
         WEB | CRAWL | PATH | FETCHING,
         metavar="[URL|FILE]",
         group="What is crawled",
-        default=False,
+        default=None,
     )
     max_pages: int | None = option(
         "List at most this many pages, the shallowest.", WEB | ANY_SITE | CRAWL, default=None, ge=1
@@ -471,7 +471,7 @@ def switched_off(trait: Trait) -> dict[str, object]:
 
 
 def _is_optional(field: FieldInfo) -> bool:
-    return field.default in (None, {}) or (field.default is False and field.annotation is not bool)
+    return field.default in (None, {})
 
 
 def bad_value(name: str, fault: str) -> OptionsError:

@@ -4,6 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from datetime import datetime, timedelta
+from itertools import islice
 from typing import NamedTuple
 
 from sitemapbot.page.dates import Clock
@@ -12,14 +13,13 @@ from sitemapbot.page.evidence import API, FEED, SITEMAP, SOURCES
 from sitemapbot.page.feeds import feed_dates, post_dates
 from sitemapbot.page.reader import Answer
 from sitemapbot.publish.evidence import weigh_evidence
-from sitemapbot.reasons import Reason
 from sitemapbot.rules.evidence import LEAST_UNANIMOUS_PAGES, RANKS, stamped_dates
 from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
-from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.parsing import SitemapFile
 from sitemapbot.sitemaps.reading import SitemapTree, Source, UnreadableSitemapError, unpacked
-from sitemapbot.sitemaps.xml import MAX_BYTES, is_as_we_write
+from sitemapbot.sitemaps.xml import MAX_BYTES, MAX_ENTRIES, is_marked
 from sitemapbot.store.evidence import ListedEvidence
+from sitemapbot.walk.start import Start
 
 Get = Callable[[str, int], Awaitable[tuple[Answer, bytes] | None]]
 """Takes an address and the most bytes to read. Gives the answer and its body, or None if there was none."""
@@ -68,22 +68,22 @@ class _SourceFailsError(Exception):
     """Its further requests would fare no better."""
 
 
-def _budget(pages: int) -> int:
+def request_budget(pages: int) -> int:
     return max(_LEAST_REQUESTS, pages // _PAGES_PER_REQUEST)
 
 
 class Inquiry:
     """A source is asked only while it could date a page that no better one has."""
 
-    def __init__(self, stored: ListedEvidence, scope: Scope, wanted: Collection[str], get: Get) -> None:
+    def __init__(self, stored: ListedEvidence, start: Start, wanted: Collection[str], get: Get) -> None:
         self._stored = stored
-        self._scope = scope
-        self._site = scope.site
+        self._scope, self._site = start.scope, start.scope.site
+        self._read_before = start.sitemaps
         self._wanted = wanted
         self._get = get
         self._fetched = stored.count_fetched()
-        self._requests_left = _budget(self._fetched)
-        self._asked: set[str] = set()
+        self._requests_left = request_budget(self._fetched)
+        self._asked = set(start.sitemaps)
         self._open = _Open()
         self._has_news = self._is_weighed = False
 
@@ -140,38 +140,28 @@ class Inquiry:
             yield self._site.address(href, self._site.url(base_address) if base_address else file.url), date
 
     async def _ask_sitemaps(self) -> None:
+        dates = self._stored.dates_of_seeds() if self._read_before and self._open else iter(())
+        while some := dict(islice(dates, MAX_ENTRIES)):
+            self._save(SITEMAP, some)
         # A guess is not repeated until the site changes, nor made where a stamp could not be told from a date.
         may_guess = self._has_news and self._fetched >= LEAST_UNANIMOUS_PAGES
         tree = SitemapTree(self._scope.robots.sitemaps or ([f"{self._scope.home}sitemap.xml"] if may_guess else []))
-        our_indexes: list[Source] = []
         for source in tree:
-            address = self._site.address(str(source.location))
-            if not (self._open and address) or source.parent in our_indexes:
-                continue
-            if file := await self._fetch(address, MAX_BYTES):
+            if self._open and (file := await self._fetch(self._site.address(str(source.location)), MAX_BYTES)):
                 with suppress(UnreadableError, UnreadableSitemapError):
-                    # Our own dates are no evidence: with a lost state, they would hide every edit since.
-                    if not is_as_we_write(data := unpacked(file.body)):
-                        self._save_by_address(SITEMAP, self._believed(file, self._entries(data, source, tree)), {})
-                    elif source.parent:
-                        our_indexes.append(source.parent)
+                    entries = self._entries(unpacked(file.body), source, tree)
+                    self._save_by_address(SITEMAP, self._believed(file, entries), {})
 
-    async def usual_sitemap(self) -> str | None:
-        """Where /sitemap.xml leads, if that is a sitemap."""
-        with suppress(_SourceFailsError, UnreadableError, UnreadableSitemapError):
-            if file := await self._fetch("/sitemap.xml", MAX_BYTES):
-                sitemap = SitemapFile(unpacked(file.body))
-                if next(sitemap.entries(), None) and sitemap.kind != "text":
-                    return file.url
-        return None
-
-    def _entries(self, data: bytes, source: Source, tree: SitemapTree) -> Iterator[tuple[str | None, str]]:
-        sitemap = SitemapFile(data)
-        for entry in sitemap.entries():
-            if sitemap.kind == "sitemapindex":
-                tree.add_part(source, entry)
-            elif entry.loc and (date := entry.lastmod):
-                yield self._site.address(entry.loc), date
+    def _entries(self, data: bytes, source: Source, tree: SitemapTree) -> list[tuple[str, str]]:
+        """Our own dates are no evidence: with a lost state, they would hide every edit since."""
+        sitemap, entries = SitemapFile(data), []
+        with contained():
+            for entry in () if is_marked(data) else sitemap.entries():
+                if sitemap.kind == "sitemapindex":
+                    tree.add_part(source, entry)
+                elif entry.loc:
+                    entries.append((self._site.address(entry.loc) or "", entry.lastmod or ""))
+        return [] if self._stored.is_our_unmarked_sitemap(entries) else entries
 
     @staticmethod
     def _believed(file: _File, entries: Iterable[tuple[str | None, str]]) -> list[tuple[str, str]]:
@@ -193,7 +183,7 @@ class Inquiry:
 
     async def _fetch(self, address: str | None, most_bytes: int) -> _File | None:
         for _ in range(_MOST_HOPS):
-            if address is None or address in self._asked or self._is_refused(address):
+            if address is None or address in self._asked or not self._scope.allows_file(address):
                 break
             if self._requests_left < 2:  # a refused request is made twice
                 raise _SourceFailsError
@@ -211,10 +201,6 @@ class Inquiry:
             address = self._site.address(header_href(location), url) if location else None
         return None
 
-    def _is_refused(self, address: str) -> bool:
-        refusal = self._scope.refusal(address)
-        return refusal is not None and refusal[0] is not Reason.ASSET  # a sitemap may end in .gz
-
 
 class News(Inquiry):
     """Asks the same sources before a crawl, for the pages that have changed since they were last read."""
@@ -224,7 +210,7 @@ class News(Inquiry):
         for url_id in self._stored.listed():
             self._open.set(url_id, _UNRANKED)
         self._fetched, self._has_news = len(self._open), self._stored.has(SITEMAP)
-        self._requests_left = _budget(self._fetched)
+        self._requests_left = request_budget(self._fetched)
         for _, ask in self._sources():
             with suppress(_SourceFailsError):
                 await ask()

@@ -22,7 +22,6 @@ from sitemapbot.reports.broken import broken_urls, with_broken_links
 from sitemapbot.reports.problems import entry_warnings, nothing_listed
 from sitemapbot.reports.result import Summary
 from sitemapbot.reports.summary import summarize
-from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.evidence import ListedEvidence
 from sitemapbot.store.families import save_families
@@ -30,8 +29,10 @@ from sitemapbot.store.history import History, ended_runs
 from sitemapbot.store.listed import Listed, Unsent
 from sitemapbot.store.pruning import prune
 from sitemapbot.store.runs import Outcome
+from sitemapbot.store.seeds import Seeds
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
+from sitemapbot.walk.start import Start
 from sitemapbot.walk.walk import Walk
 
 # Behind a login page, fewer than this are only "forgot password" and the like.
@@ -39,11 +40,11 @@ _PUBLIC_PAGES = 4
 
 
 class Publication:
-    def __init__(self, store: Store, run: int, scope: Scope, options: Options, destination: Destination) -> None:
+    def __init__(self, store: Store, run: int, start: Start, options: Options, destination: Destination) -> None:
         self.has_ended = False
         self._store = store
         self._run = run
-        self._scope = scope
+        self._scope, self._had_seeds = start.scope, bool(start.seeds)
         self._options = options
         self._destination = destination
         self._verdicts = Verdicts(store.database, run)
@@ -131,7 +132,7 @@ class Publication:
 
     def _end(self, outcome: Outcome, summary: Summary, template: int | None = None) -> Summary:
         database, runs = self._store.database, self._store.runs
-        runs.save_rules(self._run, self._options, self._scope.robots.text)
+        runs.save_rules(self._run, self._options, self._scope.robots.text, had_seeds=self._had_seeds)
         runs.end(self._run, outcome, summary.as_stored(), template, limited=summary.limited)
         changes = None
         if outcome is Outcome.PUBLISHED:
@@ -139,6 +140,8 @@ class Publication:
             broken = broken_urls(history)
             summary = with_broken_links(history, broken, record_changes(history, broken, summary))
             changes = summary.changes if history.previous else None
+            if history.previous:
+                Seeds(database).forget_the_gone(self._run, history.previous.id)
             runs.save_summary(self._run, summary.as_stored())
             if self._options.force:
                 runs.mark_forced(self._run)

@@ -122,7 +122,8 @@ class Faults:
             yield self._row("duplicates", line.id, original=self.urls.get(line.related))
 
     def orphans(self) -> Iterator[Row]:
-        return (self._row("orphans", line.id, title=line.title) for line in self.having(None) if line.from_sitemap)
+        ids = self._history.orphans()
+        return (self._row("orphans", line.id, title=line.title) for line in self.having(None) if line.id in ids)
 
     def traps(self) -> list[Row]:
         """All of them: the run's summary has only a few, which are safe to exclude."""

@@ -111,7 +111,7 @@ def _to_fix(tables: Mapping[str, list[Row]], faults: Faults, would_go: int) -> l
 def _may_have_missed_links(history: History) -> bool:
     """A page beyond `max_depth` that a sitemap names is fetched all the same, so no reason shows that limit."""
     is_a_part = history.options.get("include") and not history.latest.rules.get("folder")
-    has_limit = history.options.get("max_depth") is not None
+    has_limit = history.options.get("max_depth") is not None or history.latest.summary.get("requests_saved")
     return bool(is_a_part or has_limit or history.latest.summary["left_out"].keys() & {*LIMITS, *FAILURES})
 
 
@@ -130,7 +130,7 @@ def _not_checked(history: History, log: list[Logged], *, has_orphans: bool) -> I
     else:
         yield from ((option, f"The option {option} looks for them.") for option in MARKUP if option not in checked)
     if not rules["read_sitemaps"]:
-        yield "orphans", "The option from_sitemap looks for them."
+        yield "orphans", "This crawl had no sitemap of the site's own to find them in. See the option from_sitemap."
     elif any(p["code"] == Code.UNREADABLE_SITEMAP for run in log if run.run == history.latest.id for p in run.problems):
         yield "orphans", "Not all of the site's sitemaps could be read."
     elif has_orphans and _may_have_missed_links(history):

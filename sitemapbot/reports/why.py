@@ -110,7 +110,7 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
     answer.click_path = [site.public_url(step.address) for step in reversed(steps.values())]
     if any(step.from_sitemap for step in steps.values()):
         source = "at a file in the folder" if history.latest.rules.get("folder") else "in an existing sitemap"
-        answer.notes.append(f"No links lead here from the start page: its path begins {source}.")
+        answer.notes.append(f"No followed links lead here from the start page: its path begins {source}.")
     for learnt in history.families() if line.reason == Reason.VIEW else ():
         if learnt.family == line.detail:
             answer.notes.append(f"The crawl learnt that {describe_family(learnt._asdict())}.")
@@ -143,7 +143,7 @@ def _explain_listing(history: History, line: Line, answer: Why) -> None:
 def _explain_unseen(history: History, address: str, answer: Why) -> None:
     site, run = history.site, history.latest
     answer.reason, answer.rule = NEVER_SEEN, "never seen: no page that was read links to it"
-    answer.advice = "Link to it from a crawled page, or list it in a sitemap and set --from-sitemap."
+    answer.advice = "Link to it from a crawled page, or list it in a sitemap and name that with --from-sitemap."
     if run.rules.get("folder"):
         answer.advice = "Put its file in the folder. A file that has another URL already is listed under that."
     scope = Scope(site, Robots(run.rules["robots"]), Options.model_validate({"url": site.origin, **history.options}))

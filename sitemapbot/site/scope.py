@@ -47,6 +47,11 @@ class Scope:
             return Reason.ASSET, f".{extension}"
         return None
 
+    def allows_file(self, address: str) -> bool:
+        """Whether a feed or a sitemap may be asked for. It may end in .gz."""
+        refusal = self.refusal(address)
+        return refusal is None or refusal[0] is Reason.ASSET
+
     def withheld(self, address: str) -> Refusal | None:
         """Why the user does not want the address listed."""
         if pattern := self._unlisted.match(address):

@@ -27,7 +27,7 @@ from sitemapbot.sitemaps.html_files import HtmlPages
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, published_urls, unpacked
 from sitemapbot.sitemaps.remote import RemoteFolder
 from sitemapbot.sitemaps.text_files import text_names
-from sitemapbot.sitemaps.xml import is_as_we_write, section_mark
+from sitemapbot.sitemaps.xml import is_marked, section_mark
 from sitemapbot.sitemaps.xml_files import ending_of, needs_index, section_stem, stem_of
 
 _HOST = "%(host)s"
@@ -195,7 +195,7 @@ class Destination:
         """In doubt it does."""
         with suppress(OSError, UnreadableSitemapError):
             data = unpacked(self._folder().read(self.main_name) or b"")
-            return b"<urlset" not in data or is_as_we_write(data)
+            return b"<urlset" not in data or is_marked(data)
         return True
 
     def old_urls(self) -> Iterator[str]:

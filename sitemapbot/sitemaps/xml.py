@@ -1,8 +1,7 @@
 """The bytes of a sitemap and of an index."""
 
-import re
 from collections.abc import Iterable, Mapping, Sequence
-from html import escape, unescape
+from html import escape
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -23,11 +22,11 @@ EXTENSIONS = {
 URLSET_END = b"</urlset>\n"
 # Ends every file whose name we chose. It is how a later run tells them from other files with such names.
 OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
+# Ends the file that the user named. It is not OUR_MARK, or the output `sitemap.xml` would retire `sitemap-2.xml`.
+MAIN_MARK = b"<!-- A sitemap written by sitemapbot. -->\n"
 
 _MOST_BESIDE_THE_LOC = 128
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
-_OUR_ENTRY = re.compile(rb"\n<url><loc>([^<]*)</loc>")
-_LINES_BESIDE_ENTRIES = 3
 
 
 class Url(NamedTuple):
@@ -75,14 +74,9 @@ def url_entry(url: Url) -> bytes:
     return f"<url>{''.join(pieces)}</url>\n".encode()
 
 
-def is_as_we_write(data: bytes) -> bool:
-    """Whether a list of URLs is one of ours. A single file has no mark, so its layout and its order must tell."""
-    if data.endswith(OUR_MARK):
-        return URLSET_END in data
-    if not (data.startswith(urlset_start()[:-2]) and data.endswith(URLSET_END)):
-        return False
-    locs = [unescape(loc.decode(errors="replace")) for loc in _OUR_ENTRY.findall(data)]
-    return len(locs) == data.count(b"\n") - _LINES_BESIDE_ENTRIES and locs == sorted(locs)
+def is_marked(data: bytes) -> bool:
+    """Whether we wrote it. An upload may have changed the ends of its lines."""
+    return data.rstrip().endswith((MAIN_MARK.rstrip(), OUR_MARK.rstrip()))
 
 
 def most_plain_bytes(loc: str) -> int:

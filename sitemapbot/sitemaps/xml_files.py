@@ -75,14 +75,14 @@ class XmlFiles:
             return self._batch.free_names(section_stem(self._stem, section), self._ending, first=2, plain_first=True)
         return self._batch.free_names(self._stem, self._ending)
 
-    def write_whole(self, entries: Iterable[bytes], mark: bytes = b"") -> None:
+    def write_whole(self, entries: Iterable[bytes], mark: bytes = xml.MAIN_MARK) -> None:
         self._batch.add(self._name, chain([self._start], entries, [xml.URLSET_END, mark]))
 
     def write_parts(
         self,
         parts: Iterable[XmlPart],
         lastmod_of: Callable[[XmlPart, int], str | None] = lambda part, digest: None,
-        mark: bytes = b"",
+        mark: bytes = xml.MAIN_MARK,
     ) -> None:
         """A section's parts come by rising place; each keeps its name even when an earlier one is gone."""
         listed: list[tuple[str, str, str | None]] = []

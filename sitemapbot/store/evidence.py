@@ -9,6 +9,7 @@ from sitemapbot.page.evidence import SOURCES, Claim
 from sitemapbot.page.facts import Page
 from sitemapbot.rules.evidence import RANKS, Evidence, Standing
 from sitemapbot.store.database import Database
+from sitemapbot.store.seeds import is_the_unmarked_sitemap
 
 _COLUMNS = ", ".join(f"e.{name}" for name in Evidence._fields)
 _LISTED = "v.run = ? AND v.reason IS NULL"
@@ -118,6 +119,16 @@ class ListedEvidence:
         sql = f"""SELECT v.url_id, u.address, d.post FROM verdicts v JOIN date_links d ON d.url_id = v.url_id
                   JOIN urls u ON u.id = d.target WHERE {_LISTED} AND d.post > 0 ORDER BY v.position"""
         return self._database.rows(sql, self._run)
+
+    def dates_of_seeds(self) -> Iterator[tuple[int, str]]:
+        """As the site's sitemap gave them before the walk."""
+        return self._database.rows(
+            """SELECT u.id, s.lastmod FROM seeds s JOIN urls u ON u.address = s.address
+               JOIN pages p ON p.url_id = u.id WHERE s.lastmod <> ''"""
+        )
+
+    def is_our_unmarked_sitemap(self, entries: Sequence[tuple[str, str]]) -> bool:
+        return is_the_unmarked_sitemap(self._database, entries)
 
     def ids_of(self, addresses: Sequence[str]) -> dict[str, int]:
         sql = """SELECT u.address, u.id FROM urls u JOIN pages p ON p.url_id = u.id WHERE u.address IN ({})"""

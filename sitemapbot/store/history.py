@@ -94,18 +94,26 @@ class History:
         url_id: int | None = self._database.value("SELECT id FROM urls WHERE address = ?", address)
         return url_id
 
-    def links_to(self, ids: Collection[int]) -> Iterator[tuple[int, set[int]]]:
-        """Each page of the latest run that links to some of these URLs, and to which."""
+    def links_to(self, ids: Collection[int], before: int = 2**31 - 1) -> Iterator[tuple[int, set[int]]]:
+        """Each page of the latest run that links to some of these URLs, and to which. `before` is a position."""
         wanted = set(ids)
         # Under `revisit` a page may be judged as it was last read.
         sql = """SELECT p.url_id, p.links, p.nofollow_links, p.assets
                  FROM verdicts v JOIN pages p ON p.url_id = v.url_id
-                 WHERE v.run = ? AND (p.run >= v.run OR v.fault IS NOT NULL OR v.reason IS NULL
+                 WHERE v.run = ? AND v.position < ? AND (p.run >= v.run OR v.fault IS NOT NULL OR v.reason IS NULL
                      OR v.reason = p.reason OR v.reason IN ('canonical', 'canonical_offsite', 'duplicate', 'unlisted'))
                  ORDER BY v.position"""
-        for url_id, links, nofollow_links, assets in self._database.rows(sql, self.latest.id) if wanted else ():
+        rows = self._database.rows(sql, self.latest.id, before) if wanted else ()
+        for url_id, links, nofollow_links, assets in rows:
             if found := wanted.intersection(unpack(links + nofollow_links + (assets or b""))):
                 yield url_id, found
+
+    def orphans(self) -> set[int]:
+        """The listed pages that the walk came to by a sitemap, less those to which it had passed a link by."""
+        sql = "SELECT url_id, position FROM verdicts WHERE run = ? AND reason IS NULL AND from_sitemap = 1"
+        positions: dict[int, int] = dict(self._database.rows(sql, self.latest.id))
+        linked = self.links_to(positions, before=min(positions.values(), default=0))
+        return set(positions).difference(*(ids for _, ids in linked))
 
     def evidence(self, url_id: int) -> list[Evidence]:
         return load_evidence(self._database, url_id)

@@ -75,13 +75,13 @@ class Runs:
     def save_summary(self, run: int, summary: Mapping[str, object]) -> None:
         self._database.execute("UPDATE runs SET summary = ? WHERE id = ?", json.dumps(summary), run)
 
-    def save_rules(self, run: int, options: Options, robots: str) -> None:
+    def save_rules(self, run: int, options: Options, robots: str, *, had_seeds: bool = False) -> None:
         """Enough to explain a URL that the run never met."""
         rules = {
             "options": options.model_dump(include=set(options_with(VERDICT))),
             "checked": ["canonicals", *(name for name in _CHECKS if getattr(options, name))],
             "robots": robots,
-            "read_sitemaps": bool(options.from_sitemap or options.folder),
+            "read_sitemaps": bool(had_seeds or options.from_sitemap or options.folder),
             "checked_assets": options.check_assets,
             "folder": options.folder and (str(options.folder), options.url),
         }

@@ -210,5 +210,16 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     ),
     (
         "ALTER TABLE pages ADD COLUMN acting_links BYTEA",  # packed ids
+        """CREATE TABLE seeds (
+            address TEXT PRIMARY KEY,
+            own INTEGER NOT NULL,              -- whether the site's own sitemap has ever named it
+            named INTEGER NOT NULL,            -- whether the sitemaps that were last read did
+            lastmod TEXT NOT NULL              -- as the site's own then gave it, or empty
+        ) WITHOUT ROWID""",
+        # The last sitemap of an earlier format. If it was one file, it has no mark, and may still be served.
+        "CREATE TABLE unmarked (address TEXT PRIMARY KEY, day TEXT NOT NULL) WITHOUT ROWID",
+        """INSERT INTO unmarked SELECT u.address, SUBSTR(COALESCE(v.lastmod, ''), 1, 10)
+           FROM verdicts v JOIN urls u ON u.id = v.url_id
+           WHERE v.reason IS NULL AND v.run = (SELECT MAX(id) FROM runs WHERE outcome = 'published') LIMIT 50000""",
     ),
 )

@@ -162,7 +162,7 @@ def _inherit(database: Database, state: State, key: str) -> None:
             return
         original.upgrade(version)
         original.begin_reading()
-        for table in ("urls", "contents", "pages", "records", "parts", "evidence", "date_links"):
+        for table in ("urls", "contents", "pages", "records", "parts", "evidence", "date_links", "seeds", "unmarked"):
             for first in original.few_rows(f"SELECT * FROM {table} LIMIT 1"):
                 sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(first))})"
                 database.execute_many(sql, original.rows(f"SELECT * FROM {table}"))

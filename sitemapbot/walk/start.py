@@ -25,11 +25,13 @@ class Start:
     """The start page, then the redirects on the site that led to it."""
     missing_page: MissingPage | None
     seeds: Collection[str] = ()
-    """The addresses in the site's existing sitemaps."""
+    """In order, the addresses that the site's sitemap names or has named; with `from_sitemap`, those just read."""
     fetched: Collection[str] = ()
     """The addresses that a recorded spider has fetched, linked or not."""
     private: Collection[str] | None = None
     """If a part of the login is not sent, the addresses that the start page links to with it."""
+    sitemaps: Collection[str] = ()
+    """The addresses of the sitemaps that were asked for, whatever came of it."""
 
 
 class Hop(NamedTuple):

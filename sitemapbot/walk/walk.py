@@ -7,6 +7,7 @@ and traps come out the same however the answers were timed, and however often th
 from collections.abc import Collection, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
@@ -67,7 +68,7 @@ class Walk:
         self._run = run
         self._edits: Edits | None = None
         self._next_count_at = options.max_pages
-        self._seeds = sorted(start.seeds or start.fetched)
+        self._seeds = start.seeds or sorted(start.fetched)
         ids = store.urls.intern(start.addresses)
         self.start_ids = [ids[address] for address in start.addresses]
         self._listable = Listable(self.start_ids)
@@ -187,8 +188,8 @@ class Walk:
     def _add_seeds(self) -> None:
         """They come last, so that whatever they add is what no link from the start page leads to."""
         lead = Lead(self.depth + 1) if self._start.fetched else Lead(0, from_sitemap=True)
-        for first in range(0, len(self._seeds), _SEEDS_AT_ONCE):
-            seeds = self._seeds[first : first + _SEEDS_AT_ONCE]
+        remaining = iter(self._seeds)
+        while seeds := list(islice(remaining, _SEEDS_AT_ONCE)):
             ids = list(map(self._store.urls.intern(seeds).__getitem__, seeds))
             self.queue.make_room(max(ids))
             new = self._links.in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead)

@@ -62,7 +62,7 @@ class EndEvent(_Model):
     problems: list[ProblemJson]
     built_by_javascript: bool = Field(description="If so, ask again with `render` set to `auto`.")
     robots_line: str | None = Field(description="The line that the site's robots.txt lacks.")
-    existing_sitemap: str | None = Field(description="One that the site has, and that this crawl did not read.")
+    existing_sitemap: str | None = Field(description="One that robots.txt names, and that this crawl did not read.")
     files: list[str] = Field(description="Where to get each file. The first is the sitemap, or its index.")
     download: str = Field(description="Where to get the only file, or a zip of them all.")
     report: str

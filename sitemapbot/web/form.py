@@ -50,7 +50,10 @@ _WORDS = {
     "overrides": ("Overrides", '[{"pattern": "/news/", "changefreq": "daily"}]'),
 }
 _DESCRIPTIONS = {"cookies": "The Cookie header of a browser that is logged in. Sent only to the site."}
-_CHOICES = {"never": "Never", "auto": "For pages that look empty", "always": "For every page"}
+_CHOICES = {
+    "render": {"never": "Never", "auto": "For pages that look empty", "always": "For every page"},
+    "from_sitemap": {"": "If it has its own", "true": "Always", "false": "Never"},  # its URL has a second field
+}
 _NOT_SHOWN = {"guard"}  # nothing holds the page's crawl back
 
 
@@ -73,7 +76,7 @@ def label_of(option: str) -> str:
 
 def shown(option: str, value: str) -> str:
     """A value as its field shows it."""
-    return (_CHOICES if option == "render" else {"true": "on", "false": "off"}).get(value, value)
+    return _CHOICES.get(option, {"true": "on", "false": "off"}).get(value, value)
 
 
 def _choices(annotation: object) -> tuple[str, ...]:
@@ -86,7 +89,7 @@ def _choices(annotation: object) -> tuple[str, ...]:
 
 def _field(name: str, most: int | None) -> Field:
     option = Options.model_fields[name]
-    choices = {choice: shown(name, choice) for choice in _choices(option.annotation)}
+    choices = _CHOICES.get(name) or {choice: shown(name, choice) for choice in _choices(option.annotation)}
     is_number = option.annotation in (int, float, int | None, float | None)
     kind = (
         "checkbox" if isinstance(option.default, bool) else "select" if choices else "number" if is_number else "text"

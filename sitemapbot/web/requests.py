@@ -51,12 +51,12 @@ def check_names(body: Mapping[str, object], known: Collection[str]) -> None:
 def options_from(body: Mapping[str, object], max_pages: int) -> Options:
     check_names(body, ALLOWED)
     seeds = body.get("from_sitemap", False)
-    if not isinstance(seeds, bool) and not str(seeds).startswith(("http://", "https://")):
+    if seeds not in (True, False, "true", "false") and not str(seeds).startswith(("http://", "https://")):
         raise bad_value("from_sitemap", "must be true, false or a URL that starts with http:// or https://")
     if body.get("cookies") and names_a_cookie_file(str(body["cookies"])):
         raise bad_value("cookies", "must be 'name=value; ...', or the text of a cookies.txt")
     for name, value in body.items():
-        if isinstance(value, bool) and not isinstance(Options.model_fields[name].default, bool):
+        if isinstance(value, bool) and name != "from_sitemap" and Options.model_fields[name].annotation is not bool:
             raise bad_value(name, "cannot be true or false")
     if isinstance(url := body.get("url"), str):
         try:  # with its scheme, it cannot be taken for a folder
@@ -76,8 +76,8 @@ def body_model(title: str, option_of: Mapping[str, str], max_pages: int) -> type
     for name, most in ceilings(max_pages).items():
         field = Options.model_fields[name]
         fields[name] = int, Field(field.default or most, ge=1, le=most, description=field.description)
-    seeds = Field(False, description="Also start from the site's existing sitemaps, or from the URL named.")
-    fields["from_sitemap"] = bool | Annotated[str, Field(pattern="^https?://")], seeds
+    seeds = Field(None, description="Also start from the site's sitemap, or this URL. By default, if it has its own.")
+    fields["from_sitemap"] = bool | Annotated[str, Field(pattern="^(https?://|true$|false$)")] | None, seeds
     fields["cookies"] = str | None, Field(None, description="`name=value; ...`, or the text of a Netscape cookies.txt.")
     allowed = {field: fields[name] for field, name in option_of.items()}
     return create_model(title, __config__=ConfigDict(extra="forbid"), **allowed)

@@ -71,7 +71,7 @@ class OfflineSite:
         logbook.begin(store)
         try:
             waiting = [first_ticket(store, scope.site, "/", options)]
-            run = Run(store, Destination(options), Start(scope, ["/"], None, seeds), options)
+            run = Run(store, Destination(options), Start(scope, ["/"], None, sorted(seeds)), options)
             with suppress(StopIteration):
                 run.ask_what_changed(self._get).send(None)
             while waiting:
