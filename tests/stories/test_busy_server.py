@@ -32,7 +32,7 @@ def test_retry_after_pauses_the_whole_crawl(site, crawl):
     crawl(concurrency=1)
     refusal = next(request for request in site.requests if request.status == 503)
     later = site.requests[site.requests.index(refusal) + 1 :]
-    assert sorted(request.path for request in later) == ["/a", "/b", "/sitemap.xml"]
+    assert sorted(request.path for request in later) == ["/a", "/b"]
     assert min(request.at for request in later) - refusal.at >= 2
 
 

@@ -24,7 +24,8 @@ def test_it_is_suggested_and_then_finds_the_orphans(site, serve, crawl):
         "/i": Reply(body=index(f"{site.origin}/i", f"{site.origin}/part.xml", f"{site.origin}/missing")),
         "/part.xml": Reply(body=gzip.compress(part.encode())),
     }
-    assert "add from_sitemap=true" in crawl().log
+    assert "add from_sitemap=true" in crawl(from_sitemap=False).log
+    assert crawl.listed == {"/", "/a"}
     log = crawl(from_sitemap=True).log
     assert crawl.listed == {"/", "/a", "/orphan", "/behind"}
     assert ("add from_sitemap" in log, "lists itself" in log, other.paths) == (False, True, [])

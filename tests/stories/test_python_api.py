@@ -15,6 +15,8 @@ def places(site, tmp_path):
 def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, caplog):
     caplog.set_level(logging.INFO)
     site.routes = {"/": page("/a", "/hidden"), "/a": page(), "/hidden": page(head=NOINDEX)}
+    home = site.routes["/"]
+    site.routes["/"] = lambda request: home if request.headers["Authorization"] else Reply(401)
     options, steps = Options(**places, auth="me:hunter2", content="#none", from_sitemap=True), []
     first = crawl(options, settings={"USER_AGENT": "mine"}, progress=steps.append)
     assert [(v.url.removeprefix(site.origin), v.reason) for v in first.verdicts()] == [
@@ -24,9 +26,8 @@ def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, ca
     ]
     assert (steps[-1].visited, steps[-1].listable, steps[-1].queued) == (3, 2, 0)
     assert (first.outcome, first.summary.listed, first.summary.left_out) == ("published", 2, {"noindex": 1})
-    assert {(r.headers["User-Agent"], r.headers["Authorization"]) for r in site.requests} == {
-        ("mine", "Basic bWU6aHVudGVyMg==")
-    }
+    assert {request.headers["User-Agent"] for request in site.requests} == {"mine"}
+    assert {r.headers["Authorization"] for r in site.requests if r.path == "/a"} == {"Basic bWU6aHVudGVyMg=="}
     assert "Listed 2 pages" in caplog.text
     assert [(problem.code, problem.level, problem.option) for problem in first.problems] == [
         ("selector_missed", "warning", "content"),

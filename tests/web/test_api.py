@@ -202,7 +202,7 @@ def test_hang_ups_leave_no_more_processes_than_crawls_are_allowed(server, site):
 def test_the_pages_crawl_is_followed_from_any_page_and_nothing_holds_it_back(server, site):
     site.routes = {"/": page("/a", "/b", *numbered(12)), "/a": page(), "/b": page(), "/p/*": Reply(500)}
     site.routes["/robots.txt"] = robots(f"Sitemap: {site.origin}/map.xml")
-    begun = server.ask("/api/crawls", {"url": site.origin})
+    begun = server.ask("/api/crawls", {"url": site.origin, "from_sitemap": "false"})
     crawl = json.load(begun)
     assert (begun.status, crawl["url"], crawl["running"]) == (201, f"{site.origin}/", True)
     with server.ask(crawl["events"]) as first:
@@ -232,14 +232,14 @@ def test_a_slow_sitemap_holds_up_no_crawl_and_a_stop_says_that_the_site_refuses(
     server.wait_until(lambda: site.paths.count("/a") > 1)
     server.ask(f"/api/crawls/{crawl['id']}/stop", b"")
     *_, end = map(json.loads, server.ask(crawl["events"]))
-    assert (end["pages"], [note["code"] for note in end["notes"]]) == (1, ["site_refuses"])
+    assert (end["pages"], [note["code"] for note in end["notes"]]) == (1, ["unreadable_sitemap", "site_refuses"])
     assert "the site was answering 429, 503" in server.ask(end["report"]).read().decode()
 
 
 def test_a_stop_is_named_so_after_a_limit_was_reached_too(server, site):
     site.routes = {"/": page(*numbered(9)), "/p/*": page(), "/map.xml": HANGS}
     site.routes["/robots.txt"] = robots(f"Sitemap: {site.origin}/map.xml")
-    response = server.ask("/api/crawl", {"url": site.origin, "max_pages": 3})
+    response = server.ask("/api/crawl", {"url": site.origin, "max_pages": 3, "from_sitemap": False})
     server.wait_until(lambda: "/map.xml" in site.paths)
     server.ask(f"/api/crawls/{response.headers['X-Crawl-Id']}/stop", b"")
     *_, end = map(json.loads, response)

@@ -214,6 +214,8 @@ def test_mistakes_are_told_at_their_fields_and_advice_can_be_followed(tab, site,
     name = f"inside.test:{site.server_port}"
     site.routes = {"/": members_only("/a", "/search"), "/a": page(), "/search": page(), "/orphan": page()}
     site.routes["/sitemap.xml"] = Reply(body=sitemap_of(f"http://{name}", "/orphan"))
+    site.routes["/robots.txt"] = Reply(body=f"Sitemap: http://{name}/sitemap.xml")
+    tab.get_by_label("Read the site's present sitemap").select_option("Never")
     crawl(tab, f"me:hunter2@{name}")
     tab.get_by_role("button", name=f"Try http://{name}/").click()
     expect(tab.get_by_role("heading", name="2 pages listed")).to_be_visible()
