@@ -195,6 +195,7 @@ class Walk:
             new = self._links.in_scope([url_id for url_id in ids if self.queue.stages[url_id] < QUEUED], lead)
             for _, url_id in new:
                 self.queue.add(url_id, self.families.recall(url_id) or lead)
+            self.save()
         self._seeds = []
 
     def _add_files(self) -> None:
