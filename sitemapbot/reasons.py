@@ -169,7 +169,7 @@ EXPLANATIONS = {
         "not reached before the stop", "Crawl one section", off_the_web(", or use the command"), "."
     ),
     Reason.TRAP: Explanation(
-        "part of an endless family of URLs", "Link to it from an ordinary page, or set ", use("cut_traps", "false"), "."
+        "part of an endless family of URLs", "Link to it from an ordinary page, or name it in ", named("keep"), "."
     ),
     Reason.NOT_FETCHED: Explanation(
         "not fetched by the spider that the add-on recorded", "Have that spider follow the link, or crawl the site."
@@ -225,29 +225,25 @@ EXPLANATIONS = {
         "a login page",
         "Start from a public page",
         advice(", or log in with a browser, and give its Cookie header as ", SEND_COOKIE),
+        ". If it is an ordinary page, name it in ",
+        named("keep"),
         ".",
     ),
     Reason.SOFT_404: Explanation(
-        "the same as the site's answer for a missing page", "Restore the page, or set ", use("cut_traps", "false"), "."
+        "the same as the site's answer for a missing page",
+        "Restore the page or, if it is one, name it in ",
+        named("keep"),
+        ".",
     ),
     Reason.CANONICAL: Explanation("names another page as canonical", "Have it name itself as canonical."),
     Reason.CANONICAL_OFFSITE: Explanation(
         "names a canonical on another host", "If this is a copy of that host, name it as ", named("public_url"), "."
     ),
     Reason.DUPLICATE: Explanation(
-        "a duplicate of another page", "Give it content of its own, or have it name itself as canonical."
+        "a duplicate of another page", "Give it content of its own, or name it in ", named("keep"), "."
     ),
-    Reason.VIEW: Explanation(
-        "a view of another page",
-        "Give it words of its own, name its parameter in ",
-        use("keep_params", "NAME"),
-        ", or set ",
-        use("cut_traps", "false"),
-        ".",
-    ),
-    Reason.EMPTY: Explanation(
-        "only a form or an empty state", "Give it more text, or set ", use("cut_traps", "false"), "."
-    ),
+    Reason.VIEW: Explanation("a view of another page", "Give it words of its own, or name it in ", named("keep"), "."),
+    Reason.EMPTY: Explanation("a file that is no whole page", "If it is one, link to it."),
     Reason.UNLISTED: Explanation("matches unlisted", "Change ", named("unlisted"), "."),
 }
 

@@ -6,13 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sitemapbot.check.findings import Notes, Place
+from sitemapbot.page.content import SHORT, blocks_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.rules import listing
-from sitemapbot.rules.soft404 import MissingPage, made_up_beside, may_be_the_default
+from sitemapbot.rules.compare import Shown
+from sitemapbot.rules.logins import SignInForms
+from sitemapbot.rules.soft404 import MOST_MADE_UP, MissingPage, made_up_beside, may_be_the_default
 from sitemapbot.site.addresses import origin_of
 from sitemapbot.site.scope import Refusal, Scope
-from sitemapbot.site.urls import path_of
 
 _MAX_HOPS = 10
 _MOST_PROBES = 100
@@ -50,22 +52,24 @@ class LiveCheck:
             self.waiting.append(address)
 
     def record(self, address: str, page: Page[str]) -> None:
-        self.pages[address] = replace(page, links=(), nofollow_links=(), blocks=b"", details=b"", excerpts=())
+        self.pages[address] = replace(page, links=(), nofollow_links=(), excerpts=())
         if page.target and address not in self._probes:
             self.want(page.target, self._hops[address] + 1)
 
     def want_probes(self) -> None:
         """A made-up URL beside each short page shows whether it is its section's soft 404."""
-        short = (address for address, page in self.pages.items() if page.gist is not None and page.reason is None)
-        self._probes = set(sorted(set(map(made_up_beside, short)))[:_MOST_PROBES])
+        short = (
+            address for address, page in self.pages.items() if page.size < SHORT and page.shape and not page.reason
+        )
+        self._probes = set(sorted(set(map(made_up_beside, short)))[:MOST_MADE_UP])
         for address in sorted(self._probes):
             self.want(address)
 
     def _refusal(self, address: str) -> Refusal | None:
         page = self.pages[address]
         if self._probes and page.reason is None and (shown := self.pages.get(made_up := made_up_beside(address))):
-            is_alike = page.gist is not None and shown.gist == page.gist and shown.target in (None, made_up)
-            if is_alike and not may_be_the_default(shown, page):
+            is_alike = page.shape is not None and shown.shape == page.shape and shown.target in (None, made_up)
+            if is_alike and not may_be_the_default(made_up, shown, page.fingerprint, page.size):
                 return Reason.SOFT_404, ""
         return listing.own_refusal(address, page, page.target, self._missing_page)
 
@@ -78,12 +82,27 @@ class LiveCheck:
             alternates = [ids[other] for other in page.alternates if other in ids]
             facts = (refusal[0] if refusal else None, ids.get(page.target or ""), page.fingerprint, alternates)
             entries[number] = listing.Entry(number, address, self._hops[address], number, *facts)
-        paths = {path_of(entry.address) for entry in entries.values() if entry.reason is None}
-        rulings = listing.decide(entries, [ids["/"]] if "/" in ids else [], paths.__len__, {})
+        shown, forms = Shown(), SignInForms()
+        for address, number in ids.items():
+            if entries[number].reason is None:
+                shown.add(self.pages[address], blocks := blocks_of(self.pages[address].content))
+                forms.add(number, self.pages[address], blocks)
+
+        def page_of(number: int) -> Page[int]:
+            page = self.pages[addresses[number]]
+            return Page(title=page.title, content=page.content)
+
+        site = listing.Site(
+            [ids["/"]] if "/" in ids else [], (), self._scope.keeps, shown.template, page_of, ids.__contains__
+        )
+        logins = dict.fromkeys(forms.login_pages(), listing.Ruling(Reason.LOGIN, None))
+        rulings = listing.decide(entries, site, logins)
         for address in wanted:
             refusal, target = self._refusal(address), self.pages[address].target
             if (ruling := rulings.get(ids.get(address, -1))) and (ruling.reason or not refusal):
-                yield Judgement(ruling.reason, ruling.detail, addresses[ruling.related or 0])
+                yield Judgement(
+                    ruling.reason, ruling.detail, None if ruling.related is None else addresses[ruling.related]
+                )
             else:
                 yield (
                     Judgement(*refusal, None if target == address else target) if refusal else Judgement(None, "", None)

@@ -12,12 +12,11 @@ from sitemapbot.errors import Level
 from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.site.addresses import bare_host, origin_of
 from sitemapbot.site.families import twin_key
-from sitemapbot.site.redirects import follow
+from sitemapbot.site.redirects import PERMANENT_REDIRECTS, follow
 from sitemapbot.site.urls import NoiseFilter
 
 MAX_HOPS = 10
 
-_PERMANENT = (301, 308)
 _NEVER_ASKED = (Reason.OFFSITE, Reason.LOGOUT, Reason.MAY_ACT)
 _ALIVE = (None, Reason.NOT_HTML, Reason.CANONICAL_OFFSITE, *_NEVER_ASKED)
 _REMEMBERED_STEPS = 500
@@ -132,7 +131,7 @@ class RedirectCheck:
             how = f"over {MAX_HOPS} times" if len(hops) == MAX_HOPS else "in a loop" if end.target else "to nowhere"
             return Checked(move, way, [Fault("error", "loop" if end.target else "dead_end", f"redirects {how}")])
         faults = [*self._of_the_end(move, way), *self._of_the_target(move, way)]
-        if temporary := [hop.detail for hop in hops if hop.status not in _PERMANENT]:
+        if temporary := [hop.detail for hop in hops if hop.status not in PERMANENT_REDIRECTS]:
             faults.insert(0, Fault("error", "temporary", f"a redirect that is not permanent ({temporary[0]})"))
         if hops and end.reason is None and not self._is(end.url, move.new) and await self._goes_home(way):
             faults.append(Fault("warning", "home", "redirects to the home page, which engines take for a missing page"))

@@ -19,6 +19,7 @@ from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.listing import own_refusal
+from sitemapbot.rules.logins import is_a_login_page
 from sitemapbot.rules.soft404 import MissingPage
 from sitemapbot.site.addresses import may_become, origin_of
 from sitemapbot.sitemaps.reading import unpacked
@@ -106,4 +107,4 @@ class Client:
             location = redirect_target(arrival.response) if arrival and not arrival.target else None
             return Step(url, page.status, page.reason, page.detail, location or (page.target and site.url(page.target)))
         refusal = own_refusal(site.noise.clean(address), page, page.target, missing_page)
-        return Step(url, page.status, *refusal or ())
+        return Step(url, page.status, *refusal or ((Reason.LOGIN, "") if is_a_login_page(page, missing_page) else ()))

@@ -139,7 +139,7 @@ class Fetcher:
         return plain
 
     async def _needs_scripts(self, plain: Page[str], status: int) -> bool:
-        if self._render == "never" or plain.status != 200 or plain.reason not in (None, Reason.NOINDEX, Reason.LOGIN):
+        if self._render == "never" or plain.status != 200 or plain.reason not in (None, Reason.NOINDEX):
             return False
         is_short_error_page = status != 200 and plain.marks & Mark.SAYS_NOT_FOUND
         may_be_catch_all = self._render == "auto" and plain.marks & Mark.HAS_SCRIPTS and not looks_empty(plain)

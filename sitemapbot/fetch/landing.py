@@ -9,13 +9,13 @@ from typing import Literal
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitemapbot.errors import Code, Problem, SitemapError, crawl_of, use, warning
+from sitemapbot.errors import Code, Problem, SitemapError, advice, crawl_of, use, warning
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.logins import (
     Key,
     keys_of,
     leaving_out,
-    looks_secret,
+    may_be_a_secret,
     needless,
     not_sent,
     parameters_in,
@@ -45,7 +45,7 @@ from sitemapbot.walk.start import MAX_START_REDIRECTS, Hop, Start, land
 logger = logging.getLogger(__name__)
 
 _MAX_PROBE_REDIRECTS = 3
-_LOCKS = (Reason.UNAUTHORIZED, Reason.FORBIDDEN)
+_LOCKS = {Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.CHALLENGE, Reason.BROKEN}
 
 _Answer = tuple[str, Response | None, Page[str]]
 
@@ -80,8 +80,7 @@ class _Arrived:
                 url=options.url,
             )
         reason = self.items[self.addresses[0]].reason
-        may_be_open = len(self.hops) == 1 or self.fetcher.scope.keeps(self.addresses[0])
-        if reason and reason != Reason.NOINDEX and not (reason == Reason.LOGIN and may_be_open):
+        if reason and reason != Reason.NOINDEX:
             raise cannot_start(self.url, Reason(reason), self.page.detail)
 
     @property
@@ -110,7 +109,8 @@ class Landing:
     async def land(self, store: Store | None) -> Landed:
         """With no store, it learns only what fetching needs."""
         self._memory = LeadersMemory(store, self._options) if store else HelpersMemory(self._options)
-        private = await self._choose_login() if self._options.has_login or "?" in self._options.url else None
+        has_a_choice = "?" in self._options.url or (self._options.has_login and not self._options.list_private)
+        private = await self._choose_login() if has_a_choice else None
         options = self._options
         arrived = await self._arrive(options, self._jar, store)
         arrived.check(options)
@@ -121,7 +121,8 @@ class Landing:
         is_worth_asking = options.cut_traps or start_page.controls.sends_a_choice
         made_up = await _ask_made_up(fetcher, addresses[0]) if is_worth_asking else None
         if not fetcher.scope.keeps(addresses[0]) and await start_page.is_a_wall(made_up):
-            raise walled(options.url, arrived.url)
+            is_a_login = start_page.controls.has_a_password
+            raise cannot_start(arrived.url, Reason.LOGIN, "") if is_a_login else walled(options.url, arrived.url)
         missing_page = await self._missing_page(fetcher, addresses[0], made_up) if options.cut_traps else None
         start = Start(fetcher.scope, addresses, missing_page, private=private)
         return Landed(fetcher, start, [arrived.items[address] for address in addresses], options)
@@ -163,15 +164,23 @@ class Landing:
             member = await self._arrive_on_trial(given, {})
             member.check(given)
         except SitemapError as error:
-            raise error.hiding(list(filter(looks_secret, parameters))) from None
+            raise error.hiding([pair for pair in parameters if may_be_a_secret(pair, given.url)]) from None
 
         async def opens_without(keys: list[Key]) -> bool:
-            return await self._try(leaving_out(given, keys), member.page) == "open"
+            outcome = await self._try(leaving_out(given, keys), member.page)
+            if outcome == "unknown":
+                raise SitemapError(
+                    f"Cannot tell whether {given.site} is open to visitors: it fails without the login. Try later",
+                    advice(" or, if it always does, set ", use("list_private", "true")),
+                    ".",
+                    code=Code.START_PAGE,
+                )
+            return outcome == "open"
 
         secret = [
             pair
             for pair in parameters
-            if looks_secret(pair, member.page.links)
+            if may_be_a_secret(pair, member.url, member.page.links)
             or await self._try(leaving_out(given, [Key("url", pair)]), member.page) == "locked"
         ]
         spare = [] if given.list_private else await needless(keys_of(given, secret), opens_without)
@@ -179,11 +188,18 @@ class Landing:
             self._options = leaving_out(given, spare)
             self._warn(not_sent(spare))
         self._jar = users_jar(self._options).renewed_by(self._renewed)
+        if secret:  # however the site's links spell them
+            names = tuple(pair.partition("=")[0] for pair in secret)
+            self._options = self._options.model_copy(update={"drop_params": given.drop_params + names})
         if needed := [pair for pair in secret if Key("url", pair) not in spare]:
-            self._options = self._options.with_other_login(url=without_parameters(member.url, secret))
+            self._options = self._options.with_other_login(
+                url=without_parameters(member.url, secret), sends_a_url_key=True
+            )
+            self._robots.clear()
             self._url_key.carry(origin_of(member.url), [pair for pair in needed if pair in parameters_in(member.url)])
             self._jar = Jar(member.fetcher.visitor.jar.cookies) | self._jar  # a redirect may trade it for a cookie
-        return {without_parameters(link, secret) for link in member.page.links if is_on_site(link)} if spare else None
+        site = Site.of(origin_of(member.url), self._options)
+        return {site.noise.clean(link) for link in member.page.links if is_on_site(link)} if spare else None
 
     async def _arrive_on_trial(self, options: Options, meta: dict[str, object]) -> _Arrived:
         """A site may renew a session at each visit, and end the old one."""
@@ -192,7 +208,7 @@ class Landing:
         self._renewed |= jar.renewed_by(arrived.fetcher.visitor.jar)
         return arrived
 
-    async def _try(self, options: Options, members: Page[str]) -> Literal["open", "locked", "failed"]:
+    async def _try(self, options: Options, members: Page[str]) -> Literal["open", "locked", "missing", "unknown"]:
         """How the site meets a visitor who has less than the whole login."""
         try:
             arrived = await self._arrive_on_trial(options, {URGENT: True})
@@ -201,10 +217,10 @@ class Landing:
                 raise
             return "locked"  # it is sent to another host, or to a page that robots.txt closes
         page, fetcher = arrived.page, arrived.fetcher
-        if page.reason is Reason.THROTTLED:  # which says nothing of the login
-            raise cannot_start(options.site, page.reason, page.detail)
-        if page.reason not in (None, Reason.NOINDEX, Reason.LOGIN):
-            return "locked" if page.reason in _LOCKS else "failed"
+        if page.reason in FAILURES - _LOCKS and page.status != 503:  # which is how a site says "coming soon"
+            return "unknown"
+        if page.reason not in (None, Reason.NOINDEX):
+            return "locked" if page.reason in _LOCKS else "missing"
         start_page = StartPage(fetcher, arrived.hops, arrived.response)
         is_locked = await start_page.stands_before(members, partial(_ask_made_up, fetcher, arrived.addresses[0]))
         return "locked" if is_locked else "open"
@@ -255,7 +271,7 @@ class Landing:
         originals = {start, "/", folder_of(made_up_address(fetcher.scope, start) or "/")}
         if page.target and not SAYS_NOT_FOUND.search(f"{page.target} {page.title}"):
             originals.add(page.target)
-        return MissingPage(page.fingerprint, page.gist, frozenset(originals))
+        return MissingPage(page.fingerprint, page.shape, frozenset(originals), page.marks)
 
 
 def _headers_for(origin: str, options: Options) -> dict[str, str]:

@@ -6,7 +6,7 @@ show drafts. What is not sent can neither open a private page nor change one.
 
 import re
 from collections.abc import Awaitable, Callable, Collection
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from pydantic import SecretStr
 
@@ -32,11 +32,16 @@ def parameters_in(url: str) -> list[str]:
     return list(filter(None, url.partition("?")[2].split("&")))
 
 
-def looks_secret(pair: str, links: Collection[str] = ()) -> bool:
-    """By its name, or as a random value that the page's `links` pass on to several paths."""
+def is_named_like_a_secret(pair: str) -> bool:
+    return _SECRET_NAME.search(pair.partition("=")[0]) is not None
+
+
+def may_be_a_secret(pair: str, url: str, links: Collection[str] = ()) -> bool:
+    """A random value is one, unless the start page's `links` show that it names a record among others."""
     name, _, value = pair.partition("=")
-    paths = {path_of(link) for link in links if pair in parameters_in(link)}
-    return bool(_SECRET_NAME.search(name)) or (looks_random(value) and len(paths) > 1)
+    beside = (link for link in links if url.partition("?")[0].endswith(path_of(link)))
+    has_others = any(other != pair and other.startswith(f"{name}=") for link in beside for other in parameters_in(link))
+    return is_named_like_a_secret(pair) or (looks_random(value) and not has_others)
 
 
 def _with_one_jar(options: Options) -> Options:
@@ -69,7 +74,7 @@ def leaving_out(options: Options, keys: Collection[Key]) -> Options:
     options = _with_one_jar(options)
     text = options.cookies.get_secret_value() if options.cookies else ""
     text = text and only_cookies(text, lambda name: Key("cookies", name) not in keys)
-    update = {
+    update: dict[str, Any] = {
         "url": without_parameters(options.url, [key.name for key in keys if key.option == "url"]),
         "cookies": SecretStr(text) if text else None,
         "headers": {name: value for name, value in options.headers.items() if Key("headers", name) not in keys},

@@ -13,7 +13,7 @@ from sitemapbot.page.reader import Answer, Reader
 from sitemapbot.reasons import Reason
 from sitemapbot.rendering.chromium import launch_options
 from sitemapbot.rendering.network import Call, Network
-from sitemapbot.rules.rendered import Shown, blank_fingerprint, is_spoilt, keeps_its_content
+from sitemapbot.rules.rendered import Shown, blank_fingerprint, is_spoilt, is_unchanged_by_scripts, keeps_its_content
 from sitemapbot.site.redirects import REDIRECT_STATUSES
 from sitemapbot.site.scope import Scope
 from sitemapbot.site.tokens import without
@@ -65,9 +65,9 @@ class RenderedReader:
                 return Page(200, Reason.REDIRECT, "a script's router", address)
         if page.fingerprint is None:
             page.fingerprint = blank_fingerprint(page.title, shown.html)
-        if page.declared is None and page.blocks == plain.blocks:
-            page.declared, page.declared_by = plain.declared, plain.declared_by
-        if page.blocks == plain.blocks:
+        if is_unchanged_by_scripts(page, plain):
+            if page.declared is None:
+                page.declared, page.declared_by = plain.declared, plain.declared_by
             page.claims = list({claim.label: claim for claim in (*plain.claims, *page.claims)}.values())
         return page
 

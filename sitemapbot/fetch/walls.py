@@ -5,6 +5,7 @@ A wall stands in for other URLs, asks for a choice, and has next to nothing behi
 
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from dataclasses import dataclass
 from urllib.parse import unquote
 
 from scrapy.http import HtmlResponse, Response
@@ -12,11 +13,13 @@ from scrapy.http import HtmlResponse, Response
 from sitemapbot.errors import Code, SitemapError, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.middlewares.html_only import text_of
+from sitemapbot.page.content import blocks_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
-from sitemapbot.page.digests import unpack
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import SEND_COOKIE, Reason
+from sitemapbot.rules.compare import compare
+from sitemapbot.rules.logins import may_be_a_login_page
 from sitemapbot.site.addresses import bare_host, is_on_site, origin_of
 from sitemapbot.site.families import parameters_of
 from sitemapbot.site.redirects import TEMPORARY_REDIRECTS
@@ -53,6 +56,20 @@ def means_to_send_back(hop: Hop) -> bool:
     return any((bare_host(value) or value) in wanted for value in values)
 
 
+@dataclass
+class _Behind:
+    """What some of the start page's links lead to."""
+
+    copies: int = 0
+    pages: int = 0
+    with_its_forms: int = 0
+    one_lets_in: bool = False
+
+    @property
+    def have_its_forms(self) -> bool:
+        return 2 * self.with_its_forms > self.pages
+
+
 class StartPage:
     def __init__(self, fetcher: Fetcher, hops: list[Hop], response: Response | None) -> None:
         self._fetcher = fetcher
@@ -71,42 +88,42 @@ class StartPage:
 
     async def is_a_wall(self, made_up: MadeUp | None) -> bool:
         """`made_up` is where a made-up URL has led. It costs further requests only if there is a doubt."""
-        is_brief, has_button, sends_a_choice = self.controls
+        controls = self.controls
         is_everywhere = made_up is not None and self._is_shown(*made_up)
-        if any(map(means_to_send_back, self._detours)) and (is_everywhere or sends_a_choice):
+        is_sent_back = any(map(means_to_send_back, self._detours))
+        if is_sent_back and (is_everywhere or controls.forms):
             return True
-        if not (is_brief and (is_everywhere or sends_a_choice)):
+        is_a_login = bool(self._detours) and may_be_a_login_page(self._page)
+        if not (controls.is_brief and (is_everywhere or controls.sends_a_choice or is_a_login)):
             return False
-        copies, pages, opens = await self._try_links(wants_a_key=not sends_a_choice)
-        if pages >= _PAGES_OF_A_SITE:
+        behind = await self._try_links(wants_a_key=not controls.forms)
+        if behind.have_its_forms and behind.copies < _COPIES_OF_A_WALL:  # so those are the template's
             return False
+        if is_a_login or behind.pages >= _PAGES_OF_A_SITE:
+            return is_a_login
         # Many a site redirects to its home page, and that has more links than could be tried.
         has_few_links = len({*self._page.links, *self._page.nofollow_links}) <= _LINKS_TRIED
         is_a_detour = has_few_links and any(hop.page.status in TEMPORARY_REDIRECTS for hop in self._detours)
-        if sends_a_choice:
-            return is_everywhere or is_a_detour or copies >= _COPIES_OF_A_WALL
-        return opens or (is_a_detour and has_button)
+        if controls.forms:
+            return is_everywhere or is_a_detour or behind.copies >= _COPIES_OF_A_WALL
+        return behind.one_lets_in or (is_a_detour and controls.has_button)
 
     async def stands_before(self, members: Page[str], ask_made_up: Callable[[], Awaitable[MadeUp | None]]) -> bool:
         """Whether it keeps its visitor from the site, which shows `members` to one who has the whole login."""
-        own, theirs = set(unpack(self._page.blocks)), set(unpack(members.blocks))
-        is_login = self._page.reason is Reason.LOGIN
-        if own == theirs or (2 * len(own & theirs) > len(own) and not is_login):
+        if compare(blocks_of(self._page.content), blocks_of(members.content)).is_slight:
             return False
         if await self.is_a_wall(made_up := await ask_made_up()):
             return True
-        if not self.controls.is_brief:
-            return False
-        _, pages, _ = await self._try_links(wants_a_key=False)
-        stands_in = is_login or not pages or (made_up is not None and self._is_shown(*made_up))
-        return stands_in and pages < _PAGES_OF_A_SITE
+        pages = (await self._try_links(wants_a_key=False)).pages
+        stands_in = may_be_a_login_page(self._page) or (made_up is not None and self._is_shown(*made_up))
+        return not pages or (stands_in and self.controls.is_brief and pages < _PAGES_OF_A_SITE)
 
     def _is_shown(self, address: str, response: Response | None, page: Page[str]) -> bool:
         if page.reason is Reason.REDIRECT:
             return path_of(page.target or "") == path_of(self._address)
         if page.status != 200:
             return False
-        if path_of(address) == path_of(self._address) or (page.substance and page.substance == self._page.substance):
+        if path_of(address) == path_of(self._address) or (page.shape and page.shape == self._page.shape):
             return True
         # A wall may repeat the URL that it stands in for.
         return (
@@ -115,9 +132,8 @@ class StartPage:
             and self._controls(response) == self.controls
         )
 
-    async def _try_links(self, *, wants_a_key: bool) -> tuple[int, int, bool]:
-        """How many show this page, how many are pages of their own, and whether one lets the visitor in."""
-        scope, copies, pages, opens = self._fetcher.scope, 0, 0, False
+    async def _try_links(self, *, wants_a_key: bool) -> _Behind:
+        scope, behind = self._fetcher.scope, _Behind()
         links = {*self._page.links, *self._page.nofollow_links} - {self._address}
         # One for each path, or a shop's filters would use up the tries.
         by_path = {path_of(link): link for link in sorted(links, reverse=True) if not scope.refusal(link)}
@@ -125,14 +141,18 @@ class StartPage:
         others = sorted(link for link in by_path.values() if link not in own)
         for link in [*others[:: len(others) // _LINKS_TRIED + 1], *sorted(own)][:_LINKS_TRIED]:
             visit = await self._fetcher.visit(Ticket(link))
-            if self._is_shown(link, visit.arrival.response if visit.arrival else None, visit.page):
-                copies += path_of(link) != path_of(self._address)
-            else:
-                pages += visit.page.reason is None
-            if pages == _PAGES_OF_A_SITE:
+            response = visit.arrival.response if visit.arrival else None
+            if self._is_shown(link, response, visit.page):
+                behind.copies += path_of(link) != path_of(self._address)
+            elif visit.page.reason is None:
+                behind.pages += 1
+                behind.with_its_forms += (
+                    bool(self.controls.forms) and self.controls.forms <= self._controls(response).forms
+                )
+            if behind.pages == _PAGES_OF_A_SITE:
                 break
-            opens = opens or (wants_a_key and await self._lets_in(visit))
-        return copies, pages, opens
+            behind.one_lets_in |= wants_a_key and await self._lets_in(visit)
+        return behind
 
     async def _lets_in(self, visit: Visit) -> bool:
         """With the cookie that the link has set, the start URL leads to pages that it did not."""

@@ -16,7 +16,13 @@ from sitemapbot.scrapy_internals import set_url
 from sitemapbot.site.addresses import origin_of
 
 _PLAIN_URL = "sitemapbot_plain_url"
-_AND = r"(?:&amp;|&\#0?38;|\\u0026|&|%26)"
+_AND = r"(?:&amp;|&\#(?:0?38|x26);|\\u0026|&|%26)"
+
+
+def _in_any_spelling(character: str) -> str:
+    code = ord(character)
+    escaped = "|".join((re.escape(character), quote(character, safe=""), f"&#x0*{code:x};", f"&#0*{code};"))
+    return re.escape(character) if character.isascii() and character.isalnum() else f"(?i:{escaped})"
 
 
 class UrlKeyMiddleware:
@@ -50,7 +56,7 @@ class UrlKeyMiddleware:
 
     def _without_key(self, data: bytes) -> bytes:
         for pair in self._pairs:
-            key = "|".join(map(re.escape, (pair, unquote(pair), quote(pair, safe=""))))
+            key = "".join(map(_in_any_spelling, unquote(pair)))
             before_another, last = rf"(\?|%3F|{_AND})(?:{key}){_AND}", rf"(?:\?|%3F|{_AND})(?:{key})(?![\w-])"
             data = re.sub(f"{before_another}|{last}".encode(), rb"\1", data)
         return data

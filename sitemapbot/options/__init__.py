@@ -166,7 +166,7 @@ class Options(BaseModel):
     robots: bool = option("Obey robots.txt.", WEB | CRAWL | CHECK, setting="ROBOTSTXT_OBEY", default=True)
     follow_nofollow: bool = option("Follow links that are marked nofollow.", WEB | CRAWL | FETCHING, default=False)
     cut_traps: bool = option(
-        "Learn what is a view, a trap, an empty page or a soft 404, and leave those out.", WEB | CRAWL, default=True
+        "Learn what is a view, a trap or a soft 404, and leave those out.", WEB | CRAWL, default=True
     )
     check_assets: bool = option(
         "Report missing images, scripts and styles as broken links. Always on for a folder.",
@@ -352,15 +352,20 @@ class Options(BaseModel):
         return (self.public_url or url.origin) + url.pathname
 
     _was_given_a_login: bool = False
+    _sends_a_url_key: bool = False
+
+    @property
+    def sends_a_login(self) -> bool:
+        return bool(self.auth or self.cookies or self._sends_a_url_key or any(map(is_a_login_header, self.headers)))
 
     @property
     def has_login(self) -> bool:
         """Whether one was given, however much of it is sent."""
-        return bool(self.auth or self.cookies or self._was_given_a_login or any(map(is_a_login_header, self.headers)))
+        return self.sends_a_login or self._was_given_a_login
 
-    def with_other_login(self, **values: object) -> Self:
+    def with_other_login(self, *, sends_a_url_key: bool = False, **values: object) -> Self:
         options = self.model_copy(update=values)
-        options._was_given_a_login = True
+        options._was_given_a_login, options._sends_a_url_key = True, sends_a_url_key
         return options
 
     @model_validator(mode="before")

@@ -6,10 +6,10 @@ from typing import NamedTuple
 
 from selectolax.lexbor import LexborNode
 
+from sitemapbot.page.content import SHORT
 from sitemapbot.page.document import parse
 from sitemapbot.page.markup import select, select_first
 
-_BRIEF = 1000
 _A_MAIN_OF_ITS_OWN = 30
 _BUTTONS = "button, input[type=submit], input[type=button], input[type=image], [onclick]"
 _FOR_WRITING = (
@@ -26,20 +26,31 @@ class Controls(NamedTuple):
     """And nothing to write in."""
     sends_a_choice: bool = False
     """A button tells the site of a choice or a date: by a form, or by a cookie and a reload."""
+    has_a_password: bool = False
+    forms: frozenset[str] = frozenset()
+    """What stands for each choice or login, wherever it appears."""
 
 
 def controls_of(html: str, is_on_the_site: Callable[[str], bool]) -> Controls:
     if (body := parse(html).body) is None:
         return Controls()
+    logins = select(body, "input[type=password]")
     for node in select(body, "script, style, option, nav, aside"):
         node.decompose(recursive=False)
     # A banner beside a page's own content does not stand in its way.
     main = select_first(body, "main, [role=main]")
     root = main if main and _length(main) >= _A_MAIN_OF_ITS_OWN else body
     has_button = bool(select_first(root, _BUTTONS)) and not select_first(root, _FOR_WRITING)
-    by_form = any(_is_a_choice(form) and is_on_the_site(form.attrs.sget("action")) for form in select(root, "form"))
+    choices = [
+        form for form in select(root, "form") if _is_a_choice(form) and is_on_the_site(form.attrs.sget("action"))
+    ]
     by_script = has_button and bool(_SETS_A_COOKIE.search(html) and _LOADS_A_PAGE.search(html))
-    return Controls(_length(root) < _BRIEF, has_button, by_form or by_script)
+    forms = {*map(_words, choices), *(_words(field.parent or field) for field in logins), *["a script"] * by_script}
+    return Controls(_length(root) < SHORT, has_button, bool(choices) or by_script, bool(logins), frozenset(forms))
+
+
+def _words(form: LexborNode) -> str:
+    return " ".join([*form.text().split(), *(field.attrs.sget("name") for field in select(form, "input, button"))])
 
 
 def _length(node: LexborNode) -> int:

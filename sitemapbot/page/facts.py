@@ -33,9 +33,8 @@ class Mark(IntFlag):
     # On any short page: it may stand in for one that is refused without cookies.
     MENTIONS_COOKIES = 4096
     SETS_COOKIES = 8192
-    # A line of text and no image; a form with a few lines, and no image or address.
-    BARE = 16384
-    LITTLE_BUT_A_FORM = 32768
+    # Its main content has a password field, and the means to send it.
+    SIGN_IN = 2**18
     # It has a style sheet or a landmark; its last tag closes it.
     FRAMED = 65536
     CLOSED = 131072
@@ -59,12 +58,12 @@ class Page(Generic[Ref]):
     title: str = ""
     fingerprint: int | None = None
     """Equal for duplicates; None without main content."""
-    wording: int | None = None
-    """Equal for pages that differ only in digits."""
-    substance: int | None = None
-    """Equal for pages that differ only in links, clocks and tokens."""
-    blocks: bytes = b""
-    """A checksum for each piece of the main content."""
+    shape: int | None = None
+    """Equal for pages that differ only in clocks, tokens and what they repeat of their addresses."""
+    size: int = 0
+    """The characters of its main content."""
+    content: bytes = b""
+    """Its blocks, packed."""
     declared: str | None = None
     """The modified date that the page or its headers give, in W3C form."""
     declared_by: str = ""
@@ -77,18 +76,8 @@ class Page(Generic[Ref]):
     acting_links: Sequence[Ref] = ()
     """Those that may act on the site."""
     alternates: Sequence[Ref] = ()
-    gist: int | None = None
-    """Equal for pages that differ only in what they repeat of their URLs. Most long pages have none."""
-    form: int | None = None
-    """Stands for the fields to fill in that the main content has."""
-    phrases: bytes = b""
-    """Of a short page, or a URL that may be a view: the blocks that could be its own."""
-    actions: bytes = b""
-    """Stands for the other paths that its forms are sent to."""
-    details: bytes = b""
-    """With `blocks`, its outline."""
     excerpts: Sequence[tuple[str, str]] = ()
-    """Of a page that was published before, for each block of its outline. The store keeps those that are new."""
+    """Of a page that was published before, for each of its blocks. The store keeps those that are new."""
     served: str | None = None
     """The time by the server's clock, if that differs from ours."""
     claims: Sequence[Claim] = ()

@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import lru_cache
+from typing import Literal
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
@@ -15,6 +16,8 @@ from sitemapbot.site.actions import command_in
 
 _FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
 _OF_AN_ACTION = re.compile(r"confirm|click$|^data-(?:turbo-|ajax-)?method$|hx-(?:post|put|patch|delete)$")
+_METHODS = ("post", "put", "patch", "delete")
+_ASKS = re.compile(r"confirm\w*\s*\(")
 _ICON = re.compile(r"(?:fa|bi|icon|glyphicon|dashicons|btn)-(\S+)")
 
 
@@ -22,10 +25,11 @@ _ICON = re.compile(r"(?:fa|bi|icon|glyphicon|dashicons|btn)-(\S+)")
 class Links:
     """Each collection is a dict for its order: first in the page, first here."""
 
-    has_login: bool = False
+    sends_a_login: bool = False
     followed: dict[str | None, None] = field(default_factory=dict)
     nofollow: dict[str | None, None] = field(default_factory=dict)
-    acting: dict[str | None, None] = field(default_factory=dict)
+    acting: dict[str | None, bool] = field(default_factory=dict)
+    """True where its GET is what acts, so that no other link on the page makes it safe."""
     canonicals: dict[str | None, None] = field(default_factory=dict)
     canonical_faults: int = 0
     """As marks."""
@@ -75,8 +79,9 @@ class Links:
         for node in nodes:
             attributes = node.attributes
             if href := attributes.get(attribute) or attributes.get("xlink:href"):
-                if (len(attributes) > 1 and _asks_first(attributes)) or (self.has_login and _is_a_command(node)):
-                    self.acting[address_of(href)] = None
+                action = _action_of(attributes) if len(attributes) > 1 else None
+                if action or (self.sends_a_login and _is_a_command(node, href)):
+                    self.acting[address_of(href)] = action == "confirm"
                     continue
                 relations = attributes.get("rel")
                 is_nofollow = relations and "nofollow" in relations.lower().replace(",", " ").split()
@@ -88,21 +93,22 @@ def _of_actions(names: tuple[str, ...]) -> list[str]:
     return list(filter(_OF_AN_ACTION.search, names))
 
 
-def _asks_first(attributes: Mapping[str, str | None]) -> bool:
-    """Or names another method than GET. Either way its site does not mean it to be simply fetched."""
-    for name in _of_actions(tuple(attributes)):
-        value = (attributes[name] or "").lower()
-        if "confirm" in value if name.endswith("click") else value not in ("get", "false"):
-            return True
-    return False
+def _action_of(attributes: Mapping[str, str | None]) -> Literal["method", "confirm"] | None:
+    """The address of a link that names another method is often a page as well."""
+    values = {name: (attributes[name] or "").lower() for name in _of_actions(tuple(attributes))}
+    if any(("hx-" in name and "confirm" not in name) or value in _METHODS for name, value in values.items()):
+        return "method"
+    asks = (_ASKS.search(value) if name.endswith("click") else "confirm" in name for name, value in values.items())
+    return "confirm" if any(asks) else None
 
 
-def _is_a_command(link: LexborNode) -> bool:
+def _is_a_command(link: LexborNode, href: str) -> bool:
     """By its words or, for an icon, by what that is called."""
     names = [text := link.text(separator=" ").strip(), link.attrs.get("title"), link.attrs.get("aria-label")]
     for node in link.traverse() if not any(map(str.isalpha, text)) else ():
-        names += node.attrs.get("alt"), node.attrs.get("title"), *_ICON.findall(node.attrs.sget("class"))
-    return any(map(command_in, filter(None, names)))
+        icons = (icon.replace("trash", "delete") for icon in _ICON.findall(node.attrs.sget("class")))
+        names += node.attrs.get("alt"), node.attrs.get("title"), *icons
+    return any(command_in(name, href) for name in names if name)
 
 
 def _is_in_head(node: LexborNode) -> bool:

@@ -8,6 +8,8 @@ from zlib import crc32
 
 from selectolax.lexbor import LexborNode
 
+from sitemapbot.page import content
+
 IN_A_LINK = 1
 """The lowest bit of a place's key."""
 
@@ -73,18 +75,22 @@ class Placed:
         return inside(self._of_elements.get(node.mem_id, ROOT), name)
 
 
-def headings(title: str, headline: str) -> Iterator[tuple[Place, str]]:
+def headings(title: str, headline: str) -> Iterator[tuple[Place, str, int]]:
     """In parts, so that the site's name is a block of its own."""
-    return ((TITLE, part) for part in dict.fromkeys(map(str.strip, [*_TITLE_BREAK.split(title), headline])) if part)
+    return (
+        (TITLE, part, content.TITLE)
+        for part in dict.fromkeys(map(str.strip, [*_TITLE_BREAK.split(title), headline]))
+        if part
+    )
 
 
-def prices(entities: Iterable[dict[str, Any]]) -> Iterator[tuple[Place, str]]:
+def prices(entities: Iterable[dict[str, Any]]) -> Iterator[tuple[Place, str, int]]:
     for entity in entities:
         offers = entity.get("offers", entity)
         for offer in offers if isinstance(offers, list) else [offers]:
             for holder in (offer, offer.get("priceSpecification")) if isinstance(offer, dict) else ():
                 if isinstance(holder, dict):
-                    yield from ((PRICE, _amount(holder[name])) for name in _PRICES if name in holder)
+                    yield from ((PRICE, _amount(holder[name]), content.TITLE) for name in _PRICES if name in holder)
 
 
 def _amount(value: object) -> str:

@@ -15,10 +15,9 @@ from selectolax.lexbor import LexborHTMLParser
 from sitemapbot.options import Options
 from sitemapbot.page.assets import MAX_ASSETS, asset_hrefs
 from sitemapbot.page.clocks import servers_time
-from sitemapbot.page.content import Content, main_content, text_beside
+from sitemapbot.page.content import NOTICE, SHORT, Block, packed
 from sitemapbot.page.dates import Clock, as_w3c, declared_date, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
-from sitemapbot.page.digests import digest_content, pack
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
 from sitemapbot.page.document import parse
 from sitemapbot.page.evidence import FILE, HEADER, MOST_DATE_LINKS, TEXT, Claim
@@ -26,10 +25,10 @@ from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.frame import frame_of
 from sitemapbot.page.links import Links
+from sitemapbot.page.main_part import MainPart, Piece, main_part, text_beside
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
-from sitemapbot.page.outline import Pieces
 from sitemapbot.page.parser import TooCostlyError
-from sitemapbot.page.phrases import emptiness, form_of, gist_of, pack_actions, pack_phrases
+from sitemapbot.page.pieces import Pieces
 from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
 from sitemapbot.page.shells import SETS_LOCATION, SHELL_CHARACTERS, shell_marks, waits_for_scripts
@@ -46,13 +45,11 @@ from sitemapbot.text import one_line
 
 # Raise this whenever the same HTML would give other facts or blocks. Stored pages are then fetched
 # in full once, and their dates stay.
-READER_VERSION = 2
+READER_VERSION = 3
 # Raise only this if the blocks stay the same, so that an edit across the upgrade is still seen.
 FACTS_VERSION = 1
 
-_NOTICE_CHARACTERS = 500
 _NO_EXTRAS = Wanted()
-_NOT_FOUND_CHARACTERS = 1000
 # In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
 _SELF_CLOSED = re.compile(r"<(script|style|title|textarea|iframe|noscript)(\s[^<>]*)?/>")
 _HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
@@ -97,17 +94,17 @@ class Reader:
         self._wanted = wanted
         self._site = site
         self._selector = content_selector
-        self._wants_assets = self._reads_files = self._has_login = False
+        self._wants_assets = self._reads_files = self._sends_a_login = False
 
     @classmethod
     def of(cls, site: Site, options: Options) -> Self:
         reader = cls(site, options.content, Wanted.by(options))
         reader._wants_assets, reader._reads_files = options.check_assets, options.folder is not None
-        reader._has_login = options.has_login
+        reader._sends_a_login = options.sends_a_login
         return reader
 
     def _reading(self, answer: Answer) -> "_Reading":
-        links = Links(self._has_login)
+        links = Links(self._sends_a_login)
         return _Reading(
             self._site, answer, self._wanted, links, wants_assets=self._wants_assets, is_a_file=self._reads_files
         )
@@ -152,9 +149,8 @@ class Reader:
     def read_document(self, answer: Answer) -> Page[str]:
         """A file whose body was not read: only its headers can show that it has changed."""
         page = self._reading(answer).page(None)
-        page.blocks = pack(
-            [crc32(f"{answer.header('content-length')} {page.declared or answer.header('etag')}".encode())]
-        )
+        version = crc32(f"{answer.header('content-length')} {page.declared or answer.header('etag')}".encode())
+        page.content = packed([number] for number in Block(version, 0, version, 0, 0, 0))
         return page
 
 
@@ -173,7 +169,7 @@ class _Reading:
         self._page: Page[str] = Page(answer.status)
         self._directives = Directives(answer.received)
         self._links = links
-        self._is_brief = False
+        self._is_brief = self._has_fields = False
         self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
 
     def page(self, selector: str | None) -> Page[str]:
@@ -199,14 +195,16 @@ class _Reading:
                 (page.target,) = links.canonicals
         elif self._is_a_file or page.target in links.canonicals:
             page.marks |= Mark.MOVED
-        is_a_dead_end = page.marks & Mark.HAS_SCRIPTS and self._is_brief and not (page.form or self._leads_on())
+        is_a_dead_end = page.marks & Mark.HAS_SCRIPTS and self._is_brief and not (self._has_fields or self._leads_on())
         if is_a_dead_end and sets_a_task(self._answer.html, noindex=bool(directives.noindex)):
             return Page(page.status, Reason.CHALLENGE, f"HTTP {page.status}")
         if self._is_our_sitemap:  # its links would keep every page listed for ever
             return page
-        page.links = list(filter(None, links.followed))
+        page.links = [link for link in links.followed if link and not links.acting.get(link)]
         page.nofollow_links = [link for link in links.nofollow if link and link not in links.followed]
-        page.acting_links = [link for link in links.acting if link and link not in links.followed]
+        page.acting_links = [
+            link for link in links.acting if link and (links.acting[link] or link not in links.followed)
+        ]
         page.alternates = list(filter(None, links.alternates))
         page.date_links = list(links.for_dates)[:MOST_DATE_LINKS]
         return page
@@ -278,21 +276,16 @@ class _Reading:
             self._claim(declared)
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
-        page.actions = pack_actions(tree, answer.address, address_of)
         page.marks |= frame_of(tree, html)
         headline = one_line(heading.text(), 500) if (heading := next(iter(tree.tags("h1")), None)) else ""
-        content = main_content(tree, html, selector, self._site, base, address_of)
-        is_notice = content.is_shorter_than(_NOTICE_CHARACTERS)
-        if is_notice and not answer.rendered and SETS_LOCATION.search(html):
+        main = main_part(tree, html, selector, self._site, (answer.address, base), address_of)
+        if main.size < NOTICE and not answer.rendered and SETS_LOCATION.search(html):
             self._leave_for(script_target(parse(html)), base, "a script")
-        if is_notice and "cookie" in content.text.lower():
-            page.marks |= Mark.MENTIONS_COOKIES
+        self._read_marks(main, has_scripts)
         # What the user has selected is the content, however short.
-        is_doubtful = content.is_shorter_than(SHELL_CHARACTERS) and (selector is None or content.selector_missed)
-        self._read_content(content, text_beside(parse(html), content) if is_doubtful else "", has_scripts)
-        self._read_outline(Pieces(content, [*headings(page.title, headline), *prices(entities)]))
-        if may_be_a_view(answer.address) or is_notice:
-            page.phrases = pack_phrases(content, answer.address, self._site, base)
+        is_doubtful = main.size < SHELL_CHARACTERS and (selector is None or main.selector_missed)
+        beside = text_beside(parse(html), main) if is_doubtful and not page.marks & Mark.SAYS_NOT_FOUND else ""
+        self._read_content(main, [*headings(page.title, headline), *prices(entities)], beside)
         if any(self._wanted):
             language = (tree.root and tree.root.attrs.sget("lang")) or answer.header("content-language") or ""
             versions = self._links.versions
@@ -303,17 +296,12 @@ class _Reading:
                 language,
                 meta,
                 entities,
-                content.media_nodes,
+                main.media_nodes,
                 versions,
                 self._file_resolver(base),
             )
             wanted = self._wanted._replace(images=self._wanted.images and not self._directives.noimageindex)
             page.extras = json.dumps(read_extras(wanted, markup, self._clock))
-
-    def _read_outline(self, pieces: Pieces) -> None:
-        self._page.blocks, self._page.details = pieces.outline()
-        if self._answer.wants_excerpts:
-            self._page.excerpts = pieces.excerpts()
 
     def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
         meta: dict[str, str] = {}
@@ -328,31 +316,34 @@ class _Reading:
                 self._leave_for(refresh_target(value), base, "meta refresh")
         return meta
 
-    def _read_content(self, content: Content, beside: str, has_scripts: bool) -> None:
-        page, answer, address = self._page, self._answer, self._answer.address
-        if content.has_password_field and page.reason is None and content.is_shorter_than(_NOTICE_CHARACTERS):
-            page.reason = Reason.LOGIN
-        if content.selector_missed:
+    def _read_marks(self, main: MainPart, has_scripts: bool) -> None:
+        page, answer = self._page, self._answer
+        self._is_brief, self._has_fields = main.size < SHORT, bool(main.fields)
+        if main.has_a_sign_in_form:
+            page.marks |= Mark.SIGN_IN
+        if main.selector_missed:
             page.marks |= Mark.SELECTOR_MISSED
-        title, is_brief = page.title, content.is_shorter_than(_NOT_FOUND_CHARACTERS)
-        self._is_brief = is_brief
-        if self._answer.rendered and not self._leads_on() and _HASH_ROUTE.search(self._answer.html):
+        if main.size < NOTICE and "cookie" in main.text.lower():
+            page.marks |= Mark.MENTIONS_COOKIES
+        if answer.rendered and not self._leads_on() and _HASH_ROUTE.search(answer.html):
             page.marks |= Mark.HASH_ROUTES
         if has_scripts:
             page.marks |= Mark.HAS_SCRIPTS
-            if is_brief:
-                page.marks |= shell_marks(content, answer.html, is_rendered=answer.rendered, leads_on=self._leads_on())
-        if is_brief and SAYS_NOT_FOUND.search(f"{title} {content.text}"):
+            if self._is_brief:
+                page.marks |= shell_marks(main, answer.html, is_rendered=answer.rendered, leads_on=self._leads_on())
+        if self._is_brief and SAYS_NOT_FOUND.search(f"{page.title} {main.text}"):
             page.marks |= Mark.SAYS_NOT_FOUND
-            beside = ""
-        digests = digest_content(content, title, beside)
-        page.fingerprint, page.wording, page.substance = digests.fingerprint, digests.wording, digests.substance
-        page.form = form_of(content.fields)
-        if is_brief or "?" in address or (len(address) > 1 and address in content.text):
-            page.gist = gist_of(content, f"{title} {beside}", address)
-            page.marks |= emptiness(content) if not beside or content.fields else 0
-        if not answer.rendered and waits_for_scripts(content, answer.html, page.marks):
-            page.fingerprint = page.wording = page.substance = page.gist = None
+
+    def _read_content(self, main: MainPart, headings: list[Piece], beside: str) -> None:
+        page, answer = self._page, self._answer
+        subject = headings[0][1] if headings and may_be_a_view(answer.address) else ""
+        pieces = Pieces(main, headings, beside, answer.address, subject)
+        page.content, page.size = pieces.content(), main.size
+        if answer.wants_excerpts:
+            page.excerpts = pieces.excerpts()
+        is_a_shell = not answer.rendered and waits_for_scripts(main, answer.html, page.marks)
+        if (main.size or main.urls or main.fields) and not is_a_shell:
+            page.fingerprint, page.shape = pieces.fingerprint(), pieces.shape()
 
     def _leads_on(self) -> bool:
         links = (*self._links.followed, *self._links.nofollow)

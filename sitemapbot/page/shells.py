@@ -2,8 +2,8 @@
 
 import re
 
-from sitemapbot.page.content import BLOCK_BREAK, Content
 from sitemapbot.page.facts import Mark
+from sitemapbot.page.main_part import BLOCK_BREAK, MainPart
 
 SHELL_CHARACTERS = 200
 SETS_LOCATION = re.compile(r"location(?:(?:\.href|\.pathname)?\s*=\s*[^=\s]|\.(?:replace|assign)\s*\()")
@@ -21,14 +21,14 @@ _SAYS_TO_WAIT = re.compile(r"(?:\.\.\.|\u2026)\W*$|^\W*loading\W*$|please wait|e
 _EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
 
 
-def shell_marks(content: Content, html: str, *, is_rendered: bool, leads_on: bool) -> int:
+def shell_marks(content: MainPart, html: str, *, is_rendered: bool, leads_on: bool) -> int:
     blocks = list(filter(None, map(str.strip, content.text.split(BLOCK_BREAK))))
     says_unfinished = any(len(block) < SHELL_CHARACTERS and _SAYS_UNFINISHED.search(block) for block in blocks)
     marks = Mark.SAYS_UNFINISHED if says_unfinished else Mark(0)
-    if not content.is_shorter_than(SHELL_CHARACTERS):
+    if content.size >= SHELL_CHARACTERS:
         return marks
     marks |= Mark.SHORT
-    is_empty = content.is_shorter_than(_EMPTY_CHARACTERS) and len(content.media) + len(content.links) <= 1
+    is_empty = content.size < _EMPTY_CHARACTERS and len(content.media) + len(content.links) <= 1
     if is_empty:
         marks |= Mark.EMPTY
     is_unfilled = not (blocks or content.media or content.links) or _EMPTY_ROOT.search(html)
@@ -42,7 +42,7 @@ def shell_marks(content: Content, html: str, *, is_rendered: bool, leads_on: boo
     return marks
 
 
-def waits_for_scripts(content: Content, html: str, marks: int) -> bool:
+def waits_for_scripts(content: MainPart, html: str, marks: int) -> bool:
     """Then what it shows is not its content, and proves it the same as no other page."""
     if not marks & Mark.SHORT or marks & Mark.SAYS_NOT_FOUND:
         return False

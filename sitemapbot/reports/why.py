@@ -151,7 +151,7 @@ def _explain_unseen(history: History, address: str, answer: Why) -> None:
         answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {_way_out(refusal[0])}")
     if "?" in address and (base := history.line(history.id_of(path_of(address)))) and history.has_views(base.id):
         answer.notes.append(
-            f"Other queries of {site.public_url(base.address)} are views, whose links are only sampled."
+            f"Other queries of {site.public_url(base.address)} are views, whose links to further views are not followed."
         )
     if run.summary["stop"] != "finished":
         answer.notes.append(f"The crawl stopped at {run.summary['stop']}, so a link to it may lie beyond that.")

@@ -1,23 +1,6 @@
-"""Sets that hold something for every page of a site, in a tenth of the memory of Python's own."""
+"""A set that may hold every page of a site, in a small part of the memory of Python's own."""
 
-from collections import defaultdict
 from collections.abc import Iterable
-
-_BUCKETS = 1 << 16
-
-
-class DigestSet:
-    def __init__(self) -> None:
-        self._buckets: defaultdict[int, bytearray] = defaultdict(bytearray)
-
-    def add(self, digest: int) -> bool:
-        """Whether it is new."""
-        bucket, key = self._buckets[digest % _BUCKETS], digest.to_bytes(8, signed=True)
-        # A match across two neighbours is as unlikely as a clash of digests.
-        is_new = key not in bucket
-        if is_new:
-            bucket += key
-        return is_new
 
 
 class IdSet:
@@ -28,6 +11,9 @@ class IdSet:
         if url_id >= len(self._flags):
             self._flags += bytes(url_id + 1024 - len(self._flags))
         self._flags[url_id] = True
+
+    def __contains__(self, url_id: int) -> bool:
+        return url_id < len(self._flags) and bool(self._flags[url_id])
 
     def remove_any(self, ids: Iterable[int]) -> bool:
         """Whether any of them was there."""

@@ -1,18 +1,11 @@
 """A lastmod is true or absent: an edit moves it, and the declared date or the clock says to when."""
 
-from collections import Counter
-from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import datetime, timedelta
-
-from sitemapbot.page.outline import Outline
-from sitemapbot.page.places import TITLE
 
 STALE_RUNS = 3
 BY_CRAWL = "a change that the crawl saw"
 
-_TEMPLATE_PAGES = 5
-_FEW_PAGES = 2
 _A_WRONG_ZONE = timedelta(days=1)
 _LENGTHS = {"none": 0, "date": len("2026-12-25"), "datetime": None}
 
@@ -26,23 +19,6 @@ def as_written(lastmod: str | None, form: str) -> str | None:
 class Lastmod:
     date: str | None
     source: str
-
-
-def template_of(pages: Collection[Outline], *, limited: bool) -> frozenset[int]:
-    """The blocks that are on over half the pages. In the title, that is the site's name."""
-    counts: Counter[int] = Counter()
-    in_titles: set[int] = set()
-    for outline in pages:
-        checksums, places, _ = outline.columns()
-        counts.update(set(checksums))
-        if TITLE.key in places:
-            in_titles.update(checksums[places.index(TITLE.key) :])
-    least = _FEW_PAGES if limited else _TEMPLATE_PAGES
-    return frozenset(
-        block
-        for block, count in counts.items()
-        if 2 * count > len(pages) and count >= (_FEW_PAGES if block in in_titles else least)
-    )
 
 
 def time_of_change(ours: str, servers: str | None, not_before: str) -> str | None:

@@ -10,7 +10,7 @@ from enum import StrEnum
 from typing import NamedTuple
 from zlib import crc32
 
-from sitemapbot.page.outline import Block
+from sitemapbot.page.content import Block
 from sitemapbot.page.places import IN_A_LINK, PRICE
 
 _PAGES_OF_A_COUNTER = 5

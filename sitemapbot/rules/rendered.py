@@ -7,9 +7,11 @@ from ipaddress import ip_address
 from typing import NamedTuple
 from urllib.parse import urlsplit
 
-from sitemapbot.page.digests import digest, unpack
+from sitemapbot.page.content import TITLE, blocks_of, size_of
+from sitemapbot.page.digests import digest
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import Reason
+from sitemapbot.rules.compare import compare
 from sitemapbot.site.actions import command_at
 from sitemapbot.site.scope import Scope
 
@@ -76,8 +78,15 @@ def harm_of_failure(reason: Reason, *, on_site: bool, is_script: bool, is_get: b
     return Harm.ANY if on_site and (is_script or (is_get and reason is not Reason.TIMEOUT)) else Harm.SHORT
 
 
+def is_unchanged_by_scripts(rendered: Page[str], plain: Page[str]) -> bool:
+    own, theirs = (
+        [block.checksum for block in blocks_of(page.content) if block.kind < TITLE] for page in (rendered, plain)
+    )
+    return own == theirs
+
+
 def is_spoilt(rendered: Page[str], plain: Page[str], harm: Harm) -> bool:
-    marks, is_unchanged = rendered.marks, rendered.blocks == plain.blocks
+    marks, is_unchanged = rendered.marks, is_unchanged_by_scripts(rendered, plain)
     says_unfinished = marks & Mark.SAYS_UNFINISHED and not marks & Mark.SAYS_NOT_FOUND
     if rendered.fingerprint is None or (says_unfinished and marks & Mark.SHORT):
         return True
@@ -88,9 +97,9 @@ def is_spoilt(rendered: Page[str], plain: Page[str], harm: Harm) -> bool:
 
 def keeps_its_content(rendered: Page[str], plain: Page[str]) -> bool:
     """As an article does that gives the address bar to the next one below it."""
-    before = set(unpack(plain.blocks))
+    difference = compare(blocks_of(rendered.content), blocks_of(plain.content))
     had_content = not plain.marks & (Mark.SHORT | Mark.SCRIPT_SHELL)
-    return had_content and 2 * len(before.intersection(unpack(rendered.blocks))) > len(before)
+    return had_content and size_of(difference.kept) > size_of(difference.lost)
 
 
 def blank_fingerprint(title: str, html: str) -> int | None:

@@ -1,165 +1,158 @@
-"""Whether a URL is a page, or only a view of its base: the same URL without a parameter or its last segment."""
+"""Whether a variant is a page, or only a view of its base: the same URL without a parameter or its last segment.
 
-import re
-from collections import Counter
-from collections.abc import Sequence, Set
+A variant is a page if it is the plainest to show something. A view only reorders, narrows, restyles or quotes, or adds
+a notice or a form. Each rule here is one way to be a page.
+"""
+
+from collections import defaultdict
+from collections.abc import Hashable, Iterator, Sequence, Set
 from dataclasses import dataclass
-from functools import cached_property
-from urllib.parse import unquote_plus
+from functools import cached_property, lru_cache
 
-from sitemapbot.page.digests import unpack
+from sitemapbot.page.content import (
+    ASIDE,
+    ECHO,
+    FIELD,
+    FIGURES,
+    IMAGE,
+    LINKED,
+    PROSE,
+    TEXT,
+    TITLE,
+    Block,
+    blocks_of,
+    size_of,
+)
 from sitemapbot.page.facts import Page
-from sitemapbot.page.phrases import PROSE, unpack_phrases
+from sitemapbot.rules.compare import Difference, Shown, compare, words_of
 
-_MOST = 0.75
-_ROWS = 5
-_RECORDS_OF_A_CATALOGUE = 6
-_WORD = re.compile(r"[^\W_]+")
+SEVERAL = 3
+_A_COUNT = 15  # bytes, as in "(12 results)"
 
 
-def terms_of(text: str) -> set[str]:
-    """Its words and numbers."""
-    return set(_WORD.findall(text.lower()))
-
-
-def words_of(text: str) -> set[str]:
-    """Less those that hold a digit."""
-    return {term for term in terms_of(text) if not any(map(str.isdecimal, term))}
+@lru_cache(maxsize=8)
+def _keys_of(content: bytes) -> frozenset[int]:
+    return frozenset(key for block in blocks_of(content) for key in (block.checksum, block.shape))
 
 
 @dataclass
-class Comparison:
-    """A member of a family beside its base. Both could be listed."""
-
-    address: str
+class Variant:
     page: Page[int]
-    base: Page[int]
-    added: Set[str]
-    """The links to other pages that only the member has."""
-    dropped: Set[str]
-    """Those that only the base has."""
+    other: Page[int]
+    """Its base or, if it has none, the page that links to it."""
+    has_base: bool
+    gained_links: Set[int]
+    """To other pages than the base and its variants."""
+    loses_links: bool
+    is_presented: bool
+    """The start page or the site's sitemap names it, or it is its own canonical as its base is."""
+    is_a_step: bool
+    """Another of its family led to it, so the numbers of its address tell nothing."""
+    has_a_token: bool
 
     @cached_property
-    def _blocks(self) -> frozenset[int]:
-        return frozenset(unpack(self.page.blocks))
+    def blocks(self) -> Sequence[Block]:
+        return blocks_of(self.page.content)
 
     @cached_property
-    def _base_blocks(self) -> frozenset[int]:
-        return frozenset(unpack(self.base.blocks))
+    def new(self) -> list[Block]:
+        """Most variants are pages by these alone, which saves going through an index of thousands for each."""
+        theirs = _keys_of(self.other.content)
+        return [block for block in self.blocks if block.checksum not in theirs]
 
     @cached_property
-    def _phrases(self) -> dict[int, int]:
-        return {block: size for block, size in unpack_phrases(self.page.phrases) if block not in self._base_blocks}
+    def difference(self) -> Difference:
+        return compare(self.blocks, blocks_of(self.other.content))
 
     @cached_property
-    def _title_words(self) -> set[str]:
-        if self._names_something_else:
-            return terms_of(self.page.title) - terms_of(self.base.title)
-        return words_of(self.page.title) - words_of(f"{self.base.title} {unquote_plus(self.address)}")
-
-    @cached_property
-    def _names_something_else(self) -> bool:
-        """A view adds to its base's title. Only a filter changes it, by counting what is left."""
-        own, theirs = terms_of(self.page.title), terms_of(self.base.title)
-        return bool(own - theirs and theirs - own) and not self.dropped
-
-    @cached_property
-    def _swaps_rows(self) -> bool:
-        """However much of a template the two share."""
-        return self.adds_rows and len(self._base_blocks - self._blocks) >= _ROWS
+    def title(self) -> frozenset[str]:
+        """The words that it adds to the other's."""
+        return frozenset(words_of(self.page.title) - words_of(self.other.title))
 
     @property
-    def _has_other_rows(self) -> bool:
-        """Where rows are links, the links tell more."""
-        return self._swaps_rows and not (self.added or self.dropped)
+    def keeps_the_title(self) -> bool:
+        return words_of(self.other.title) <= words_of(self.page.title)
 
     @property
-    def is_the_same(self) -> bool:
-        return self.page.substance is not None and self.page.substance == self.base.substance and not self.added
-
-    @property
-    def holds_the_base(self) -> bool:
-        """It has most of the base's content, in any order, and no more than a notice beside it."""
-        shared = len(self._blocks & self._base_blocks)
-        theirs = dict(unpack_phrases(self.base.phrases)).keys()
-        has_most = shared >= _MOST * len(self._base_blocks) > 0 or (
-            theirs and theirs <= self._blocks and not self.dropped
-        )
-        is_another = self._names_something_else or self._has_other_rows
-        return bool(has_most) and sum(self._phrases.values()) < PROSE and not is_another
-
-    @property
-    def adds_rows(self) -> bool:
-        return len(self._blocks - self._base_blocks) >= _ROWS
-
-    @property
-    def has_the_title_of_the_base(self) -> bool:
-        return words_of(self.base.title) <= words_of(self.page.title)
-
-    @property
-    def is_part_of_the_base(self) -> bool:
-        """It has little that the base lacks, and no word."""
-        is_borrowed = len(self._blocks & self._base_blocks) >= _MOST * len(self._blocks) > 0
-        return is_borrowed and not (self._phrases or self._title_words)
-
-    @property
-    def is_a_form_about_the_base(self) -> bool:
-        is_borrowed = 2 * len(self._blocks & self._base_blocks) >= len(self._blocks)
-        return self.page.form not in (None, self.base.form) and is_borrowed and sum(self._phrases.values()) < PROSE
-
-    @property
-    def goes_on_from_the_base(self) -> bool:
-        """It lists other pages in place of the base's, as a second page does."""
-        is_much = self._swaps_rows or 5 * len(self._blocks - self._base_blocks) >= len(self._blocks)
-        return bool(self.added and self.dropped) and is_much
-
-    @property
-    def lists_other_pages(self) -> bool:
-        """Under the base's title. What it says of them may be on pages that are yet to come."""
-        return bool(self.added) and len(words_of(self.base.title) - words_of(self.page.title)) <= 1
-
-    def has_much_of_its_own(self, seen: Set[int]) -> bool:
-        """Prose or an image, or most of its content. `seen` holds the blocks of the site's pages."""
-        unseen = [block for block in self._blocks - self._base_blocks if block not in seen]
-        prose = sum(size for block, size in self._phrases.items() if block not in seen)
-        is_an_empty_list = self.dropped and not self.added
-        has_new_rows = self._has_other_rows and len(unseen) >= _ROWS
-        is_mostly_new = 2 * len(unseen) > len(self._blocks) and not is_an_empty_list
-        return prose >= PROSE or not self._blocks or has_new_rows or is_mostly_new
-
-    def has_new_words(self, seen: Set[int]) -> bool:
-        return not self._phrases.keys() <= seen
-
-    def has_a_title_of_its_own(self, shared: Set[str | int]) -> bool:
-        return not self._title_words <= shared
-
-    def has_words_of_its_own(self, seen: Set[int], shared: Set[str | int]) -> bool:
-        return self.has_a_title_of_its_own(shared) or any(
-            block not in seen and block not in shared for block in self._phrases
-        )
-
-    @staticmethod
-    def shared_by(samples: Sequence["Comparison"]) -> set[str | int]:
-        """The words of titles, and the notices, that several show. They are no sample's own."""
-        counts: Counter[str | int] = Counter()
-        for sample in samples:
-            counts.update([*sample._title_words, *sample._phrases])
-        return {part for part, count in counts.items() if count > 1}
+    def is_another_list(self) -> bool:
+        """Under its base's title, so what it says of those pages may stand on pages that are yet to come."""
+        return self.has_base and bool(self.gained_links) and self.keeps_the_title
 
 
-def are_pages(samples: Sequence[Comparison], seen: Set[int], *, is_final: bool) -> bool:
-    """One with much of its own is enough. Of those with only a few words, it takes most, or six of one base."""
-    doubtful = [sample for sample in samples if not (sample.is_the_same or sample.holds_the_base)]
-    doubtful = [sample for sample in doubtful if not sample.is_a_form_about_the_base]
-    if not is_final:
-        doubtful = [sample for sample in doubtful if not sample.lists_other_pages]
-    if any(sample.has_much_of_its_own(seen) for sample in doubtful):
-        return True
-    shared = Comparison.shared_by(samples)
-    if sum(sample.has_a_title_of_its_own(shared) for sample in samples) >= _RECORDS_OF_A_CATALOGUE:
-        return True
-    records = Counter(sample.base.fingerprint for sample in samples if sample.has_words_of_its_own(seen, shared))
-    if max(records.values(), default=0) >= _RECORDS_OF_A_CATALOGUE:
-        return True
-    worded = sum(sample.has_words_of_its_own(seen, shared) for sample in doubtful)
-    return (is_final or worded > 1) and 2 * worded > len(samples)
+def shared_by(variants: Sequence[Variant]) -> set[Hashable]:
+    """The lines and titles that several of a family add, as "Sorted by price". They are no member's own."""
+    holders = defaultdict[Hashable, set[int | None]](set)
+    for variant in variants:
+        for part in (variant.title, *(block.shape for block in variant.blocks if block.kind in (TEXT, ASIDE))):
+            holders[part].add(variant.page.fingerprint)
+    return {part for part, pages in holders.items() if len(pages) > 1}
+
+
+def _is_known(block: Block, variant: Variant, shown: Shown) -> bool:
+    return block.checksum in shown or block.shape in shown or block.shape in _keys_of(variant.other.content)
+
+
+def adds_prose(variant: Variant, shown: Shown) -> bool:
+    """Or an image."""
+    for block in variant.new:
+        is_new = block.checksum not in shown and (block.kind == IMAGE or not _is_known(block, variant, shown))
+        if is_new and block.kind in (TEXT, IMAGE) and block.size >= PROSE:
+            return True
+    return False
+
+
+def _has_a_title(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    """A list that only adds words to its base's title is that list in another order, or a part of it."""
+    if not variant.title or (variant.has_base and variant.title in shared):
+        return False
+    is_a_part = variant.keeps_the_title and variant.has_base and variant.loses_links
+    return variant.is_presented or not (is_a_part or shown.has_title(variant.page.title))
+
+
+def _has_a_line(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    lines = (block for block in variant.new if block.kind in (TEXT, ASIDE) and block.shape and not block.digits)
+    return any(not (_is_known(line, variant, shown) or line.shape in shared) for line in lines)
+
+
+def _figures(blocks: Sequence[Block], variant: Variant) -> Iterator[Block]:
+    digits = (FIGURES,) if variant.is_a_step else (FIGURES, ECHO)
+    return (block for block in blocks if block.kind in (TEXT, TITLE) and block.digits in digits)
+
+
+def _has_figures(variant: Variant, shown: Shown) -> bool:
+    """One number that differs may be a counter. A list that narrows counts its results, so it takes a table."""
+    gained = [block for block in _figures(variant.difference.gained, variant) if block.checksum not in shown]
+    reworded = [] if variant.has_a_token else list(_figures(variant.difference.reworded, variant))
+    if variant.has_base and (variant.loses_links or variant.is_another_list):
+        return sum(block.checksum not in shown for block in (*gained, *reworded)) >= SEVERAL
+    return len(gained) + len(reworded) > 1 or (
+        bool(gained) and (bool(variant.difference.lost) or size_of(gained) > _A_COUNT)
+    )
+
+
+def is_a_part(variant: Variant, shown: Shown) -> bool:
+    """It lists some of what its base lists, and quotes none of its prose."""
+    kept = [block for block in variant.difference.kept if block.checksum not in shown.template]
+    quotes = any(block.kind == TEXT and block.size >= PROSE for block in kept)
+    return variant.loses_links and not (quotes or variant.gained_links) and sum(b.kind == LINKED for b in kept) > 1
+
+
+def _shows_one_record(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    """An index may show each post whole. The post's own page is then the one that shows it alone."""
+    difference, template = variant.difference, shown.template
+    own = [block for block in difference.kept if block.kind == TEXT and block.size >= PROSE]
+    own = [block for block in own if block.checksum not in template and block.shape not in shared]
+    has_a_form = any(block.kind == FIELD for block in difference.gained)
+    others = size_of(block for block in difference.lost if block.kind == TEXT and block.size >= PROSE)
+    return bool(own) and others >= size_of(own) and not (has_a_form and variant.loses_links)
+
+
+def is_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    """By what it shows. It may still be one by what it lists, or leads to."""
+    return (
+        _has_a_title(variant, shown, shared)
+        or adds_prose(variant, shown)
+        or _has_a_line(variant, shown, shared)
+        or _has_figures(variant, shown)
+        or _shows_one_record(variant, shown, shared)
+    )

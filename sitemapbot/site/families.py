@@ -16,6 +16,11 @@ _PLAIN_NAME = re.compile(r"[A-Za-z_]*(?:\.[a-z]+)?")
 # A word or three after a number or a slug, or two levels down: /post/5/print, /my-post/reviews/add/.
 _LAST_SEGMENT = re.compile(r"(/[^/?]*[-\d][^/?]*|/[^?]+/[^/?]+)(/[a-z]{2,12}(?:[-_][a-z]{1,12}){0,2}/?)")
 _OF_PAGES = re.compile(r"|[sx]?html?|php\d?|aspx?|jspa?|cfm|cgi|pl|do|.{6,}|.*\d.*")
+_TOKEN = re.compile(r"[/=](?=[A-Za-z]*+\d)(?=\d*+[A-Za-z])[0-9A-Za-z]{16,}(?:[/&?]|$)")
+# Only a hint, which lets these go before filters. A pager of another name is known by what it lists.
+_PAGE = r"p|pg|paged?|pagina|seite|page[-_]?(?:num|number|no|nr|index)"
+_PAGER = re.compile(rf"(?:{_PAGE}|start|offset|limitstart)=\d+", re.I)
+_PAGE_IN_PATH = re.compile(r"/(?:page|pagina|seite)/\d+/?$")
 _INDEX_FILE = re.compile(r"/(?:index|default)\.[a-z]{3,5}$")
 
 
@@ -48,6 +53,24 @@ def without(address: str, names: Collection[str]) -> str:
     path, _, query = address.partition("?")
     kept = "&".join(pair for pair in query.split("&") if pair and next(iter(parameters_of(f"?{pair}"))) not in names)
     return f"{path}?{kept}" if kept else path
+
+
+def has_a_token(address: str) -> bool:
+    return _TOKEN.search(address) is not None
+
+
+def unpaged(address: str) -> str:
+    """The first page of a list, for an address that says it is a later one."""
+    if "?" in address:
+        return without(
+            address, [name for name, value in parameters_of(address).items() if _PAGER.fullmatch(f"{name}={value}")]
+        )
+    return _PAGE_IN_PATH.sub("/", address)
+
+
+def is_named(address: str) -> bool:
+    """It has no query, token or number of a page, so someone chose its path."""
+    return "?" not in address and not has_a_token(address) and unpaged(address) == address
 
 
 def may_be_a_view(address: str) -> bool:
@@ -90,6 +113,10 @@ class Shapes:
             return Member(f"{self._shape(path.rpartition('/')[0])}/*.{ending}", {})
         if path != address:
             return Member(self._shape(path), parameters_of(address))
+        if token := _TOKEN.search(path):
+            return Member(f"{self._shape(path[: token.start()])}/*", {})
+        if _PAGE_IN_PATH.search(path):
+            return Member(self._shape(path), {})
         if found := _LAST_SEGMENT.fullmatch(path):
             return Member(self._shape(found[1]) + found[2], {})
         return None

@@ -10,6 +10,7 @@ from ada_url import join_url
 from sitemapbot.site.urls import resolve
 
 REDIRECT_STATUSES = (301, 302, 303, 307, 308)
+PERMANENT_REDIRECTS = (301, 308)
 TEMPORARY_REDIRECTS = (302, 303, 307)
 
 _NON_ASCII = re.compile(r"[^\x00-\x7f]+")

@@ -21,7 +21,7 @@ class Scope:
         self._unlisted = Patterns(options.unlisted)
         self._keep = Patterns(options.keep)
         self._vouched_for = Patterns(each for each in options.keep if each.endswith("$") and "*" not in each)
-        self._has_login = options.has_login
+        self._has_login, self._sends_a_login = options.has_login, options.sends_a_login
 
     def keeps(self, address: str) -> bool:
         """Whether the user says that it is a page, whatever the crawl learns."""
@@ -41,7 +41,8 @@ class Scope:
             return filtered
         if line := self.robots.forbids(address):
             return Reason.ROBOTS, line
-        if self._has_login and (action := action_in(address)) and not self.is_vouched_for(address):
+        action = action_in(address) if self._has_login else None
+        if action and (self._sends_a_login or action is Reason.LOGOUT) and not self.is_vouched_for(address):
             return action, ""
         if not as_asset and (extension := extension_of(address)) in ASSET_EXTENSIONS:
             return Reason.ASSET, f".{extension}"

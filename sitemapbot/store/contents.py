@@ -1,29 +1,24 @@
-"""Outlines and templates, shared by digest so that an unchanged page's are stored once."""
+"""Contents and templates, shared by digest so that an unchanged page's are stored once."""
 
 from collections.abc import Iterable, Sequence, Set
 
 from sitemapbot.page.digests import digest, pack, unpack
-from sitemapbot.page.outline import Outline
 from sitemapbot.store.database import Database
 
-
-def key_of(outline: Outline) -> int:
-    return digest(outline.blocks + outline.details)
+_SAVE = "INSERT INTO contents VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
 
 
-def save_outlines(database: Database, outlines: Iterable[tuple[int, Outline]]) -> None:
-    rows = ((key, *outline) for key, outline in outlines)
-    database.execute_many("INSERT INTO contents VALUES (?, ?, ?) ON CONFLICT DO NOTHING", rows)
+def save_contents(database: Database, contents: Iterable[tuple[int, bytes]]) -> None:
+    database.execute_many(_SAVE, ((key, b"", content) for key, content in contents))
 
 
-def load_outlines(database: Database, keys: Sequence[int]) -> dict[int, Outline]:
-    rows = database.rows_in("SELECT digest, blocks, details FROM contents WHERE digest IN ({})", keys)
-    return {key: Outline(blocks, details or b"") for key, blocks, details in rows}
+def load_contents(database: Database, keys: Sequence[int]) -> dict[int, bytes]:
+    rows = database.rows_in("SELECT digest, details FROM contents WHERE digest IN ({})", keys)
+    return {key: content or b"" for key, content in rows}
 
 
 def save_template(database: Database, template: Set[int]) -> int:
-    outline = Outline(pack(sorted(template)), b"")
-    save_outlines(database, [(key := key_of(outline), outline)])
+    database.execute(_SAVE, key := digest(checksums := pack(sorted(template))), checksums, b"")
     return key
 
 

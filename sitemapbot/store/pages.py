@@ -9,12 +9,11 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
 
-from sitemapbot.page.digests import pack, unpack
+from sitemapbot.page.content import blocks_of
+from sitemapbot.page.digests import digest, pack, unpack
 from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
-from sitemapbot.page.outline import Outline
 from sitemapbot.reasons import FAILURES, Reason
-from sitemapbot.rules.outages import doubt_about
-from sitemapbot.store.contents import key_of, load_outlines, save_outlines
+from sitemapbot.store.contents import load_contents, save_contents
 from sitemapbot.store.database import Database, Row
 from sitemapbot.store.evidence import save_evidence
 from sitemapbot.store.runs import RunRow
@@ -23,16 +22,16 @@ from sitemapbot.store.urls import Urls
 _EXCERPTS_AT_A_PLACE, _EXCERPTS = 3, 60
 
 _FACTS = """
-    status reason detail target marks fingerprint wording substance declared declared_by etag last_modified
-    title extras gist form phrases actions served
+    status reason detail target marks fingerprint shape size declared declared_by etag last_modified title extras served
 """.split()
 _ID_LISTS = ["alternates", "links", "nofollow_links", "acting_links", "assets"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", "excerpts", *_FACTS, *_ID_LISTS]
 _SAVE = f"""
     INSERT INTO pages (url_id, {", ".join(_COLUMNS)}) VALUES (?{", ?" * len(_COLUMNS)})
     ON CONFLICT (url_id) DO UPDATE SET {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS)}"""
+_PUBLISHED = "SELECT url_id, content FROM records WHERE url_id IN ({})"
 _LOAD = f"""
-    SELECT u.id, u.address, t.address, f.status, f.reason, f.detail, f.since, f.answer, c.blocks,
+    SELECT u.id, u.address, t.address, f.status, f.reason, f.detail, f.since, f.answer, c.details,
            {", ".join(f"p.{name}" for name in _FACTS + _ID_LISTS)}
     FROM urls u
     LEFT JOIN pages p ON p.url_id = u.id
@@ -89,15 +88,12 @@ class Stored:
     failure: Failure | None
 
 
-class _Published(NamedTuple):
-    content: int
-    latest: int
-    """The content of its latest observation."""
-    is_comparable: bool
+def _named_by(page: Page[str]) -> Iterator[str]:
+    return chain(filter(None, [page.target]), *(getattr(page, name) for name in _ID_LISTS))
 
 
 def _with_ids(page: Page[str], ids: Mapping[str, int]) -> Page[int]:
-    converted: Page[int] = Page(**{name: getattr(page, name) for name in _FACTS}, blocks=page.blocks)
+    converted: Page[int] = Page(**{name: getattr(page, name) for name in _FACTS}, content=page.content)
     converted.target = ids[page.target] if page.target else None
     for name in _ID_LISTS:
         setattr(converted, name, list(map(ids.__getitem__, getattr(page, name))))
@@ -105,14 +101,13 @@ def _with_ids(page: Page[str], ids: Mapping[str, int]) -> Page[int]:
 
 
 def _stored(row: Row) -> Stored:
-    url_id, address, target_address, status, reason, detail, since, answer, blocks, *facts = row
+    url_id, address, target_address, status, reason, detail, since, answer, content, *facts = row
     page: Page[int] | None = None
-    if blocks is not None:
+    if facts[0] is not None:
         unpacked = (unpack(ids or b"") for ids in facts[len(_FACTS) :])
         id_lists: dict[str, Any] = dict(zip(_ID_LISTS, unpacked, strict=True))
-        page = Page(**dict(zip(_FACTS, facts, strict=False)) | id_lists, blocks=blocks)
+        page = Page(**dict(zip(_FACTS, facts, strict=False)) | id_lists, content=content or b"")
         page.reason = page.reason and Reason(page.reason)
-        page.phrases, page.actions = page.phrases or b"", page.actions or b""  # SQLite's default is text
     failure = reason and Failure(status, Reason(reason), detail, since, answer and _OBSERVATIONS.validate_json(answer))
     return Stored(url_id, address, page, target_address, failure)
 
@@ -123,19 +118,18 @@ class Pages:
         self._urls = urls
 
     def save(
-        self, observations: Sequence[Observation], run: RunRow, readers: Readers, *, trust: bool = False
+        self, observations: Sequence[Observation], run: RunRow, readers: Readers, doubts: Mapping[str, str] = {}
     ) -> list[int]:
-        """Returns their URLs' ids. Without `trust`, a doubtful answer replaces no page."""
+        """Returns their URLs' ids. An answer among `doubts` is kept beside its page, as a failure is."""
         for_dates = (link.address for _, page, _ in observations for link in page.date_links)
-        named = chain.from_iterable(
-            chain((address, page.target or address), *(getattr(page, name) for name in _ID_LISTS))
-            for address, page, _ in observations
-        )
+        named = chain.from_iterable(chain([address], _named_by(page)) for address, page, _ in observations)
         ids = self._urls.intern(chain(named, for_dates))
         as_read: dict[int, Page[str]] = {}
         failures: list[Row] = []
         renewed, read = [], []
-        published = self._published([ids[observation.address] for observation in observations], readers)
+        published: dict[int, int] = dict(
+            self._database.rows_in(_PUBLISHED, [ids[observation.address] for observation in observations])
+        )
         for observation in observations:
             address, page, observed = observation
             url_id = ids[address]
@@ -144,19 +138,16 @@ class Pages:
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
                 says_something = page.reason or page.marks or page.target not in (None, address)
                 renewed.append((url_id, _with_ids(page, ids) if says_something else None))
+            elif (doubt := doubts.get(address)) is not None:
+                answer = _OBSERVATIONS.dump_json(observation).decode()
+                failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, doubt, answer))
             else:
-                key, facts = key_of(outline := Outline(page.blocks, page.details)), _with_ids(page, ids)
-                was = published.get(url_id)
-                if was and not trust and key != was.latest and (doubt := self._doubt(url_id, facts, was)) is not None:
-                    answer = _OBSERVATIONS.dump_json(observation).decode()
-                    failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, doubt, answer))
-                    continue
-                as_read[url_id] = page
-                excerpts = self._new_excerpts(page, was.content) if was and key != was.content else None
+                key, facts, as_read[url_id] = digest(page.content), _with_ids(page, ids), page
+                excerpts = None if published.get(url_id, key) == key else self._new_excerpts(page, published[url_id])
                 row = url_id, run.id, observed, *readers, key, excerpts, *(getattr(facts, name) for name in _FACTS)
-                read.append((url_id, key, outline, (*row, *(pack(getattr(facts, name)) for name in _ID_LISTS))))
+                read.append((url_id, key, page.content, (*row, *(pack(getattr(facts, name)) for name in _ID_LISTS))))
         save_evidence(self._database, as_read, ids)
-        save_outlines(self._database, ((key, outline) for _, key, outline, _ in read))
+        save_contents(self._database, ((key, content) for _, key, content, _ in read))
         self._database.execute_many(_SAVE, (row for *_, row in read))
         self._renew(renewed, run.id)
         self._database.execute_many("DELETE FROM faults WHERE url_id = ?", ((row[0],) for row in (*read, *renewed)))
@@ -168,22 +159,31 @@ class Pages:
         )
         return [ids[observation.address] for observation in observations]
 
-    def _published(self, ids: Sequence[int], readers: Readers) -> dict[int, _Published]:
-        sql = """SELECT r.url_id, r.content, p.content, p.content_reader = ?
-                 FROM records r JOIN pages p ON p.url_id = r.url_id WHERE r.url_id IN ({})"""
-        return {url_id: _Published(*row) for url_id, *row in self._database.rows_in(sql, ids, readers.content)}
+    def with_ids(self, page: Page[str]) -> Page[int]:
+        return _with_ids(page, self._urls.intern(_named_by(page)))
 
-    def _doubt(self, url_id: int, now: Page[int], was: _Published) -> str | None:
-        before = self.load([url_id])[url_id].page
-        return None if before is None or before.reason else doubt_about(before, now, read_alike=was.is_comparable)
+    def published_unlike(self, answers: Mapping[str, Page[str]], readers: Readers) -> Iterator[tuple[Stored, bool]]:
+        """The published pages that now have other content, and whether each was read as this run reads."""
+        sql = """SELECT u.id, u.address, p.content, p.content_reader = ? FROM urls u
+                 JOIN records r ON r.url_id = u.id JOIN pages p ON p.url_id = u.id WHERE u.address IN ({})"""
+        unlike = {
+            url_id: bool(is_read_alike)
+            for url_id, address, content, is_read_alike in self._database.rows_in(sql, list(answers), readers.content)
+            if answers[address].status != NOT_MODIFIED and content != digest(answers[address].content)
+        }
+        return ((stored, unlike[url_id]) for url_id, stored in self.load(list(unlike)).items())
 
     def _new_excerpts(self, page: Page[str], published: int) -> str:
-        old = {block for outline in load_outlines(self._database, [published]).values() for block in outline.unpacked()}
+        old = {block for content in load_contents(self._database, [published]).values() for block in blocks_of(content)}
         at_place: Counter[tuple[int, int]] = Counter()
         new: dict[int, tuple[str, str]] = {}
-        for block, excerpt in zip(Outline(page.blocks, page.details).unpacked(), page.excerpts, strict=False):
-            if block not in old and len(new) < _EXCERPTS and at_place[block[1:]] < _EXCERPTS_AT_A_PLACE:
-                at_place[block[1:]] += 1
+        for block, excerpt in zip(blocks_of(page.content), page.excerpts, strict=False):
+            if (
+                block not in old
+                and len(new) < _EXCERPTS
+                and at_place[key := (block.place, block.wording)] < _EXCERPTS_AT_A_PLACE
+            ):
+                at_place[key] += 1
                 new[block.checksum] = excerpt
         return json.dumps(new)
 

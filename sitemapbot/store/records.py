@@ -5,9 +5,9 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from typing import NamedTuple
 
-from sitemapbot.page.outline import Block, Outline
+from sitemapbot.page.content import Block, editable
 from sitemapbot.rules.lastmod import Lastmod
-from sitemapbot.store.contents import load_outlines
+from sitemapbot.store.contents import load_contents
 from sitemapbot.store.database import Database
 
 _AT_ONCE = 200
@@ -65,8 +65,8 @@ class Records:
         self._database = database
         self._run = run
 
-    def sample_listed(self, size: int) -> tuple[dict[int, Outline], int]:
-        """The outlines of at most `size` listed pages that this run has fetched, spread evenly, and of how many."""
+    def sample_listed(self, size: int) -> tuple[dict[int, bytes], int]:
+        """The contents of at most `size` listed pages that this run has fetched, spread evenly, and of how many."""
         fetched = (
             "FROM verdicts v JOIN pages p ON p.url_id = v.url_id WHERE v.run = ? AND v.reason IS NULL AND p.run = v.run"
         )
@@ -76,8 +76,8 @@ class Records:
         keys: dict[int, int] = dict(
             self._database.rows_in("SELECT url_id, content FROM pages WHERE url_id IN ({})", ids)
         )
-        outlines = load_outlines(self._database, list(set(keys.values())))
-        return {url_id: outlines[key] for url_id, key in keys.items()}, listed
+        contents = load_contents(self._database, list(set(keys.values())))
+        return {url_id: contents[key] for url_id, key in keys.items()}, listed
 
     def differing(self) -> list[int]:
         """In the walk's order. Blocks from different readers cannot be compared."""
@@ -89,9 +89,9 @@ class Records:
         remaining = iter(ids)
         while batch := list(islice(remaining, _AT_ONCE)):
             rows = {row[0]: row for row in self._database.rows_in(_DIFFERENCES, batch)}
-            outlines = load_outlines(self._database, list({key for row in rows.values() for key in row[-3:]} - {None}))
+            contents = load_contents(self._database, list({key for row in rows.values() for key in row[-3:]} - {None}))
             for row in map(rows.__getitem__, batch):
-                versions = (outlines[key].unpacked() if key in outlines else None for key in row[-3:])
+                versions = (editable(contents[key]) if key in contents else None for key in row[-3:])
                 yield Difference._make((*row[:-2], *versions))
 
     def take_declared_dates(self) -> None:

@@ -7,7 +7,6 @@ from typing import NamedTuple
 from sitemapbot.page.digests import unpack
 from sitemapbot.reasons import Reason
 from sitemapbot.rules.listing import Entry, Ruling
-from sitemapbot.site.urls import path_of
 from sitemapbot.store.database import Database
 
 
@@ -74,9 +73,6 @@ class Verdicts:
             for url_id, address, depth, at, why, target, content, others in rows
         }
 
-    def count_listed_paths(self) -> int:
-        return len(set(map(path_of, self.listed())))
-
     def apply(self, rulings: Mapping[int, Ruling]) -> None:
         self._database.execute_many(
             "UPDATE verdicts SET reason = ?, related = ?, detail = ? WHERE run = ? AND url_id = ?",
@@ -126,11 +122,11 @@ class Verdicts:
             for (address,) in self._database.rows(f"SELECT u.address {_WITH_ADDRESS} AND v.reason IS NULL", self._run)
         )
 
-    def listed_with_gist(self, gist: int) -> list[tuple[int, str]]:
-        having = "u.id IN (SELECT url_id FROM pages WHERE gist = ?)"
-        return self._database.few_rows(
-            f"SELECT u.id, u.address {_WITH_ADDRESS} AND v.reason IS NULL AND {having}", self._run, gist
-        )
+    def listed_with_shape(self, shape: int) -> list[tuple[int, str, int | None]]:
+        """Each with its fingerprint."""
+        sql = """SELECT u.id, u.address, p.fingerprint FROM pages p JOIN urls u ON u.id = p.url_id
+                 JOIN verdicts v ON v.url_id = p.url_id AND v.run = ? WHERE p.shape = ? AND v.reason IS NULL"""
+        return self._database.few_rows(sql, self._run, shape)
 
     def stand_in_for(self, url_id: int) -> str | None:
         """The listed page that it is, redirects to, or was fetched and found to be a duplicate of."""

@@ -14,6 +14,7 @@ from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
 from sitemapbot.walk.folder import Folder
 from sitemapbot.walk.links import MAX_HOPS
+from sitemapbot.walk.needs import Need, Steps
 
 _NEVER_HTML = ASSET_EXTENSIONS | {"css", "js", "mjs"}
 # No request was made for these, but not because none may be.
@@ -43,19 +44,12 @@ class Assets:
             if url_id not in self._loaded:
                 self._loaded[url_id] = Verdict(url_id, holder.position, holder.depth + 1, holder.url_id, Reason.ASSET)
 
-    def take(self, count: int) -> list[str]:
-        """Addresses to ask for, each given out once."""
+    def check(self) -> Steps[None]:
         if self._is_due:
-            self._is_due = False
             self._plan()
-        return [self._unsent.pop() for _ in range(min(count, len(self._unsent)))]
-
-    @property
-    def is_done(self) -> bool:
-        return not (self._is_due or self._unsent)
-
-    def __contains__(self, address: str) -> bool:
-        return address in self._checks
+        while self._unsent:
+            addresses, self._unsent = self._unsent, []
+            yield Need(addresses=addresses, record=self._record, is_for_assets=True)
 
     def _plan(self) -> None:
         for address, verdict in self._verdicts.having(_PASSED_OVER):
@@ -80,7 +74,7 @@ class Assets:
             self._checks[address] = check
             self._unsent.append(address)
 
-    def record(self, address: str, answer: Page[str]) -> None:
+    def _record(self, address: str, answer: Page[str]) -> None:
         verdict, is_loaded, hops = self._checks[address]
         reason, detail = answer.reason, answer.detail
         if reason is Reason.ASSET and is_loaded and "html" in detail and extension_of(address) in _NEVER_HTML:

@@ -1,16 +1,18 @@
 """Listed pages whose answers may be an outage. They wait until the queue is empty, and are then judged together."""
 
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Iterable, Iterator
+from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 from typing import Generic, TypeVar
 
 from sitemapbot.page.facts import Page
-from sitemapbot.reasons import Reason
-from sitemapbot.rules.outages import is_bare, is_dead_end, likeness, shown_by
+from sitemapbot.reasons import FAILURES, Reason
+from sitemapbot.rules.outages import doubt_about, is_bare, is_dead_end, likeness, shown_by
 from sitemapbot.site.addresses import is_on_site
-from sitemapbot.store.pages import Observation, Stored
+from sitemapbot.store.pages import Observation, Readers, Stored
+from sitemapbot.store.store import Store
+from sitemapbot.walk.needs import Asking, Steps
 
 _WITNESSES, _MOST_EXAMINED, _MOST_HOPS = 2, 100, 4
 
@@ -21,9 +23,21 @@ def answer_in_doubt(stored: Stored) -> Observation | None:
     return stored.failure.answer if stored.failure else None
 
 
-def _leads_nowhere(before: Page[int], target: str | None, stored_at: Callable[[str], Stored | None]) -> bool:
+def doubts_among(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
+    """The healthy answers that are not to replace their listed pages yet, with what is wrong with each."""
+    answers = {address: page for address, page, _ in observations if page.reason not in FAILURES}
+    doubts = {}
+    for stored, is_read_alike in store.pages.published_unlike(answers, readers):
+        if stored.page and not stored.page.reason:
+            now = store.pages.with_ids(answers[stored.address])
+            if (doubt := doubt_about(stored.page, now, read_alike=is_read_alike)) is not None:
+                doubts[stored.address] = doubt
+    return doubts
+
+
+def _leads_nowhere(before: Page[int], target: str | None, asking: Asking) -> Steps[bool]:
     for _ in range(_MOST_HOPS):
-        end = stored_at(target) if target and is_on_site(target) else None
+        end = (yield from asking.stored_at([target])).get(target) if target else None
         # Status pages are on other hosts, and robots.txt often forbids the login page.
         if end is None or end.failure or end.page is None:
             return True
@@ -50,17 +64,20 @@ class Doubts(Generic[_Waiting]):
             for kind, key in shown_by(answer.page, stored.page).items():
                 self._shown[key].add(hash(before.get(kind, stored.id)))
 
-    def examine(self, stored_at: Callable[[str], Stored | None], behind: Callable[[Page[int]], Iterable[str]]) -> None:
-        """Looks where a lone one redirects to, and at some pages behind it. It may raise UnansweredError."""
+    def examine(self, asking: Asking, behind: Callable[[Page[int]], Iterable[str]]) -> Steps[None]:
+        """Looks where a lone one redirects to, and at some pages behind it."""
         for stored, _ in self.waiting:
             if len(self._examined) == _MOST_EXAMINED:
                 return
             answer = answer_in_doubt(stored)
             if stored.id in self._examined or not (answer and stored.page and self.is_alone(stored)):
                 continue
-            if answer.page.reason is Reason.REDIRECT and _leads_nowhere(stored.page, answer.page.target, stored_at):
+            if answer.page.reason is Reason.REDIRECT and (
+                yield from _leads_nowhere(stored.page, answer.page.target, asking)
+            ):
                 self._dead_ends.add(stored.id)
-            for witness in filter(None, map(stored_at, islice(filter(is_on_site, behind(stored.page)), _WITNESSES))):
+            witnesses = list(islice(filter(is_on_site, behind(stored.page)), _WITNESSES))
+            for witness in (yield from asking.stored_at(witnesses)).values():
                 self.count(witness)
             self._examined.add(stored.id)
 

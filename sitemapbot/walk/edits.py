@@ -6,9 +6,10 @@ from datetime import datetime
 from functools import cache
 from typing import NamedTuple
 
+from sitemapbot.page.content import Block, editable
 from sitemapbot.page.facts import Page
-from sitemapbot.page.outline import Block, Outline
-from sitemapbot.rules.lastmod import STALE_RUNS, template_of
+from sitemapbot.rules.compare import template_of
+from sitemapbot.rules.lastmod import STALE_RUNS
 from sitemapbot.rules.noise import (
     Change,
     Key,
@@ -25,8 +26,9 @@ from sitemapbot.store.noise import load_noise
 from sitemapbot.store.records import Difference, Records
 from sitemapbot.store.store import Store
 from sitemapbot.text import one_line
+from sitemapbot.walk.needs import Need, Steps
 
-_SAMPLE = 2000
+_SAMPLE, _TEMPLATE_PAGES = 2000, 5
 _LEAST_FETCHES, _MOST_FETCHES, _PAGES_FOR_A_FETCH = 10, 2000, 10
 _FETCHES_FOR_A_COMMON_PLACE = 5
 _RUNS_OF_LASTING_NOISE = 2  # one night's change to every page may have been an edit
@@ -44,19 +46,18 @@ class Edits:
     def __init__(self, store: Store, run: int, *, limited: bool) -> None:
         self._records = records = Records(store.database, run)
         sample, listed = records.sample_listed(_SAMPLE)
-        self.template = template_of(sample.values(), limited=limited)
+        self.template = template_of(map(editable, sample.values()), least=2 if limited else _TEMPLATE_PAGES)
         if limited:  # a few pages do not show the whole template
             self.template |= load_template(store.database, store.runs.last_whole()[1])
         self._both_templates = cache(lambda old: self.template | load_template(store.database, old))
         self._lasting = load_noise(store.database, runs=_RUNS_OF_LASTING_NOISE)
         self._earlier = load_noise(store.database, runs=1, unproven_too=True)
         self._tally = Tally(listed)
-        self._second: dict[str, tuple[str, Outline]] = {}
+        self._second: dict[str, tuple[str, bytes]] = {}
         self._in_doubt = records.differing()
         self._chosen: list[int] = []
         self.learnt: dict[Key, Noise] = {}
-        self.wanted: list[str] = []
-        """The addresses to fetch again."""
+        self._wanted: list[str] = []
         if self._in_doubt:
             self._count(sample, listed / len(sample))
             self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
@@ -71,7 +72,7 @@ class Edits:
         )
         return [change for change in changes if not tells_the_time(change, excerpts, served)]
 
-    def _count(self, sample: dict[int, Outline], weight: float) -> None:
+    def _count(self, sample: dict[int, bytes], weight: float) -> None:
         of_the_sample = []
         for page in self._records.differences(self._in_doubt):
             self._tally.add(self._changes(page, page.before, page.now), page.excerpts())
@@ -82,7 +83,7 @@ class Edits:
         for page in self._records.differences(of_the_sample):
             self._tally.add_to_sample(page.before, page.now, weight)
         for url_id in sample.keys() - of_the_sample:
-            self._tally.add_to_sample(blocks := sample[url_id].unpacked(), blocks, weight)
+            self._tally.add_to_sample(blocks := editable(sample[url_id]), blocks, weight)
 
     def _learn(self, varying: Set[int] = frozenset()) -> dict[Key, Noise]:
         """Returns all the noise that holds in this run."""
@@ -105,7 +106,7 @@ class Edits:
                 ranked += [(min(turns), page.address, page.url_id)] if turns else []
         chosen = sorted(ranked)[:budget]
         self._in_doubt, self._chosen = in_doubt, [url_id for *_, url_id in chosen]
-        self.wanted = [address for _, address, _ in reversed(chosen)]
+        self._wanted = [address for _, address, _ in chosen]
 
     def rewritten(self) -> set[int]:
         """The pages that seem edited, or have lost most of their places to a redesign."""
@@ -116,9 +117,12 @@ class Edits:
                 rewritten.add(page.url_id)
         return rewritten
 
-    def record(self, address: str, page: Page[str]) -> None:
+    def fetch_again(self) -> Steps[None]:
+        yield Need(addresses=self._wanted, record=self._record)
+
+    def _record(self, address: str, page: Page[str]) -> None:
         if page.status == 200 and page.reason is None:
-            self._second[address] = page.title, Outline(page.blocks, page.details)
+            self._second[address] = page.title, page.content
 
     def findings(self) -> Iterator[Finding]:
         noise = self._learn()
@@ -143,8 +147,8 @@ class Edits:
         """None if it was some other page, such as an error."""
         if page.address not in self._second:
             return None
-        title, outline = self._second[page.address]
-        blocks = outline.unpacked()
+        title, content = self._second[page.address]
+        blocks = editable(content)
         return blocks if title == page.title or 2 * len(set(blocks) & set(page.now)) > len(page.now) else None
 
 

@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from itertools import takewhile
 
 from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
@@ -11,14 +10,14 @@ from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.site.addresses import Site
 from sitemapbot.site.scope import Scope
-from sitemapbot.store.pages import Known, Observation, Readers, Stored
+from sitemapbot.store.pages import Known, Observation, Readers
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
-from sitemapbot.walk.probes import UnansweredError
+from sitemapbot.walk.doubts import doubts_among
+from sitemapbot.walk.needs import Need, Steps
 from sitemapbot.walk.signatures import readers_for
 from sitemapbot.walk.walk import Walk
 
-_PAGES_PER_READ = 64
 # How far fetching may run ahead of the walk under `max_pages`.
 _LEAST_AHEAD, _MOST_AHEAD = 8, 2000
 
@@ -49,11 +48,11 @@ class Frontier:
         self._scope = scope
         self._new_walk = new_walk
         self.walk = walk = new_walk()
-        self._is_settled = False
+        self._steps = self._all_steps()
+        self._need: Need | None = Need(walk.start_ids)
+        self._unsent: list[str] = []
         self._robots_at_start = scope.robots
         self._unsaved: list[Observation] = []
-        self._wanted: int | None = None
-        self._fetched_again: set[str] = set()
         self.fetched = 0
         # The start page and its redirects were fetched to find the site; their answers are on the way.
         self.outstanding = len(walk.start_ids)
@@ -67,76 +66,64 @@ class Frontier:
     def record(self, address: str, page: Page[str]) -> None:
         self.outstanding -= 1
         self.fetched += 1
-        if address in self._fetched_again:
-            self.walk.conclude().record(address, page)
-        elif address in self.walk.assets:
-            self.walk.assets.record(address, page)
+        if self._need and self._need.record:
+            self._need.record(address, page)
         else:
             self._unsaved.append(Observation(address, page, w3c(datetime.now(UTC))))
 
     def save(self) -> None:
         if self._unsaved:
-            self._answered.update(self._store.pages.save(self._unsaved, self._run, self._readers))
+            doubts = doubts_among(self._store, self._unsaved, self._readers)
+            self._answered.update(self._store.pages.save(self._unsaved, self._run, self._readers, doubts))
             self._unsaved.clear()
+
+    def _all_steps(self) -> Steps[None]:
+        while True:
+            yield from self.walk.steps()
+            yield Need()
+            # After a surprise the site is walked again, as in a resumed run, and more pages are fetched.
+            if not self.walk.schedule.widens(lambda: self.walk.conclude().rewritten()):
+                break
+            self._store.runs.forget_verdicts(self._run.id)
+            self.walk = self._new_walk()
+        yield from self.walk.conclude().fetch_again()
+        yield from self.walk.assets.check()
+
+    def _is_met(self, need: Need) -> bool:
+        return all(map(self.walk.queue.has_answer, need.ids)) if need.ids else not (self.outstanding or self._unsent)
 
     def take(self, count: int) -> list[Ticket]:
         """Up to `count` URLs to fetch."""
         tickets: list[Ticket] = []
         while True:
             self.save()
-            self._visit_answered()
+            while self._need and self._is_met(self._need):
+                self._need = next(self._steps, None)
+                self._unsent = list(reversed(self._need.addresses)) if self._need else []
+            if (need := self._need) is None:
+                return tickets
+            while self._unsent and len(tickets) < count:
+                self.outstanding += 1
+                tickets.append(
+                    Ticket(self._unsent.pop(), is_probe=True, may_be_published=False, is_asset=need.is_for_assets)
+                )
             wanted = self.walk.pages_wanted
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
-            ids = self.walk.queue.send(count - len(tickets), self._wanted, within)
-            if not ids:
-                if self._widens():
-                    continue
-                tickets += self._second_fetches(count - len(tickets))
-                return tickets + self._asset_checks(count - len(tickets))
+            if not (ids := self.walk.queue.send(count - len(tickets), need.ids, within)):
+                return tickets
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
             tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
 
-    def _widens(self) -> bool:
-        """After a surprise the site is walked again, as in a resumed run, and more pages are fetched."""
-        walk = self.walk
-        if self._is_settled or self.outstanding or not walk.is_over:
-            return False
-        self._is_settled = not walk.schedule.widens(lambda: walk.conclude().rewritten())
-        if not self._is_settled:
-            self._store.runs.forget_verdicts(self._run.id)
-            self.walk = self._new_walk()
-        return not self._is_settled
-
-    def _second_fetches(self, count: int) -> list[Ticket]:
-        if not self._is_settled:
-            return []
-        wanted = self.walk.conclude().wanted
-        addresses = [wanted.pop() for _ in range(min(count, len(wanted)))]
-        self._fetched_again.update(addresses)
-        self.outstanding += len(addresses)
-        return [Ticket(address, is_probe=True, may_be_published=False) for address in addresses]
-
-    def _asset_checks(self, count: int) -> list[Ticket]:
-        if not self._is_settled:
-            return []
-        addresses = self.walk.assets.take(count)
-        self.outstanding += len(addresses)
-        return [Ticket(address, is_probe=True, is_asset=True) for address in addresses]
-
     @property
     def is_done(self) -> bool:
-        walk = self.walk
-        return not self.outstanding and self._is_settled and not walk.conclude().wanted and walk.assets.is_done
+        return self._need is None
 
     def cut_short(self, why: Reason) -> None:
         """Ends the walk with the answers so far, even those that wait behind a slow page."""
         self.save()
-        self.walk.probes.may_ask = False
-        self._visit_answered()
-        while (unanswered := self.walk.queue.head()) is not None:
-            self.walk.skip(unanswered, why)
-            self._visit_answered()
         self.walk.stop(why)
+        if self._need and self._need.ids:
+            next(self._steps)
 
     def _ticket(
         self, url_id: int, address: str, last_run: int | None, is_current: bool, known: Known | None
@@ -155,29 +142,6 @@ class Frontier:
         known = None if self._fresh else known
         depth, cookies_from = (lead.depth, lead.cookies_from) if lead else (0, None)
         return Ticket(address, depth, known, cookies_from, is_probe=lead is None, may_be_published=last_run is not None)
-
-    def _visit_answered(self) -> None:
-        if self._wanted is None or self._wanted in self._answered or not self.walk.probes.may_ask:
-            self._wanted = None
-            try:
-                self._walk_on()
-            except UnansweredError as unanswered:
-                self._wanted = unanswered.url_id
-
-    def _walk_on(self) -> None:
-        walk, queue, answered = self.walk, self.walk.queue, self._answered
-        loaded: dict[int, Stored] = {}
-        while not walk.is_over:
-            if (head := queue.head()) is None:
-                walk.settle()
-            elif head not in answered:
-                return
-            else:
-                if head not in loaded:
-                    ids = list(takewhile(answered.__contains__, queue.upcoming(_PAGES_PER_READ)))
-                    loaded = self._store.pages.load(ids)
-                    walk.save()
-                walk.visit(loaded.pop(head))
 
 
 def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ticket:

@@ -35,6 +35,16 @@ class Queue:
     def lead(self, url_id: int) -> Lead | None:
         return self._leads[url_id]
 
+    def is_visited(self, url_id: int) -> bool:
+        return self.stages[url_id] == VISITED
+
+    def has_answer(self, url_id: int) -> bool:
+        return url_id in self.answered or self.is_visited(url_id)
+
+    def is_coming(self, url_id: int) -> bool:
+        """Its answer costs no further request."""
+        return url_id < len(self.stages) and self.stages[url_id] in (QUEUED, VISITED)
+
     def add(self, url_id: int, lead: Lead) -> None:
         """Queues a URL, or moves a queued one to a shallower level."""
         self.waiting += self.stages[url_id] != QUEUED
@@ -75,9 +85,9 @@ class Queue:
     def mark_sent(self, url_id: int) -> None:
         self._sent[url_id] = True
 
-    def send(self, count: int, wanted: int | None, within: int | None) -> list[int]:
+    def send(self, count: int, wanted: Iterable[int], within: int | None) -> list[int]:
         """URLs that are not on their way yet: first what the walk waits for. `within` keeps to that many upcoming."""
-        chosen = [wanted] if count and wanted and not self._sent[wanted] else []
+        chosen = [url_id for url_id in wanted if not (self._sent[url_id] or self.has_answer(url_id))][:count]
         candidates = self.upcoming(within or _NEXT)
         if within is None and len(self.answered) < _MOST_AHEAD:
             candidates = chain(candidates, self._pop_unsent())

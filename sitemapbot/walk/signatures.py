@@ -27,7 +27,7 @@ def readers_for(site: Site, options: Options) -> Readers:
     }
     reading = options.model_dump(include=set(options_with(READING)))
     secrets = {name: bool(reading[name]) for name in options_with(SECRET) if name in reading}
-    secrets["login"] = options.has_login
+    secrets["login"] = options.sends_a_login
     facts = _signature(FACTS_VERSION, content, site.public_origin, reading | secrets, headers, options.check_assets)
     return Readers(facts, content)
 

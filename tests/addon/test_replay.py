@@ -95,9 +95,9 @@ def test_a_recording_goes_on_after_a_kill_in_mid_write(tmp_path):
         path.write_bytes(path.read_bytes()[:-20])
     with closing(Recording(path)) as recording:
         assert recording.addresses([SITE]) == {"/a", "/c"}
-        recording.add(whole := take(f"{SITE}/e", Page(200, blocks=b"\xff\n", title="é\n", links=["/a"])))
+        recording.add(whole := take(f"{SITE}/e", Page(200, content=b"\xff\n", title="é\n", links=["/a"])))
         page = recording.answer_at(SITE, "/e").page
-        assert (page.blocks, page.title, page.links) == (whole.page.blocks, whole.page.title, ["/a"])
+        assert (page.content, page.title, page.links) == (whole.page.content, whole.page.title, ["/a"])
         assert recording.answer_at(SITE, "/c").page.status == 200
 
 

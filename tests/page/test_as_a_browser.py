@@ -7,6 +7,7 @@ from sitemapbot.page import reader
 from sitemapbot.page.extras import Wanted
 from sitemapbot.page.reader import Answer, Reader
 from sitemapbot.site.addresses import Site
+from tests.support.pages import body_of
 
 LONG = "Plenty of words. " * 20
 
@@ -39,7 +40,7 @@ WAITING = "<!--$?--><template id=B:0></template><p>Loading<!--$-->more<!--/$--><
     ],
 )
 def test_the_content_is_what_a_browser_shows(html):
-    assert read(html).blocks == read("<p>One<p>Two").blocks
+    assert body_of(read(html)) == body_of(read("<p>One<p>Two"))
 
 
 def test_links_in_nested_shadow_roots_and_svg():
@@ -63,7 +64,7 @@ def test_links_in_nested_shadow_roots_and_svg():
 def test_pages_whose_content_was_not_found_are_not_the_same(template):
     one, other = read(template.replace("{}", "Kettles")), read(template.replace("{}", "Pans"))
     assert one.fingerprint is None or one.fingerprint != other.fingerprint
-    assert one.blocks == other.blocks
+    assert body_of(one) == body_of(other)
 
 
 @pytest.mark.parametrize(
@@ -130,7 +131,7 @@ def test_a_lazy_image_is_known_by_its_value(html, images):
 
 
 def test_lazy_images_tell_pages_apart():
-    assert read("<img src=/blank.gif data-x=/a.jpg>").blocks != read("<img src=/blank.gif data-x=/b.jpg>").blocks
+    assert body_of(read("<img src=/blank.gif data-x=/a.jpg>")) != body_of(read("<img src=/blank.gif data-x=/b.jpg>"))
 
 
 def test_a_panic_in_reading_is_the_pages_failure(monkeypatch):

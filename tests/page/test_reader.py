@@ -3,10 +3,12 @@ from datetime import UTC, datetime
 
 import pytest
 
+from sitemapbot.page.content import editable
 from sitemapbot.page.facts import Mark
 from sitemapbot.page.reader import Answer, Reader
 from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage
 from sitemapbot.site.addresses import Site
+from tests.support.pages import body_of
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
 
@@ -108,9 +110,6 @@ def test_a_title_is_one_printable_line():
 @pytest.mark.parametrize(
     ("html", "reason"),
     [
-        ("<form><input type=PASSWORD></form>", "login"),
-        (f"<p>{'word ' * 101}<input type=password>", None),
-        ("<header><input type=password></header><p>Hello", None),
         ("<title>Just a moment...</title>", "challenge"),
         ("<title>Just a moment of your time</title><script src=/_Incapsula_Resource></script>", None),
         ("<div>" * 5001, "too_large"),
@@ -182,16 +181,17 @@ def test_last_modified_is_a_date_and_a_validator_only_if_credible(headers, date)
     "template",
     [
         "<p>Text</p><script>{}</script><input value={}><select><option>{}</select>",
-        "<header>{}</header><nav>{}</nav><p>Text</p><aside>{}</aside><footer>{}</footer>",
+        "<header>{}</header><nav>{}</nav><p>Text</p><aside><a href=/{}>{}</a></aside><footer>{}</footer>",
         "<div>{}</div><main>Text<div class=related>{}</div></main>",
-        "<div id=sidebar>{}</div><p>Text<img src=/a.png?v={}><a href=/a?s={}>a</a><a href=#{}>b</a>",
+        "<div id=sidebar>{}</div><p>Text<img src=/a.png?v={}><a href=/a?utm_source={}>a</a><a href=#{}>b</a>",
+        "<main><ol class=breadcrumb><li>{}</ol>Text</main>",
         "<p>Text<img src=/count?{} width=1 height=1>",
     ],
 )
 def test_what_is_not_main_content(template):
     one, other = read(template.replace("{}", "one")), read(template.replace("{}", "other"))
     assert one.fingerprint is not None
-    assert (one.fingerprint, one.blocks) == (other.fingerprint, other.blocks)
+    assert (one.fingerprint, body_of(one)) == (other.fingerprint, body_of(other))
 
 
 @pytest.mark.parametrize(
@@ -205,6 +205,8 @@ def test_what_is_not_main_content(template):
         "<img src='data:,' data-src=/{}.png>",
         "<iframe src=https://video.example/{}></iframe>",
         "<a href=/{}>next</a>",
+        "<div style='background: url(/{}.jpg)'></div>",
+        "<div data-photo=/{}.jpg></div>",
         "<p>Opens at {}:00",
         "<p>Call 555123456{}",
         "<img src=/images/" + "ab" * 16 + "{}.jpg>",
@@ -213,7 +215,7 @@ def test_what_is_not_main_content(template):
 def test_what_is_main_content(template):
     one, other = read(template.replace("{}", "1")), read(template.replace("{}", "2"))
     assert one.fingerprint != other.fingerprint
-    assert one.blocks != other.blocks
+    assert body_of(one) != body_of(other)
 
 
 @pytest.mark.parametrize(
@@ -227,7 +229,7 @@ def test_what_is_main_content(template):
     ],
 )
 def test_pages_that_differ_in_clocks_and_tokens_are_copies(one, other):
-    assert read(f"<p>Served {one}").substance == read(f"<p>Served {other}").substance
+    assert read(f"<p>Served {one}").shape == read(f"<p>Served {other}").shape
 
 
 @pytest.mark.parametrize(
@@ -240,14 +242,14 @@ def test_pages_that_differ_in_clocks_and_tokens_are_copies(one, other):
     ],
 )
 def test_tokens_in_urls_are_no_edit(one, other):
-    assert read(f"<p>Served {one}").blocks == read(f"<p>Served {other}").blocks
+    assert body_of(read(f"<p>Served {one}")) == body_of(read(f"<p>Served {other}"))
 
 
 @pytest.mark.parametrize("address", ["/a", "/contact", "/old/", "/item?id=4", "/caf%C3%A9"])
 @pytest.mark.parametrize("message", ["We could not find a page. Please contact us.", "{} was not found."])
 def test_a_not_found_page_is_the_same_at_any_address(message, address):
     made_up = read(message.format(f"/{MADE_UP_NAME}"), address=f"/{MADE_UP_NAME}")
-    missing_page = MissingPage(made_up.fingerprint, made_up.gist)
+    missing_page = MissingPage(made_up.fingerprint, made_up.shape)
     assert missing_page.is_shown_at(address, read(message.format(address), address=address))
     assert not missing_page.is_shown_at(address, read(f"{address} is here.", address=address))
 
@@ -257,12 +259,34 @@ def test_self_closed_elements_in_xhtml():
     assert page.links == ["/a"]
 
 
-def test_wording_sets_digits_aside():
-    assert read("<p>Day 1<td>2<p>id a3f9").wording == read("<p>Day 22<td>3<td>4<p>id 0bc1").wording
-    assert read("<p>Day 1").wording != read("<p>Night 1").wording
+def test_a_shape_sets_aside_only_the_numbers_of_the_address():
+    assert read("<p>Day 100", address="/day/100").shape == read("<p>Day 220", address="/day/220").shape
+    assert read("<p>Day 100<p>51 mm", address="/day/100").shape != read("<p>Day 220<p>7 mm", address="/day/220").shape
+    assert read("<p>Day 1", address="/1").shape != read("<p>Night 1", address="/1").shape
+
+
+def test_an_aside_tells_pages_apart_but_its_counter_does_not():
+    north, south, later = (read(f"<p>Office<aside>{text}</aside>") for text in ("North 1", "South 1", "North 2"))
+    assert later.fingerprint == north.fingerprint != south.fingerprint
+    assert editable(north.content) == editable(south.content)
+
+
+@pytest.mark.parametrize(
+    ("html", "signs_in"),
+    [
+        ("<form><input type=PASSWORD></form>", True),
+        (f"<p>{'Members only. ' * 9}<form><input type=password><button>Enter</button></form>", True),
+        (f"<p>{'Test a password. ' * 9}<input type=password>", False),
+        ("<header><input type=password></header><p>Text", False),
+    ],
+)
+def test_a_form_to_sign_in_with(html, signs_in):
+    assert bool(read(html).marks & Mark.SIGN_IN) is signs_in
 
 
 def test_the_content_selector():
-    assert read("<p class=a>Same<p>One", selector=".a").blocks == read("<p class=a>Same<p>Two", selector=".a").blocks
+    assert body_of(read("<p class=a>Same<p>One", selector=".a")) == body_of(
+        read("<p class=a>Same<p>Two", selector=".a")
+    )
     missed = read("<p>Text", selector=".a")
-    assert (missed.marks & Mark.SELECTOR_MISSED, missed.blocks) == (Mark.SELECTOR_MISSED, read("<p>Text").blocks)
+    assert (missed.marks & Mark.SELECTOR_MISSED, body_of(missed)) == (Mark.SELECTOR_MISSED, body_of(read("<p>Text")))

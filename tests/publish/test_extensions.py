@@ -223,6 +223,6 @@ def test_priority_and_changefreq(offline, options, wanted):
     offline.routes = {"/*": page("/a?x=/y", "/a/b/", "/a/b/c/d")}
     summary = offline.crawl(**options)
     read_back(offline.output)
-    lines = offline.output.read_text().splitlines()[2:-1]
+    lines = re.findall("<url>.*", offline.output.read_text())
     assert sorted(" ".join(re.findall(r"<(?:changefreq|priority)>(.*?)<", line)) for line in lines) == sorted(wanted)
     assert any("priority 1.0" in warning for warning in summary.warnings) is (set(wanted) == {"1.00"})

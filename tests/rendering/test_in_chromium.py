@@ -141,6 +141,8 @@ def test_the_browser_has_no_network_but_the_crawls(site, serve, crawl):
         headers='{"X-Key": "secret"}',
         cookies=cookies,
         exclude="/excluded",
+        list_private=True,
+        from_sitemap=False,
         cut_traps=False,
     )
 

@@ -39,6 +39,7 @@ def crawled(offline):
         "/older": redirect("/p/3"),
         "/moved": redirect("/gone"),
         "/odd": page(head=canonical("/missing")),
+        "/d/d/d": page("/d/d/d/d"),
         "/gone": Reply(404),
         "/missing": Reply(404),
         "/*": page(),
@@ -61,12 +62,13 @@ def test_the_data(offline, crawled, ask):
     assert holders == {"/old": ["/"], "/older": [], "/moved": ["/p/1"]}
     assert paths(row["canonical"] for row in report["canonical_faults"]) == ["/missing"]
     assert report["duplicates"] == [{"url": f"{ORIGIN}/copy", "original": f"{ORIGIN}/p/2"}]
-    assert report["traps"] == [{"pattern": "/d/d/d*", "urls": 1}]
+    assert report["traps"] == [{"pattern": "/d/d/d*", "urls": 2}]
     assert paths(row["url"] for row in report["orphans"] + report["changes"]) == ["/orphan", "/orphan"]
     assert [(fix["what"], fix["pages"]) for fix in report["to_fix"]] == [
         ("3 broken links", 3),
         ("3 redirects", 2),
-        *((what, 1) for what in ("1 canonical fault", "1 duplicate", "1 orphan", "1 trap")),
+        ("1 trap", 2),
+        *((what, 1) for what in ("1 canonical fault", "1 duplicate", "1 orphan")),
     ]
 
 
@@ -216,10 +218,10 @@ def test_a_client_is_shown_no_code_and_nothing_of_the_crawlers_machine(offline, 
 
 def test_every_trap_is_a_row_even_among_listed_pages(offline, ask):
     paths = [f"/{name}/{name}/{name}" for name in "abcdefghijkl"]
-    offline.routes = {"/": page(*paths, "/a/a/about"), "/*": page()}
+    offline.routes = {"/": page(*paths, "/a/a/about"), "/*": page()} | {path: page(path + path[:2]) for path in paths}
     offline.crawl()
     report = ask("report", "--json")
-    assert sum(row["urls"] for row in report["traps"]) == report["by_reason"]["trap"] == 12
+    assert sum(row["urls"] for row in report["traps"]) == report["by_reason"]["trap"] == 24
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,7 @@ CASES = {
     "nofollow": ("/nofollow", None, {}, "--follow-nofollow"),
     "max_depth": ("/deep", None, {"max_depth": 1}, "Raise max_depth"),
     "max_pages": ("/z", page(), {"max_pages": 2}, "Raise max_pages"),
-    "trap": ("/a/a/a", None, {}, "repeats itself"),
+    "trap": ("/a/a/a", page("/a/a/a/a"), {}, "repeats itself"),
     "server_error": ("/a", Reply(502), {}, "HTTP 502"),
     "throttled": ("/a", Reply(429), {}, "HTTP 429"),
     "challenge": ("/a", Reply(403, headers={"cf-mitigated": "challenge"}), {}, "user_agent"),
@@ -38,7 +38,6 @@ CASES = {
     "canonical_offsite": ("/a", page(head=canonical("//o.example")), {}, "Its canonical is https://o.example/"),
     "duplicate": ("/copy", page("/deep", text="Fine"), {}, f"The original is {ORIGIN}/ok"),
     "view": ("/ok?sort=down", page("/deep", text="Fine", body="<p>9"), {}, f"{ORIGIN}/ok"),
-    "empty": ("/a", page(text="Search", body="<form><input name=q></form>"), {}, "only a form"),
     "broken": ("/a", Reply(200, "\n"), {}, "a blank page"),
     "unlisted": ("/a", page(), {"unlisted": "/a"}, "Change unlisted"),
 }
@@ -46,7 +45,7 @@ CASES = {
 OVER_A_NETWORK = {"unknown_host", "connection", "certificate", "timeout", "not_html", "soft_404"}
 OVER_A_NETWORK |= {"not_fetched"}  # in tests/stories/test_addon.py
 OVER_A_NETWORK |= {"stopped", "time_limit", "private_address"}  # in tests/web
-OVER_A_NETWORK |= {"error_page", "own_file"}  # in tests/stories/test_folder.py
+OVER_A_NETWORK |= {"error_page", "own_file", "empty"}  # in tests/stories/test_folder.py
 OVER_A_NETWORK |= {"private"}  # in tests/stories/test_logins.py
 OVER_A_NETWORK |= {"rendering"}  # in tests/rendering
 

@@ -3,8 +3,8 @@ import random
 import pytest
 
 from sitemapbot.rules.soft404 import MADE_UP_NAME
-from tests.support.offline import OfflineSite
-from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect
+from tests.support.offline import ORIGIN, OfflineSite
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
 
 def names(target, **keywords):
@@ -55,12 +55,41 @@ def test_of_duplicates_the_shallowest_beats_the_shortest(offline):
     assert offline.reasons == {"/a": "duplicate"}
 
 
-@pytest.mark.parametrize(("count", "kept"), [(9, False), (10, True)])
-def test_a_template_that_names_the_start_page_everywhere(offline, count, kept):
-    offline.routes = {"/": page(*numbered(count)), "/p/*": names("/")}
+@pytest.mark.parametrize(("hub", "count", "kept"), [("/", 1, True), ("/hub", 1, False), ("/hub", 2, True)])
+def test_distinct_pages_that_name_one_hub_have_that_from_a_layout(offline, hub, count, kept):
+    offline.routes = {"/": page("/hub", *numbered(count)), "/hub": page(), "/p/*": names(hub)}
     summary = offline.crawl()
-    assert offline.listed == {"/", *(numbered(count) if kept else ())}
-    assert any("most pages name the start page" in warning for warning in summary.warnings) is kept
+    assert offline.listed == {"/", "/hub", *(numbered(count) if kept else ())}
+    assert any("its canonical is another page" in warning for warning in summary.warnings) is kept
+
+
+def test_a_canonical_is_believed_when_its_target_is_much_the_same_page(offline):
+    shirt = "A shirt of fine cotton. " * 9
+    colours = {f"/shirt-{colour}": names("/shirt", text=shirt, body=f"<p>{colour}") for colour in ("red", "blue")}
+    pagers = {f"/page/{at}": names("/", body=f"<a href=/p/{at}>Post</a>") for at in (2, 3)}
+    offline.routes = {"/": page(*colours, *pagers, *numbered(9)), "/shirt": page(text=shirt), "/p/*": page()}
+    offline.routes |= colours | pagers
+    offline.crawl()
+    assert offline.reasons == dict.fromkeys([*colours, *pagers], "canonical")
+
+
+def test_records_that_name_their_script_without_its_query(offline):
+    records = {f"/item.php?id={at}": names("/item.php", text=words_for(at) * 4) for at in range(3)}
+    offline.routes = {"/": page(*records), "/item.php": page(text="Pick one"), **records}
+    offline.crawl()
+    assert offline.listed >= records.keys()
+
+
+@pytest.mark.parametrize("seeds", [(), ("/t/6",)])
+def test_of_twins_the_address_that_the_site_uses(offline, seeds):
+    offline.routes = {"/": page("/t/6", "/t/6?page=2", "/t/6-bread", f"{ORIGIN}//help/", "/help/")}
+    for path in ("/t/6", "/t/6-bread"):
+        offline.routes[path] = page("/t/6-bread", "/t/6-bread?page=2", text="Bread")
+        offline.routes[f"{path}?page=2"] = page("/t/6-bread", text="More bread", title="Two")
+    offline.routes |= dict.fromkeys(["//help/", "/help/"], same())
+    offline.crawl(seeds=seeds)
+    topic = "/t/6" if seeds else "/t/6-bread"
+    assert offline.listed == {"/", "/help/", topic, f"{topic}?page=2"}
 
 
 @pytest.mark.parametrize("alias", [redirect("/"), page(*numbered(12), "/p/1/1", text="Home")])

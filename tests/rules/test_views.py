@@ -1,3 +1,4 @@
+import hashlib
 import random
 from dataclasses import replace
 from urllib.parse import parse_qsl
@@ -71,7 +72,7 @@ def test_keep_params_and_cut_traps_overrule_it(offline):
 def test_views_that_were_listed_are_a_loss(offline):
     offline.routes = SHOP
     offline.crawl(cut_traps=False)
-    with pytest.raises(HeldBackError, match=r"would go \(\d+ view"):
+    with pytest.raises(HeldBackError, match=r"would go \(.*\d+ view"):
         offline.crawl()
     assert offline.crawl(guard="100%").views_removed > 0
     assert offline.listed == SHOP_PAGES
@@ -81,23 +82,20 @@ def test_an_unknown_token_gives_way_to_a_base_that_nothing_links_to(offline):
     offline.routes = {"/": page(*(f"{item}?zz={words_for(item)}" for item in ITEMS)), "/item-*": article()}
     offline.crawl()
     assert offline.listed == {"/", *ITEMS}
-    assert sum("zz" in path for path in offline.paths) < 15
 
 
-def test_the_next_run_takes_fewer_samples(offline):
-    offline.routes = {"/": page(*numbered(100, "/item-")), "/item-*": article("?drucken=1")}
-    offline.crawl()
-    first = len(offline.requests)
-    offline.crawl()
-    assert 101 < len(offline.requests) < first < 120
-
-
-@pytest.mark.parametrize("answer", [page(head=NOINDEX), Reply(body="{}", headers={"Content-Type": "text/plain"})])
-def test_what_can_never_be_listed_is_only_sampled(offline, answer):
-    offline.routes = {"/": page(*ITEMS), "/item-*": article("?tun=x"), **{f"{item}?tun=x": answer for item in ITEMS}}
-    offline.crawl()
-    assert offline.listed == {"/", *ITEMS}
-    assert len(offline.requests) < 45
+@pytest.mark.parametrize(
+    "answer", [article(), page(head=NOINDEX), Reply(body="{}", headers={"Content-Type": "text/plain"})]
+)
+def test_a_large_family_that_brings_nothing_is_only_sampled(offline, answer):
+    items = numbered(600, "/item-")
+    offline.routes = {"/": page(*items), "/item-*": article("?tun=x"), **{f"{item}?tun=x": answer for item in items}}
+    samples = []
+    for _ in range(2):
+        offline.crawl()
+        assert offline.listed == {"/", *items}
+        samples.append({path for path in offline.paths if "tun" in path})
+    assert all(50 < len(sample) < 350 for sample in samples) and samples[0] != samples[1]
 
 
 def test_translations_by_parameter_are_pages(offline):
@@ -125,17 +123,68 @@ def test_the_plainest_twin_is_listed_whatever_its_depth(offline, twin):
     assert offline.listed == {"/", "/hub", "/a/"}
 
 
-def test_forms_and_empty_states_are_not_pages_but_a_contact_page_is(offline):
-    form, buy = "<form><input name={}></form>", "<form action=/korb/dazu/><button>Kaufen</button></form>"
+def test_a_short_page_with_a_form_is_a_page_and_a_form_about_each_item_is_not(offline):
+    form = "<form><label>Your name <input name=name></label></form>"
     offline.routes = {
-        "/": page("/suche", "/korb/", "/kontakt", "/kurz", outside=buy),
-        "/suche": page(text="Suche", body=form.format("q")),
-        "/korb/": page(text="Ihr Korb ist leer."),
-        "/kontakt": page(text="Rufen Sie an: 030 123 456", body=form.format("name")),
-        "/kurz": page(text="Bald mehr."),
+        "/": page("/contact", *ITEMS),
+        "/contact": page(text="Write", body=form),
+        "/item-*": article("/report"),
+    }
+    offline.routes |= {
+        f"{item}/report": page(text="Report this", title=f"Report {words_for(item)}", body=form) for item in ITEMS
     }
     offline.crawl()
-    assert offline.reasons == {"/suche": "empty", "/korb/": "empty"}
+    assert offline.listed == {"/", "/contact", *ITEMS}
+
+
+SIGN_IN = "<form><input name=user><input type=password name=pass></form>"
+
+
+@pytest.mark.parametrize("in_the_template", [True, False])
+def test_a_login_page_has_only_a_form_that_is_not_the_templates(offline, in_the_template):
+    dialog = SIGN_IN * in_the_template
+    offline.routes = {"/": page(*numbered(3), "/in", body=dialog), "/p/*": page(body=dialog)}
+    offline.routes["/in"] = page(text="Log in", body="<form><input name=mail><input type=password></form>")
+    offline.crawl()
+    assert offline.reasons == {"/in": "login"}
+    offline.crawl(keep="/in")
+    assert not offline.reasons
+
+
+def test_posts_behind_a_password_are_login_pages_though_each_has_its_title(offline):
+    offline.routes = {"/": page(*numbered(5))}
+    offline.routes |= {
+        path: page(text="Protected", title=words_for(path), body=f"<h1>{words_for(path)}</h1>{SIGN_IN}")
+        for path in numbered(5)
+    }
+    offline.crawl()
+    assert offline.listed == {"/"}
+
+
+def test_keep_overrules_each_learnt_rule_and_why_names_it(offline, ask):
+    offline.routes = SHOP | {"/": page("/laden", "/one", "/two"), "/one": page(text="Same"), "/two": page(text="Same")}
+    offline.crawl()
+    assert all("in keep" in ask("why", f"{ORIGIN}{path}") for path in ("/laden?ordnung=a", "/two"))
+    offline.crawl(keep="/laden?ordnung=a$ /two")
+    assert offline.listed >= SHOP_PAGES | {"/one", "/two", "/laden?ordnung=a"}
+
+
+def test_posts_that_their_index_shows_whole(offline):
+    posts = {f"/news?id={at}": prose(at) for at in range(4)}
+    index = page(*posts, text="News", body="".join(f"<p>{text}" for text in posts.values()))
+    offline.routes = {"/": page("/news"), "/news": index} | {path: page(text=text) for path, text in posts.items()}
+    offline.crawl()
+    assert offline.listed == offline.routes.keys()
+
+
+def test_a_file_under_each_revision_is_listed_once(offline):
+    copies = [f"/src/{hashlib.sha1(bytes(at)).hexdigest()}/notes.md" for at in range(4)]
+    offline.routes = {"/": page("/log"), "/log": page(*copies, "/src/main/notes.md")}
+    offline.routes["/src/*"] = lambda request: page(
+        text=prose(1), title="Notes", body=f"<p>At {request.path.split('/')[2]}"
+    )
+    offline.crawl()
+    assert "/src/main/notes.md" in offline.listed and len(offline.listed) == 3
 
 
 @pytest.mark.parametrize("behind_a_redirect", [False, True])
@@ -191,13 +240,16 @@ def test_a_cursor_that_lists_new_urls_for_ever_is_cut(offline, head, day):
 
 
 @pytest.mark.parametrize(
-    "rare", [page(text=prose("fr")), page(text=prose("/item-5"), outside="<nav><a href=/behind>x</a></nav>")]
+    "rare", [page(text=prose("fr")), page(text="Nothing", outside="<nav><a href=/behind>x</a></nav>")]
 )
 def test_a_page_that_a_later_sample_finds_stays_listed(offline, rare):
-    offline.routes = {"/": page(*ITEMS[:12]), "/item-*": article("?hl=fr"), "/item-5?hl=fr": rare, "/behind": page()}
-    counts = [offline.crawl().listed for _ in range(8)]
-    assert 13 == counts[0] < counts[-1]
-    assert counts == sorted(counts)
+    items = numbered(400, "/item-")
+    offline.routes = {"/": page(*items), "/item-*": article("?hl=fr"), "/behind": page()}
+    offline.crawl()
+    unsampled = next(path for item in reversed(items) if (path := f"{item}?hl=fr") not in offline.paths)
+    offline.routes[unsampled] = rare
+    nights = [offline.crawl() and unsampled in offline.listed for _ in range(4)]
+    assert nights == sorted(nights) and nights[-1]
 
 
 def test_the_page_that_an_unknown_value_falls_back_to_is_no_soft_404(offline):

@@ -9,13 +9,13 @@ CREATE TABLE changes (
         ) WITHOUT ROWID;
 INSERT INTO "changes" VALUES(3,2,'changed',NULL,'lastmod 2022-05-06T10:00:00+00:00, from Last-Modified');
 CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL, details BYTEA);
-INSERT INTO "contents" VALUES(1821601886878447126,X'721ACF6EF199AC36F199AC36F199AC36F199AC36C99B91D7EF0008B891DF6FA65BFBBF96',X'CB0FFFFE6AC33CF626E77DDB5F20E3BD13CF9423632606E20100');
-INSERT INTO "contents" VALUES(7258022257890616955,X'05921007',X'CB0FFFFE6AC33CF6262606040000');
-INSERT INTO "contents" VALUES(-8208556848091282671,X'6D5ADF7FF199AC3633906862',X'CB0FFFFE6AC33CF626E77DDB5FEC9D78A69C8901130000');
-INSERT INTO "contents" VALUES(1525351535726898127,X'553F1282',X'CB0FFFFE6AC33CF6262606040000');
+INSERT INTO "contents" VALUES(-7455644593135146097,X'',X'2B923A9FF771E61A33647C72F6C4EBEF1938764CBC9FBF2CFAF7FE69F9E1DF5F6D98C7DEE4BC6FFB0B64BC77E2997264CCC4C0C05044A4791A40B52C6818C84501AC501E239046C6CC403E320699432C0000');
+INSERT INTO "contents" VALUES(444513379775969522,X'',X'639D24C09E1FFEFDD58679EC4D4C0C0C0CAC503E33880DC420C002A1C02400');
+INSERT INTO "contents" VALUES(-6276461344871848611,X'',X'CB8DBA5FFF71E61A33E3091949F9E1DF5F6D98C7DEE4BC6FFB8BBD13CF9433313030E4A2C96B00C558801804582114032390660662983854184C0100');
+INSERT INTO "contents" VALUES(-7239538893318102030,X'',X'0BB5176ACA0FFFFE6AC33CF6262606068650285F03C866056210608150601200');
 INSERT INTO "contents" VALUES(-2721964255587120371,X'',X'');
 INSERT INTO "contents" VALUES(-2190808173052004369,X'6F57F7EA',X'');
-INSERT INTO "contents" VALUES(-8591099040954794260,X'A502AE53',X'CB0FFFFE6AC33CF6262606040000');
+INSERT INTO "contents" VALUES(5990135542718406119,X'',X'5BCAB42E383FFCFBAB0DF3D89B981818189642F9CC40362B1083000B84029300');
 CREATE TABLE date_links (
             url_id INTEGER NOT NULL,
             target INTEGER NOT NULL,           -- a feed, or a list in WordPress's API
@@ -29,7 +29,7 @@ CREATE TABLE edits (
             stale_runs INTEGER NOT NULL,       -- in a row, that were served that version again
             excerpt TEXT NOT NULL
         );
-INSERT INTO "edits" VALUES(3,7258022257890616955,NULL,0,'New');
+INSERT INTO "edits" VALUES(3,444513379775969522,NULL,0,'New');
 CREATE TABLE evidence (
             url_id INTEGER NOT NULL,
             source TEXT NOT NULL,              -- as `lastmod_from` names it
@@ -98,12 +98,12 @@ CREATE TABLE pages (
             alternates BYTEA NOT NULL,
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
-        , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '', served TEXT, watched_until INTEGER, unlinked_since INTEGER, excerpts TEXT, assets BYTEA, acting_links BYTEA);
-INSERT INTO "pages" VALUES(1,2,'2026-12-31T08:32:42+00:00',-1396169423666513118,-1927506979591344762,1821601886878447126,200,NULL,'',NULL,196608,-6693454248278448731,6871004033655445513,-3129652809369788162,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',7170057973790110077,NULL,X'721ACF6E28000000',X'',NULL,NULL,NULL,NULL,X'',X'');
-INSERT INTO "pages" VALUES(2,1,'2026-12-31T08:32:42+00:00',-1396169423666513118,-1927506979591344762,-8208556848091282671,200,NULL,'',NULL,212992,5073815570264766480,-3084961058384067076,-3387331389085891206,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',1495100143349247558,NULL,X'6D5ADF7F28000000',X'',NULL,NULL,NULL,NULL,X'',X'');
-INSERT INTO "pages" VALUES(3,2,'2026-12-31T08:32:42+00:00',-1396169423666513118,-1927506979591344762,-8591099040954794260,200,NULL,'',NULL,212992,7210041969352071805,2889859734161810899,1086489709829149158,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',974735816506160575,NULL,X'A502AE5303000000',X'',NULL,NULL,NULL,'{"1403912869": ["p", "New"]}',X'',X'');
-INSERT INTO "pages" VALUES(4,2,'2026-12-31T08:32:42+00:00',-1396169423666513118,-1927506979591344762,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,X'',X'',NULL,NULL,NULL,NULL,X'',X'');
-INSERT INTO "pages" VALUES(6,2,'2026-12-31T08:32:42+00:00',-1396169423666513118,-1927506979591344762,1525351535726898127,200,NULL,'',NULL,212992,1222012505711825639,-410433792579367351,-2845740423546005679,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',3074418997538476168,NULL,X'553F128228000000',X'',NULL,NULL,NULL,NULL,X'',X'');
+        , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '', served TEXT, watched_until INTEGER, unlinked_since INTEGER, excerpts TEXT, assets BYTEA, acting_links BYTEA, shape BIGINT, size INTEGER NOT NULL DEFAULT 0);
+INSERT INTO "pages" VALUES(1,2,'2026-12-31T09:06:17+00:00',-7348645498943673007,-5395360222177023537,-7455644593135146097,200,NULL,'',NULL,196608,2378648644896572188,NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-6903133210946739907,60);
+INSERT INTO "pages" VALUES(2,1,'2026-12-31T09:06:17+00:00',-7348645498943673007,-5395360222177023537,-6276461344871848611,200,NULL,'',NULL,196608,-2047407866091186854,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-8876110087180554760,45);
+INSERT INTO "pages" VALUES(3,2,'2026-12-31T09:06:17+00:00',-7348645498943673007,-5395360222177023537,5990135542718406119,200,NULL,'',NULL,196608,953087740503883473,NULL,NULL,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,'{"1403912869": ["p", "New"]}',X'',X'',-1720642799137162977,3);
+INSERT INTO "pages" VALUES(4,2,'2026-12-31T09:06:17+00:00',-7348645498943673007,-5395360222177023537,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',NULL,0);
+INSERT INTO "pages" VALUES(6,2,'2026-12-31T09:06:17+00:00',-7348645498943673007,-5395360222177023537,-7239538893318102030,200,NULL,'',NULL,196608,-1058966674366661815,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',2302754571089815273,40);
 CREATE TABLE parts (
             number INTEGER PRIMARY KEY, urls_per_file INTEGER NOT NULL, digest BIGINT NOT NULL, lastmod TEXT
         , section TEXT NOT NULL DEFAULT '', folder TEXT NOT NULL DEFAULT '');
@@ -117,10 +117,10 @@ CREATE TABLE records (
             lastmod_source TEXT NOT NULL,
             part INTEGER
         , since TEXT, validators TEXT);
-INSERT INTO "records" VALUES(1,-1927506979591344762,1821601886878447126,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T08:32:42+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT');
-INSERT INTO "records" VALUES(2,-1927506979591344762,-8208556848091282671,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T08:32:42+00:00',NULL);
-INSERT INTO "records" VALUES(3,-1927506979591344762,-8591099040954794260,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T08:32:42+00:00','Fri, 06 May 2022 10:00:00 GMT');
-INSERT INTO "records" VALUES(6,-1927506979591344762,1525351535726898127,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T08:32:42+00:00',NULL);
+INSERT INTO "records" VALUES(1,-5395360222177023537,-7455644593135146097,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T09:06:17+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT');
+INSERT INTO "records" VALUES(2,-5395360222177023537,-6276461344871848611,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T09:06:17+00:00',NULL);
+INSERT INTO "records" VALUES(3,-5395360222177023537,5990135542718406119,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T09:06:17+00:00','Fri, 06 May 2022 10:00:00 GMT');
+INSERT INTO "records" VALUES(6,-5395360222177023537,-7239538893318102030,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T09:06:17+00:00',NULL);
 CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL, fetched TEXT NOT NULL);
 CREATE TABLE run_log (
             id INTEGER PRIMARY KEY,
@@ -136,8 +136,8 @@ CREATE TABLE run_log (
             removed INTEGER,
             details TEXT NOT NULL              -- JSON: counts and problems
         );
-INSERT INTO "run_log" VALUES(1,'2026-12-31T08:32:42+00:00','2026-12-31T08:32:42+00:00','https://example.com/','','published',1,0,NULL,NULL,NULL,'{"listed": 4, "problems": []}');
-INSERT INTO "run_log" VALUES(2,'2026-12-31T08:32:42+00:00','2026-12-31T08:32:42+00:00','https://example.com/','','published',2,1,0,1,0,'{"listed": 4, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}]}');
+INSERT INTO "run_log" VALUES(1,'2026-12-31T09:06:17+00:00','2026-12-31T09:06:17+00:00','https://example.com/','','published',1,0,NULL,NULL,NULL,'{"listed": 4, "problems": []}');
+INSERT INTO "run_log" VALUES(2,'2026-12-31T09:06:17+00:00','2026-12-31T09:06:17+00:00','https://example.com/','','published',2,1,0,1,0,'{"listed": 4, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}]}');
 CREATE TABLE runs (
             id INTEGER PRIMARY KEY,
             started TEXT NOT NULL,
@@ -151,10 +151,17 @@ CREATE TABLE runs (
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
         , forced INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "runs" VALUES(1,'2026-12-31T08:32:42+00:00',0,-8203712856092042428,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpajls6ogn/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 1}, "added": 0, "changed": 0, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
-INSERT INTO "runs" VALUES(2,'2026-12-31T08:32:42+00:00',1,-8203712856092042428,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpajls6ogn/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 2}, "added": 0, "changed": 1, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+INSERT INTO "runs" VALUES(1,'2026-12-31T09:06:17+00:00',0,6998394333902170660,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmplfauc0ra/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 1}, "added": 0, "changed": 0, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+INSERT INTO "runs" VALUES(2,'2026-12-31T09:06:17+00:00',1,6998394333902170660,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmplfauc0ra/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 2}, "added": 0, "changed": 1, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+CREATE TABLE seeds (
+            address TEXT PRIMARY KEY,
+            own INTEGER NOT NULL,              -- whether the site's own sitemap has ever named it
+            named INTEGER NOT NULL,            -- whether the sitemaps that were last read did
+            lastmod TEXT NOT NULL              -- as the site's own then gave it, or empty
+        ) WITHOUT ROWID;
 CREATE TABLE sitemapbot_format (version INTEGER NOT NULL);
 INSERT INTO "sitemapbot_format" VALUES(4);
+CREATE TABLE unmarked (address TEXT PRIMARY KEY, day TEXT NOT NULL) WITHOUT ROWID;
 CREATE TABLE unsent (address TEXT PRIMARY KEY, run INTEGER NOT NULL);
 CREATE TABLE urls (id INTEGER PRIMARY KEY, address TEXT NOT NULL UNIQUE);
 INSERT INTO "urls" VALUES(1,'/');

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.pages import Reply, numbered, page, redirect
+from tests.support.pages import Reply, numbered, page, redirect, robots
 
 LOGIN_FORM = page(text="Log in", body="<form method=post><input name=user><input type=password name=pass></form>")
 AGE_WALL = page(text="Are you 18?", title="Age", body="<form method=post><button name=age>Yes</button></form>")
@@ -74,7 +74,7 @@ def test_of_a_browsers_cookies_only_the_one_that_passes_the_wall_is_sent(site, c
 
 @pytest.mark.parametrize(
     "to_a_stranger",
-    [Reply(401), Reply(404), Reply(503), redirect("/login", 302), LOGIN_FORM, page(text="Coming soon", title="Soon")],
+    [Reply(401), Reply(404), Reply(503), redirect("/login", 302), LOGIN_FORM, page(text="Coming soon. " * 99)],
     ids=["401", "404", "503", "redirect", "form", "notice"],
 )
 def test_a_copy_that_is_wholly_behind_a_login(site, crawl, to_a_stranger):
@@ -94,20 +94,24 @@ ACTING = {
     "/g": '<a href="{}"><img src="/x.png" alt="Se déconnecter"></a>',
     "/posts/1/delete": '<a href="{}">Go</a>',
     "/deletePost.php?id=1": '<a href="{}">Go</a>',
+    "/h?id=1": '<a href="{}">Move to Trash</a>',
+    "/i/1": '<a href="{}">Delete <span class="sr-only">My first blog post</span></a>',
+    "/approve_comment.php?id=1": '<a href="{}">Go</a>',
+    "/dologout": '<a href="{}">Go</a>',
     "/abmelden": '<a href="{}">Go</a>',
 }
 
 
 def test_with_a_login_no_link_that_may_act_is_followed(site, crawl):
     links = "".join(link.format(address) for address, link in ACTING.items())
-    also_plain = '<a href="/posts/1" data-method="delete">Delete</a>'
-    routes = {"/": page("/posts/1", "/hop", "/trash-bags", body=also_plain + links), "/*": page()}
+    also_plain = '<a href="/posts/1" data-method="delete" data-confirm="Sure?">Delete</a><a href="/b"><img></a>'
+    routes = {"/": page("/posts/1", "/hop", "/tag/spam", body=also_plain + links), "/*": page()}
     site.routes = behind("s3cret", routes | {"/hop": redirect("/users/sign_out", 302)}, Reply(401))
     log = crawl(cookies="id=s3cret", keep="/posts/").log
-    assert crawl.listed == {"/", "/posts/1", "/trash-bags"} and not {*ACTING, "/users/sign_out"} & set(site.paths)
-    assert "9 may_act" in log and "2 logout" in log
+    assert crawl.listed == {"/", "/posts/1", "/tag/spam"} and not {*ACTING, "/users/sign_out"} & set(site.paths)
+    assert "12 may_act" in log and "3 logout" in log
     crawl(cookies="id=s3cret", keep="/e$ /abmelden$")
-    assert crawl.listed == {"/", "/posts/1", "/trash-bags", "/e", "/abmelden"}
+    assert crawl.listed == {"/", "/posts/1", "/tag/spam", "/e", "/abmelden"}
 
 
 def test_with_no_login_only_markup_keeps_a_link_from_being_followed(offline):
@@ -141,6 +145,7 @@ def with_key(key, refusal):
     ("key", "refusal"),
     [
         ("k=s3cret", Reply(403)),
+        ("share=s3cret9x8y7z", Reply(404)),
         ("preview_token=s3cret", Reply(404)),
         ("z=s3cret9x8y7z", None),
         ("preview=s3cret", None),
@@ -172,3 +177,33 @@ def test_an_ordinary_parameter_of_the_start_url_stays(site, crawl):
     site.routes = {"/view?id=5": page("/view?id=6", title="Five"), "/view?id=6": page(title="Six")}
     crawl(url=f"{site.origin}/view?id=5")
     assert crawl.listed == {"/view?id=5", "/view?id=6"}
+
+
+def test_a_key_is_known_in_any_spelling_and_opens_robots_txt(site, crawl):
+    links = (
+        '<a href="/a?preview=s3cret%3D%3D">A</a><a href="/b?x=1&#x26;preview&#x3D;s3cret==">B</a><a href="/admin">C</a>'
+    )
+    routes = {"/*": page(), "/?*": page(body=links), "/robots.txt*": robots("User-agent: *\nDisallow: /admin")}
+    site.routes = behind("s3cret==", routes, Reply(401))
+    crawl(url=f"{site.origin}/?preview=s3cret==")
+    assert crawl.listed == {"/", "/a", "/b?x=1"}
+
+
+def test_a_site_that_fails_for_strangers_is_not_taken_to_need_the_login(site, crawl):
+    site.routes = shop() | {"/": needs("s3cret", shop()["/"], Reply(502))}
+    assert "list_private=true" in crawl("-sRETRY_TIMES=0", cookies="id=s3cret", exits=1).log
+    assert not crawl.output.exists()
+
+
+def test_where_no_login_is_sent_a_page_about_deleting_is_a_page(site, crawl):
+    site.routes = {"/": page("/help/cancel-your-order", "/logout"), "/help/*": page()}
+    crawl(cookies="consent=yes")
+    assert crawl.listed == {"/", "/help/cancel-your-order"} and "/logout" not in site.paths
+
+
+def test_a_shop_that_is_locked_fails_even_with_force(site, crawl):
+    locked = page(text="Opening soon", outside="<header><form><input type=password name=p></form></header>")
+    site.routes = {"/*": redirect("/password", 302), "/password": locked, "/robots.txt": Reply(404)}
+    assert "a login page" in crawl(force=True, exits=1).log
+    crawl(keep="/password$")
+    assert crawl.listed == {"/password"}

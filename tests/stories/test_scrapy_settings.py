@@ -83,7 +83,7 @@ def test_the_http_cache_keeps_pages_but_no_refusal_and_no_secret(site, crawl, tm
         return page("/tagged", "/busy", "/flaky", headers={"Set-Cookie": "session=hunter2"})
 
     site.routes = {"/": home, "/tagged": page(headers={"ETag": '"1"'}), "/*": page()}
-    secrets = {"auth": "me:hunter2", "headers": '{"X-Token": "hunter2"}'}
+    secrets = {"auth": "me:hunter2", "headers": '{"X-Token": "hunter2"}', "list_private": True}
     crawl(**secrets)  # the store now has a validator
     site.routes |= {"/busy": in_turn(Reply(429), page()), "/flaky": in_turn(Reply(500), page())}
     cache = flags(HTTPCACHE_ENABLED=True, HTTPCACHE_DIR=tmp_path / "cache")
@@ -92,5 +92,4 @@ def test_the_http_cache_keeps_pages_but_no_refusal_and_no_secret(site, crawl, tm
     assert b"<title>" in kept and b"hunter2" not in kept and b"bWU6aHVudGVyMg" not in kept
 
     crawl(*cache, **secrets, state=tmp_path / "other")
-    # Only a run that finds new pages looks for their dates, so the cache has no sitemap.
-    assert (site.paths, crawl.listed) == (["/sitemap.xml"], {"/", "/tagged", "/busy", "/flaky"})
+    assert (site.paths, crawl.listed) == ([], {"/", "/tagged", "/busy", "/flaky"})

@@ -5,6 +5,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from html import escape
 
+from sitemapbot.page.content import TITLE, blocks_of
+
 NOINDEX = '<meta name="robots" content="noindex">'
 
 
@@ -69,3 +71,8 @@ def reply_to(request, routes):
     if etag and request.headers.get("If-None-Match") == etag:
         return Reply(304, headers=route.headers)
     return route
+
+
+def body_of(read):
+    """Stands for the texts, images and links of a page that has been read."""
+    return [block.checksum for block in blocks_of(read.content) if block.kind < TITLE]

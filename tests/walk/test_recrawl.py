@@ -46,10 +46,10 @@ def test_links_are_read_again_when_they_would_be_read_differently(remembered):
 
 
 @pytest.mark.parametrize(
-    ("header", "reason"), [({"X-Robots-Tag": "noindex"}, "noindex"), ({"Link": "</>; rel=canonical"}, "canonical")]
+    ("header", "reason"), [({"X-Robots-Tag": "noindex"}, "noindex"), ({"Link": "</other>; rel=canonical"}, "canonical")]
 )
 def test_the_headers_of_a_304_apply_until_they_are_gone(remembered, header, reason):
-    remembered.routes["/a"] = page(headers=TAGGED | header)
+    remembered.routes |= {"/a": page(headers=TAGGED | header), "/other": page()}
     remembered.crawl()
     assert (statuses(remembered)["/a"], remembered.reasons["/a"]) == (304, reason)
     del remembered.routes["/a"]

@@ -26,7 +26,12 @@ def tree(pages, delay=0.0):
         number = int(request.path.removeprefix("/p/").strip("/") or 0)
         links = [f"/p/{child}" for child in range(8 * number + 1, min(8 * number + 9, pages))]
         headers = {"ETag": f'"{number}"', "Last-Modified": f"Thu, {number % 28 + 1:02} Mar 2021 10:00:00 GMT"}
-        odd_ones = {91: redirect("/p/1"), 92: page(head=canonical("/p/2")), 93: page(head=NOINDEX), 94: Reply(404)}
+        odd_ones = {
+            91: redirect("/p/1"),
+            92: page(head=canonical(f"/p/{number - 90}")),
+            93: page(head=NOINDEX),
+            94: Reply(404),
+        }
         return odd_ones.get(number % 100) or page(*links, headers=headers, delay=delay)
 
     return {"/": route, "/p/*": route}
@@ -52,7 +57,7 @@ def start_workers(crawl, postgres):
 
     def start(count, *flags, **options):
         for _ in range(count):
-            headers = json.dumps({"Worker": str(len(started))})
+            headers = json.dumps({"Sec-Worker": str(len(started))})
             started.append(
                 crawl.start(
                     *flags, **{"state": postgres.url, "headers": headers, "timeout": 120} | options, keep_requests=True
@@ -66,7 +71,7 @@ def start_workers(crawl, postgres):
 
 
 def by_worker(site):
-    return Counter(request.headers["Worker"] for request in list(site.requests) if request.path.startswith("/p/"))
+    return Counter(request.headers["Sec-Worker"] for request in list(site.requests) if request.path.startswith("/p/"))
 
 
 def meeting(site, workers, text=""):
