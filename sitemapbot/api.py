@@ -8,7 +8,7 @@ from sitemapbot.errors import (
 )
 from sitemapbot.launch import parent
 from sitemapbot.options import Options
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.reports.summary import Progress
 from sitemapbot.reports.verdicts import Verdict

@@ -5,9 +5,14 @@ from datetime import UTC, datetime
 from functools import partial
 from typing import cast
 
+from sitemapbot.crawl.frontier import Frontier
+from sitemapbot.crawl.schedule import Schedule
+from sitemapbot.crawl.signatures import crawl_signature, readers_for
+from sitemapbot.crawl.start import Start
+from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import Code, SitemapError
+from sitemapbot.lastmod.sources import Get, Inquiry, News
 from sitemapbot.options import Options
-from sitemapbot.publish.inquiry import Get, Inquiry, News
 from sitemapbot.publish.publication import Publication
 from sitemapbot.publish.sections import published_sections
 from sitemapbot.reasons import Reason
@@ -18,11 +23,6 @@ from sitemapbot.store.evidence import ListedEvidence
 from sitemapbot.store.listed import Listed
 from sitemapbot.store.store import Store
 from sitemapbot.text import plural
-from sitemapbot.walk.frontier import Frontier
-from sitemapbot.walk.schedule import Schedule
-from sitemapbot.walk.signatures import crawl_signature, readers_for
-from sitemapbot.walk.start import Start
-from sitemapbot.walk.walk import Walk
 
 
 def lost_answers(count: int) -> SitemapError:
@@ -80,7 +80,9 @@ class Run:
         """For before the walk."""
         if not self._schedule.fetches_all:
             stored = ListedEvidence(self._store.database, self._schedule.before)
-            self._schedule.due |= await News(stored, self._start, self._options.lastmod_from, get).changed_pages()
+            self._schedule.due |= await News(
+                stored, self._start.scope, self._start.sitemaps, self._options.lastmod_from, get
+            ).changed_pages()
 
     async def ask_for_dates(self, get: Get) -> None:
         """For when the walk is over. It also asks what the guard needs to know."""
@@ -89,7 +91,7 @@ class Run:
             await self._publication.guard.ask_about_the_unlinked(get)
         if self._options.lastmod != "none" and self.frontier.is_done:
             stored = ListedEvidence(self._store.database, self.id)
-            await Inquiry(stored, self._start, self._options.lastmod_from, get).make()
+            await Inquiry(stored, self._start.scope, self._start.sitemaps, self._options.lastmod_from, get).make()
 
     def publish(self, indexnow_endpoint: str) -> Summary:
         if not self.frontier.is_done and not self._cut_short_by:

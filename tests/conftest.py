@@ -9,7 +9,7 @@ import pytest
 from click.testing import CliRunner
 
 from sitemapbot.cli.main import main
-from sitemapbot.rendering.chromium import _FLAGS
+from sitemapbot.fetch.browser.chromium import _FLAGS
 
 pytest.register_assert_rewrite("tests.support")
 

@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sitemapbot.page.markup import select
 from sitemapbot.scrapy_internals import LeanStatsCollector, set_url
-from sitemapbot.site.robots import Robots
+from sitemapbot.urls.robots_txt import Robots
 from tests.support.crawls import ROOT, finish, start
 from tests.support.pages import Reply, in_turn, page
 

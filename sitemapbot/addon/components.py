@@ -11,7 +11,7 @@ from sitemapbot.addon.recorder import Recorder
 from sitemapbot.middlewares.cut_short import is_cut_short
 from sitemapbot.middlewares.html_only import may_be_html
 from sitemapbot.reasons import MAX_PAGE_BYTES
-from sitemapbot.site.redirects import REDIRECT_STATUSES
+from sitemapbot.urls.redirects import REDIRECT_STATUSES
 
 _IS_CUT_SHORT = "sitemapbot_is_cut_short"
 

@@ -14,12 +14,14 @@ from sitemapbot import settings as ours
 from sitemapbot.addon.choices import options_for, without_refused_advice
 from sitemapbot.addon.recording import Recorded, Recording
 from sitemapbot.addon.replay import land_in, replay
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.errors import (
     Code,
     InterruptedRunError,
     SitemapError,
     warning,
 )
+from sitemapbot.fetch.curl.proxies import proxys_fault
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target
 from sitemapbot.fetch.robots import LeadersMemory, fetch_robots
 from sitemapbot.launch.job import Job, as_sitemap_error
@@ -29,15 +31,13 @@ from sitemapbot.page.facts import NOT_MODIFIED, Page
 from sitemapbot.reasons import MAX_PAGE_BYTES, Reason
 from sitemapbot.reports.result import Summary
 from sitemapbot.scrapy_internals import download_past_the_engine
-from sitemapbot.site.addresses import Site, may_become, origin_of
-from sitemapbot.site.robots import Robots
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import resolve
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import open_store
 from sitemapbot.text import plural
-from sitemapbot.transport.proxies import proxys_fault
-from sitemapbot.walk.frontier import Ticket
+from sitemapbot.urls.addresses import Site, may_become, origin_of
+from sitemapbot.urls.robots_txt import Robots
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import resolve
 
 
 class _Session:

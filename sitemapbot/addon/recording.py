@@ -16,7 +16,7 @@ from sitemapbot.errors import Code, OptionsError
 from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import FACTS_VERSION, READER_VERSION
 from sitemapbot.reasons import FAILURES, Reason
-from sitemapbot.site.addresses import Site
+from sitemapbot.urls.addresses import Site
 
 _AN_ANSWER = 4  # the least rank of anything but a redirect to the same address
 _NO_FAULT = 2

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sitemapbot.addon.recording import Recording
+from sitemapbot.crawl.frontier import Ticket, first_ticket
+from sitemapbot.crawl.start import Hop, Start, land
 from sitemapbot.errors import (
     Code,
     SitemapError,
@@ -13,12 +15,10 @@ from sitemapbot.options import Options
 from sitemapbot.page.facts import NOT_MODIFIED, Page
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.run import Run
-from sitemapbot.site.addresses import Site, origin_of
-from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store
-from sitemapbot.walk.frontier import Ticket, first_ticket
-from sitemapbot.walk.start import Hop, Start, land
+from sitemapbot.urls.addresses import Site, origin_of
+from sitemapbot.urls.scope import Scope
 
 _TICKETS_AT_ONCE = 256
 

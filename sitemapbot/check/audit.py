@@ -12,8 +12,6 @@ from sitemapbot.errors import (
     Code,
     SitemapError,
 )
-from sitemapbot.site.addresses import origin_of
-from sitemapbot.site.urls import folder_of, resolve
 from sitemapbot.sitemaps.parsing import Entry, SitemapFile
 from sitemapbot.sitemaps.reading import (
     MAX_URLS,
@@ -24,6 +22,8 @@ from sitemapbot.sitemaps.reading import (
     file_bytes,
 )
 from sitemapbot.sitemaps.xml import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.spelling import folder_of, resolve
 
 _MOST_FINDINGS_IN_A_FILE = 200_000
 _ALIKE_FROM = 5

@@ -9,21 +9,21 @@ from sitemapbot.check.comparison import Comparison, Difference
 from sitemapbot.check.live import NOT_A_PAGE, Judgement, LiveCheck
 from sitemapbot.check.theirs import TheirSitemap
 from sitemapbot.errors import Code, Level, SitemapError
+from sitemapbot.lastmod.choice import BY_CRAWL
+from sitemapbot.lastmod.standings import stamped_dates
 from sitemapbot.options import Options
+from sitemapbot.page.claims import HEADER, SITEMAP
 from sitemapbot.page.dates import EARLIEST_ZONE, as_w3c, w3c
-from sitemapbot.page.evidence import HEADER, SITEMAP
 from sitemapbot.reasons import FAILURES, LIMITS, Reason, rule_of
-from sitemapbot.rules.evidence import stamped_dates
-from sitemapbot.rules.lastmod import BY_CRAWL
-from sitemapbot.site.addresses import is_on_site
-from sitemapbot.site.families import Shapes
-from sitemapbot.site.robots import Robots
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import resolve
 from sitemapbot.store.families import Kind
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 from sitemapbot.text import one_line, plural
+from sitemapbot.urls.addresses import is_on_site
+from sitemapbot.urls.robots_txt import Robots
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.variants import Shapes
 
 # These verdicts say nothing of the page itself.
 _NOT_READ = frozenset({*LIMITS, *FAILURES, Reason.NOT_FETCHED, Reason.NOFOLLOW})

@@ -10,8 +10,8 @@ from typing import NamedTuple
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from sitemapbot.errors import Level
-from sitemapbot.site.families import without_numbers
 from sitemapbot.text import one_line, plural
+from sitemapbot.urls.variants import without_numbers
 
 _SHOWN_OF_A_KIND = 20
 _ALIKE_FROM = 5

@@ -6,15 +6,15 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from sitemapbot.check.findings import Notes, Place
+from sitemapbot.judge import listing
+from sitemapbot.judge.difference import Shown
+from sitemapbot.judge.login_pages import SignInForms
+from sitemapbot.judge.soft404 import MOST_MADE_UP, MissingPage, made_up_beside, may_be_the_default
 from sitemapbot.page.content import SHORT, blocks_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason, rule_of
-from sitemapbot.rules import listing
-from sitemapbot.rules.compare import Shown
-from sitemapbot.rules.logins import SignInForms
-from sitemapbot.rules.soft404 import MOST_MADE_UP, MissingPage, made_up_beside, may_be_the_default
-from sitemapbot.site.addresses import origin_of
-from sitemapbot.site.scope import Refusal, Scope
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.scope import Refusal, Scope
 
 _MAX_HOPS = 10
 _MOST_PROBES = 100

@@ -11,8 +11,8 @@ from zlib import crc32
 from sitemapbot.check.findings import Notes
 from sitemapbot.check.redirects import Checked, Fault
 from sitemapbot.reasons import Reason
-from sitemapbot.site.addresses import origin_of
-from sitemapbot.site.urls import NoiseFilter
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.spelling import NoiseFilter
 
 MANY_PAGES = 5
 

@@ -10,10 +10,10 @@ from typing import Any, NamedTuple
 from sitemapbot.check.table import GONE, Move
 from sitemapbot.errors import Level
 from sitemapbot.reasons import Reason, rule_of
-from sitemapbot.site.addresses import bare_host, origin_of
-from sitemapbot.site.families import twin_key
-from sitemapbot.site.redirects import PERMANENT_REDIRECTS, follow
-from sitemapbot.site.urls import NoiseFilter
+from sitemapbot.urls.addresses import bare_host, origin_of
+from sitemapbot.urls.redirects import PERMANENT_REDIRECTS, follow
+from sitemapbot.urls.spelling import NoiseFilter
+from sitemapbot.urls.variants import twin_key
 
 MAX_HOPS = 10
 

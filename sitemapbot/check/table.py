@@ -14,10 +14,10 @@ from w3lib.encoding import read_bom
 from sitemapbot.check.findings import Place
 from sitemapbot.errors import Code, OptionsError
 from sitemapbot.options.values import parse_web_url
-from sitemapbot.site.addresses import origin_of
-from sitemapbot.site.urls import resolve
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES
 from sitemapbot.text import one_line
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.spelling import resolve
 
 GONE = ("404", "410")
 """In place of a new URL."""

@@ -5,11 +5,11 @@ from pathlib import Path
 
 from sitemapbot.errors import Code, Problem, SitemapError, warning
 from sitemapbot.options.values import HAS_SCHEME
-from sitemapbot.site.addresses import Site
-from sitemapbot.site.urls import resolve
 from sitemapbot.sitemaps.parsing import SitemapFile
 from sitemapbot.sitemaps.reading import MAX_NESTING, MAX_URLS, SitemapTree, Source, UnreadableSitemapError
 from sitemapbot.text import one_line
+from sitemapbot.urls.addresses import Site
+from sitemapbot.urls.spelling import resolve
 
 _CODE = Code.UNREADABLE_SITEMAP
 

@@ -27,7 +27,7 @@ from sitemapbot.options import Options, options_with
 from sitemapbot.options.config import Config, read_config
 from sitemapbot.options.traits import CHECK
 from sitemapbot.options.values import HAS_SCHEME, parse_origin, parse_web_url
-from sitemapbot.site.addresses import origin_of
+from sitemapbot.urls.addresses import origin_of
 
 _SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 

@@ -18,8 +18,8 @@ from sitemapbot.errors import ExitCode, Problem
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import CHECK, FINDS_STORE
 from sitemapbot.options.values import HAS_SCHEME, parse_web_url
-from sitemapbot.site.addresses import origin_of
-from sitemapbot.site.urls import resolve
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.spelling import resolve
 
 # The store's addresses were made with the crawl's own values of these.
 _OF_THE_CRAWL = ("drop_params", "keep_params")

@@ -16,7 +16,7 @@ from sitemapbot.errors import (
     OptionsError,
     SitemapError,
 )
-from sitemapbot.transport.private import Network
+from sitemapbot.fetch.curl.private import Network
 
 _ALL = "all"
 _TOKEN_VARIABLE = "SITEMAPBOT_TOKEN"

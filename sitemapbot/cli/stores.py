@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from sitemapbot.cli.flags import given
+from sitemapbot.crawl.built_files import Folder
 from sitemapbot.errors import OptionsError
 from sitemapbot.options import Options, options_with, switched_off, with_config_and_environment
 from sitemapbot.options.config import Config, read_config
@@ -16,7 +17,6 @@ from sitemapbot.options.traits import FINDS_STORE, SECRET
 from sitemapbot.reports.status import Status, ranked, read_statuses, statuses_of
 from sitemapbot.store.history import History, find_history, site_of_folder
 from sitemapbot.store.store import State, state_of
-from sitemapbot.walk.folder import Folder
 
 FINDS_THE_STORE = options_with(FINDS_STORE)
 _NAMES_A_STORE = {"url", "public_url", *FINDS_THE_STORE} - {"config"}

@@ -9,21 +9,21 @@ from scrapy.crawler import Crawler
 
 from sitemapbot.check.live import LiveCheck
 from sitemapbot.check.redirects import Step
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.errors import Problem, SitemapError
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.files import fetch_sitemap
 from sitemapbot.fetch.landing import Landing
 from sitemapbot.fetch.robots import fetch_robots
+from sitemapbot.judge.listing import own_refusal
+from sitemapbot.judge.login_pages import is_a_login_page
+from sitemapbot.judge.soft404 import MissingPage
 from sitemapbot.middlewares.cookies import users_jar
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.reasons import Reason
-from sitemapbot.rules.listing import own_refusal
-from sitemapbot.rules.logins import is_a_login_page
-from sitemapbot.rules.soft404 import MissingPage
-from sitemapbot.site.addresses import may_become, origin_of
 from sitemapbot.sitemaps.reading import unpacked
-from sitemapbot.walk.frontier import Ticket
+from sitemapbot.urls.addresses import may_become, origin_of
 
 MOST_ORIGINS = 100
 

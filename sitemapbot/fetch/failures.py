@@ -5,14 +5,14 @@ from collections.abc import Iterator
 from scrapy import exceptions
 from service_identity import VerificationError
 
+from sitemapbot.fetch.curl.faults import NO_HANDSHAKE, OTHER_HOST, CertificateError
+from sitemapbot.fetch.curl.private import PrivateAddressError
+from sitemapbot.fetch.curl.proxies import ProxyError
 from sitemapbot.middlewares.html_only import NotHtml
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.scrapy_internals import unpacks_too_large
 from sitemapbot.text import one_line
-from sitemapbot.transport.faults import NO_HANDSHAKE, OTHER_HOST, CertificateError
-from sitemapbot.transport.private import PrivateAddressError
-from sitemapbot.transport.proxies import ProxyError
 
 
 def _causes(error: BaseException) -> Iterator[BaseException]:

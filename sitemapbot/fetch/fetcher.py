@@ -11,10 +11,13 @@ from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import HtmlResponse, Response
 
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.fetch.rendered import RenderedReader
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING, Arrival, Visitor
 from sitemapbot.items import AnswerItem
+from sitemapbot.judge.rendering import looks_empty
+from sitemapbot.judge.soft404 import made_up_address
 from sitemapbot.middlewares.cookies import users_jar
 from sitemapbot.middlewares.cut_short import MAY_BE_CUT
 from sitemapbot.middlewares.headers_only import ask_for_headers
@@ -24,12 +27,9 @@ from sitemapbot.page.decoding import UnreadableError
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.reader import Answer, Reader, bears_our_mark, unreadable
 from sitemapbot.reasons import Reason
-from sitemapbot.rules.rendered import looks_empty
-from sitemapbot.rules.soft404 import made_up_address
-from sitemapbot.site.file_types import is_document
-from sitemapbot.site.redirects import location_of
-from sitemapbot.site.scope import Scope
-from sitemapbot.walk.frontier import Ticket
+from sitemapbot.urls.file_types import is_document
+from sitemapbot.urls.redirects import location_of
+from sitemapbot.urls.scope import Scope
 
 
 class Visit(NamedTuple):

@@ -11,9 +11,9 @@ from sitemapbot.fetch.visitor import exact_request
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.reasons import FAILURES, Reason, reason_for_status, rule_of
-from sitemapbot.site.addresses import may_become, origin_of
-from sitemapbot.site.redirects import follow
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES, UnreadableSitemapError
+from sitemapbot.urls.addresses import may_become, origin_of
+from sitemapbot.urls.redirects import follow
 
 Download = Callable[[Request], Awaitable[Response]]
 

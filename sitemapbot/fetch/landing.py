@@ -9,7 +9,10 @@ from typing import Literal
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
+from sitemapbot.crawl.frontier import Ticket, first_ticket
+from sitemapbot.crawl.start import MAX_START_REDIRECTS, Hop, Start, land
 from sitemapbot.errors import Code, Problem, SitemapError, advice, crawl_of, use, warning
+from sitemapbot.fetch.browser.chromium import launch_options
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.logins import (
     Key,
@@ -24,6 +27,7 @@ from sitemapbot.fetch.logins import (
 from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots, folders_robots
 from sitemapbot.fetch.walls import StartPage, means_to_send_back, walled
 from sitemapbot.items import AnswerItem
+from sitemapbot.judge.soft404 import MADE_UP_NAME, MissingPage, made_up_address
 from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, users_jar
 from sitemapbot.middlewares.pacing import URGENT, PacingMiddleware
 from sitemapbot.middlewares.url_key import UrlKeyMiddleware
@@ -31,16 +35,12 @@ from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
 from sitemapbot.reasons import FAILURES, Reason, cannot_start
-from sitemapbot.rendering.chromium import launch_options
-from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage, made_up_address
-from sitemapbot.site.addresses import Site, is_on_site, may_become, origin_of
-from sitemapbot.site.redirects import follow
-from sitemapbot.site.robots import Robots
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import folder_of
 from sitemapbot.store.store import Store
-from sitemapbot.walk.frontier import Ticket, first_ticket
-from sitemapbot.walk.start import MAX_START_REDIRECTS, Hop, Start, land
+from sitemapbot.urls.addresses import Site, is_on_site, may_become, origin_of
+from sitemapbot.urls.redirects import follow
+from sitemapbot.urls.robots_txt import Robots
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import folder_of
 
 logger = logging.getLogger(__name__)
 

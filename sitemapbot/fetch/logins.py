@@ -13,9 +13,9 @@ from pydantic import SecretStr
 from sitemapbot.errors import Code, Problem, advice, use, warning
 from sitemapbot.options import Options
 from sitemapbot.options.access import is_a_login_header, only_cookies, read_cookies
-from sitemapbot.site.tokens import looks_random, without
-from sitemapbot.site.urls import path_of
 from sitemapbot.text import one_line
+from sitemapbot.urls.spelling import path_of
+from sitemapbot.urls.tokens import looks_random, without
 
 _SECRET_NAME = re.compile(r"token|secret|preview|bypass|passw|auth(?!or)|sess|logged|remember|jwt|(?:key|sid)$", re.I)
 

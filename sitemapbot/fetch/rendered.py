@@ -7,22 +7,22 @@ from typing import TYPE_CHECKING
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import TextResponse
 
+from sitemapbot.fetch.browser.chromium import launch_options
+from sitemapbot.fetch.browser.network import Call, Network
+from sitemapbot.fetch.curl.proxies import ProxyError
+from sitemapbot.judge.rendering import Shown, blank_fingerprint, is_spoilt, is_unchanged_by_scripts, keeps_its_content
 from sitemapbot.middlewares.cookies import Jar, jar_after
 from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import Answer, Reader
 from sitemapbot.reasons import Reason
-from sitemapbot.rendering.chromium import launch_options
-from sitemapbot.rendering.network import Call, Network
-from sitemapbot.rules.rendered import Shown, blank_fingerprint, is_spoilt, is_unchanged_by_scripts, keeps_its_content
-from sitemapbot.site.redirects import REDIRECT_STATUSES
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.tokens import without
-from sitemapbot.site.urls import path_of
 from sitemapbot.text import one_line
-from sitemapbot.transport.proxies import ProxyError
+from sitemapbot.urls.redirects import REDIRECT_STATUSES
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import path_of
+from sitemapbot.urls.tokens import without
 
 if TYPE_CHECKING:
-    from sitemapbot.rendering.browser import Browser
+    from sitemapbot.fetch.browser.browser import Browser
 
 
 class RenderedReader:
@@ -34,7 +34,7 @@ class RenderedReader:
 
     @cached_property
     def _browser(self) -> "Browser":
-        from sitemapbot.rendering.browser import Browser
+        from sitemapbot.fetch.browser.browser import Browser
 
         return Browser(self._crawler, self._network, launch_options(self._crawler.settings))
 

@@ -7,6 +7,7 @@ from typing import Protocol
 
 from scrapy.http import Response
 
+from sitemapbot.crawl.pace import MAX_CRAWL_DELAY
 from sitemapbot.errors import Code, Problem, SitemapError, advice, named, use, warning
 from sitemapbot.fetch.fetcher import answer_of
 from sitemapbot.fetch.files import Download, FetchError, fetch_file
@@ -15,11 +16,10 @@ from sitemapbot.options import Options
 from sitemapbot.page.decoding import decode
 from sitemapbot.page.reader import Reader
 from sitemapbot.reasons import Reason, cannot_start
-from sitemapbot.rules.pacing import MAX_CRAWL_DELAY
-from sitemapbot.site.addresses import Site
-from sitemapbot.site.robots import Robots, has_rules
 from sitemapbot.store.robots import SavedRobots, load_robots, save_robots
 from sitemapbot.store.store import Store, state_of, store_key
+from sitemapbot.urls.addresses import Site
+from sitemapbot.urls.robots_txt import Robots, has_rules
 
 _KEPT_FOR = timedelta(days=30)
 _WAY_OUT = "Try again later or, if the site's owner agrees, set ", use("robots", "false"), "."

@@ -8,24 +8,24 @@ from pathlib import Path
 from scrapy import Request
 from scrapy.http import Response
 
+from sitemapbot.crawl.start import Start
 from sitemapbot.errors import Code, Phrase, Problem, SitemapError, Words, off_the_web, use, warning
 from sitemapbot.fetch.fetcher import Fetcher, answer_of
 from sitemapbot.fetch.files import FetchError, fetch_sitemap
+from sitemapbot.lastmod.sources import request_budget
 from sitemapbot.middlewares.pacing import URGENT
 from sitemapbot.options import Options
 from sitemapbot.options.values import HAS_SCHEME
 from sitemapbot.page.dates import Clock
 from sitemapbot.page.decoding import UnreadableError, contained
-from sitemapbot.publish.inquiry import request_budget
 from sitemapbot.reasons import Reason
-from sitemapbot.site.addresses import is_on_site
 from sitemapbot.sitemaps.parsing import SitemapFile
 from sitemapbot.sitemaps.reading import MAX_URLS, SitemapTree, Source, UnreadableSitemapError, file_bytes, unpacked
 from sitemapbot.sitemaps.xml import is_marked
 from sitemapbot.store.database import Database
 from sitemapbot.store.seeds import Seeds, is_the_unmarked_sitemap, were_all_published
 from sitemapbot.text import one_line, plural
-from sitemapbot.walk.start import Start
+from sitemapbot.urls.addresses import is_on_site
 
 logger = logging.getLogger(__name__)
 

@@ -13,16 +13,16 @@ from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
+from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.fetch.curl.proxies import ProxyError
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after, jar_before
 from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError, refuses
 from sitemapbot.page.facts import NOT_MODIFIED
-from sitemapbot.site import tokens
-from sitemapbot.site.addresses import origin_of
-from sitemapbot.site.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS, follow, location_as_spelt
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import path_of
-from sitemapbot.transport.proxies import ProxyError
-from sitemapbot.walk.frontier import Ticket
+from sitemapbot.urls import tokens
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS, follow, location_as_spelt
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import path_of
 
 CRAWL_IS_ENDING = (AbandonedError, SiteRefusesError, ProxyError)
 

@@ -10,22 +10,22 @@ from urllib.parse import unquote
 
 from scrapy.http import HtmlResponse, Response
 
+from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.start import Hop
 from sitemapbot.errors import Code, SitemapError, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
+from sitemapbot.judge.difference import compare
+from sitemapbot.judge.login_pages import may_be_a_login_page
 from sitemapbot.middlewares.html_only import text_of
 from sitemapbot.page.content import blocks_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import SEND_COOKIE, Reason
-from sitemapbot.rules.compare import compare
-from sitemapbot.rules.logins import may_be_a_login_page
-from sitemapbot.site.addresses import bare_host, is_on_site, origin_of
-from sitemapbot.site.families import parameters_of
-from sitemapbot.site.redirects import TEMPORARY_REDIRECTS
-from sitemapbot.site.urls import path_of
-from sitemapbot.walk.frontier import Ticket
-from sitemapbot.walk.start import Hop
+from sitemapbot.urls.addresses import bare_host, is_on_site, origin_of
+from sitemapbot.urls.redirects import TEMPORARY_REDIRECTS
+from sitemapbot.urls.spelling import path_of
+from sitemapbot.urls.variants import parameters_of
 
 _LINKS_TRIED = 8
 _PAGES_OF_A_SITE = 4  # fewer are the imprint, the terms and the privacy policy

@@ -10,15 +10,15 @@ from sitemapbot.errors import (
     Code,
     OptionsError,
 )
-from sitemapbot.middlewares.folder import FOLDER_SETTING, FolderMiddleware, folder_setting
+from sitemapbot.fetch.curl.handler import CurlDownloadHandler
+from sitemapbot.fetch.curl.private import ALLOWED_SETTING
+from sitemapbot.fetch.curl.proxies import ProxyFaultMiddleware
+from sitemapbot.fetch.curl.route import PROXY_SETTING
 from sitemapbot.middlewares.headers_only import HeadersOnlyMiddleware
+from sitemapbot.middlewares.static_host import FOLDER_SETTING, FolderMiddleware, folder_setting
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import CRAWL, about
 from sitemapbot.reasons import RATE_LIMITS
-from sitemapbot.transport.handler import CurlDownloadHandler
-from sitemapbot.transport.private import ALLOWED_SETTING
-from sitemapbot.transport.proxies import ProxyFaultMiddleware
-from sitemapbot.transport.route import PROXY_SETTING
 from sitemapbot.trust import CA_FILE_SETTING
 
 # Requests that wait for their turn or for a retry count against Scrapy's limit too.

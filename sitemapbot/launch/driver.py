@@ -9,24 +9,24 @@ from typing import Any, Protocol
 
 from scrapy.crawler import Crawler
 
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.errors import Code, ExitCode, InterruptedRunError, SitemapError, warning
-from sitemapbot.fetch.evidence import fetch_evidence
 from sitemapbot.fetch.fetcher import Fetcher
 from sitemapbot.fetch.landing import Landed, Landing
+from sitemapbot.fetch.optional_files import fetch_evidence
 from sitemapbot.fetch.seeds import SeedReader
 from sitemapbot.items import AnswerItem
 from sitemapbot.launch.job import Job, as_sitemap_error
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.run import Run, lost_answers
 from sitemapbot.scrapy_internals import has_requests, is_closing
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store, open_store
-from sitemapbot.walk.frontier import Ticket
 
 logger = logging.getLogger(__name__)
 

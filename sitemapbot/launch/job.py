@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from sitemapbot import signals
 from sitemapbot.errors import Audience, Code, OptionsError, Problem, SitemapError, warning
 from sitemapbot.options import Options
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.reports.summary import Progress
 

@@ -9,11 +9,11 @@ from sitemapbot.errors import Code, ExitCode, InterruptedRunError, OptionsError,
 from sitemapbot.launch.parent import Child, Logged, Order, Said
 from sitemapbot.options import Options
 from sitemapbot.options.sites import SiteOptions
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reports.result import Result
-from sitemapbot.site.addresses import bare_host, origin_of
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import state_of
+from sitemapbot.urls.addresses import bare_host, origin_of
 
 logger = logging.getLogger(__name__)
 

@@ -11,7 +11,7 @@ from scrapy.statscollectors import StatsCollector
 from sitemapbot.middlewares.html_only import copy_of
 from sitemapbot.middlewares.pacing import refuses
 from sitemapbot.page.facts import NOT_MODIFIED
-from sitemapbot.site.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS
+from sitemapbot.urls.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS
 
 # Kept, these would be the answer to every retry, and to a later run with the right password or cookie.
 _TEMPORARY = (NOT_MODIFIED, *TEMPORARY_REDIRECTS, 401, 403, 407, 408)

@@ -80,7 +80,7 @@ def _has_its_end(html: bytes) -> bool:
 
 
 def _breaks_off(html: bytes) -> bool:
-    """HTML may leave out its last end tags. Whether a page used to have them is for `rules/outages.py`."""
+    """HTML may leave out its last end tags. Whether a page used to have them is for `judge/outages.py`."""
     return not _END.search(html) and _OPEN_TAG.match(html, html.rfind(b"<")) is not None
 
 

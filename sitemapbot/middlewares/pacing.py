@@ -14,9 +14,9 @@ from scrapy.crawler import Crawler
 from scrapy.exceptions import DownloadTimeoutError, IgnoreRequest
 from scrapy.http import Response
 
+from sitemapbot.crawl.pace import MAX_RETRY_AFTER, Pacer, Turn, backoff, retry_after_seconds
 from sitemapbot.page.dates import parse_loose_date
 from sitemapbot.reasons import RATE_LIMITS, is_refusal
-from sitemapbot.rules.pacing import MAX_RETRY_AFTER, Pacer, Turn, backoff, retry_after_seconds
 from sitemapbot.scrapy_internals import is_closing
 
 _NOTICE_CLOSING_WITHIN = 0.25

@@ -13,7 +13,7 @@ from scrapy.http import Response
 
 from sitemapbot.middlewares.html_only import copy_of
 from sitemapbot.scrapy_internals import set_url
-from sitemapbot.site.addresses import origin_of
+from sitemapbot.urls.addresses import origin_of
 
 _PLAIN_URL = "sitemapbot_plain_url"
 _AND = r"(?:&amp;|&\#(?:0?38|x26);|\\u0026|&|%26)"

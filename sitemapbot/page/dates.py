@@ -14,7 +14,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
-from sitemapbot.page.evidence import JSON_LD, META, MICRODATA, OPEN_GRAPH, Claim
+from sitemapbot.page.claims import JSON_LD, META, MICRODATA, OPEN_GRAPH, Claim
 from sitemapbot.page.markup import names_the_page, select
 from sitemapbot.page.written_dates import DAY, day_of
 

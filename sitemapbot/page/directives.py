@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from sitemapbot.page.dates import parse_loose_date
-from sitemapbot.site.robots import PRODUCT_TOKEN
+from sitemapbot.urls.robots_txt import PRODUCT_TOKEN
 
 OUR_AGENTS = frozenset({"robots", "googlebot", PRODUCT_TOKEN})
 MAX_REDIRECT_SECONDS = 60

@@ -7,7 +7,7 @@ from typing import Generic, TypeVar
 
 from pydantic import ConfigDict, with_config
 
-from sitemapbot.page.evidence import Claim, DateLink
+from sitemapbot.page.claims import Claim, DateLink
 from sitemapbot.reasons import Reason
 
 # Other URLs are addresses when a page has just been read, and ids once it is stored.

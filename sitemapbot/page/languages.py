@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Mapping
 
-from sitemapbot.site.addresses import is_on_site
+from sitemapbot.urls.addresses import is_on_site
 
 LANGUAGES = frozenset(
     """

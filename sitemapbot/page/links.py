@@ -8,11 +8,11 @@ from typing import Literal
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitemapbot.page.claims import DateLink, date_link
 from sitemapbot.page.directives import is_canonical
-from sitemapbot.page.evidence import DateLink, date_link
 from sitemapbot.page.facts import Mark
 from sitemapbot.page.parser import parse_html
-from sitemapbot.site.actions import command_in
+from sitemapbot.urls.actions import command_in
 
 _FOLLOWED_RELATIONS = frozenset({"next", "prev", "previous", "canonical"})
 _OF_AN_ACTION = re.compile(r"confirm|click$|^data-(?:turbo-|ajax-)?method$|hx-(?:post|put|patch|delete)$")

@@ -11,10 +11,10 @@ from sitemapbot.page.content import FIELD, IMAGE, LINK, LINKED, PROSE, SHORT
 from sitemapbot.page.images import is_icon, lazy_source, sources
 from sitemapbot.page.markup import select, select_first
 from sitemapbot.page.places import IN_A_LINK, ROOT, Place, Placed
-from sitemapbot.site.addresses import Site
-from sitemapbot.site.families import without_numbers
-from sitemapbot.site.file_types import ASSET_EXTENSIONS, extension_of
-from sitemapbot.site.urls import NoiseFilter, path_of, resolve
+from sitemapbot.urls.addresses import Site
+from sitemapbot.urls.file_types import ASSET_EXTENSIONS, extension_of
+from sitemapbot.urls.spelling import NoiseFilter, path_of, resolve
+from sitemapbot.urls.variants import without_numbers
 
 BLOCK_BREAK = "\0"  # the HTML parser lets no NUL into text
 

@@ -9,7 +9,7 @@ from typing import Any
 
 from selectolax.lexbor import LexborCSSSelector, LexborHTMLParser, LexborNode
 
-from sitemapbot.site.urls import path_of, resolve
+from sitemapbot.urls.spelling import path_of, resolve
 
 _engine = LexborCSSSelector()  # type: ignore[no-untyped-call]
 

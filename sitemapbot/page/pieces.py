@@ -12,8 +12,8 @@ from sitemapbot.page import content as blocks
 from sitemapbot.page.digests import digest, pack
 from sitemapbot.page.main_part import BLOCK_BREAK, MainPart, Piece
 from sitemapbot.page.places import IN_A_LINK, ROOT
-from sitemapbot.site.families import parameters_of, without_numbers
-from sitemapbot.site.urls import path_of
+from sitemapbot.urls.spelling import path_of
+from sitemapbot.urls.variants import parameters_of, without_numbers
 
 _BREAK = BLOCK_BREAK.encode()
 _SPACE = b" \t\n\r\f"

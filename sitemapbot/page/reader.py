@@ -14,13 +14,13 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.options import Options
 from sitemapbot.page.assets import MAX_ASSETS, asset_hrefs
+from sitemapbot.page.claims import FILE, HEADER, MOST_DATE_LINKS, TEXT, Claim
 from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import NOTICE, SHORT, Block, packed
 from sitemapbot.page.dates import Clock, as_w3c, declared_date, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
 from sitemapbot.page.document import parse
-from sitemapbot.page.evidence import FILE, HEADER, MOST_DATE_LINKS, TEXT, Claim
 from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.frame import frame_of
@@ -35,13 +35,13 @@ from sitemapbot.page.shells import SETS_LOCATION, SHELL_CHARACTERS, shell_marks,
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
 from sitemapbot.page.visible_date import visible_date
 from sitemapbot.reasons import Reason, reason_for_status
-from sitemapbot.site.actions import logs_out
-from sitemapbot.site.addresses import Site, is_on_site
-from sitemapbot.site.families import may_be_a_view
-from sitemapbot.site.redirects import REDIRECT_STATUSES, header_href
-from sitemapbot.site.tokens import without
-from sitemapbot.site.urls import resolve
 from sitemapbot.text import one_line
+from sitemapbot.urls.actions import logs_out
+from sitemapbot.urls.addresses import Site, is_on_site
+from sitemapbot.urls.redirects import REDIRECT_STATUSES, header_href
+from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.tokens import without
+from sitemapbot.urls.variants import may_be_a_view
 
 # Raise this whenever the same HTML would give other facts or blocks. Stored pages are then fetched
 # in full once, and their dates stay.

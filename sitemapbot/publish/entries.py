@@ -7,19 +7,19 @@ from functools import cached_property, lru_cache
 from itertools import islice
 from typing import cast
 
+from sitemapbot.lastmod.choice import as_written
 from sitemapbot.options import Options
 from sitemapbot.page.extras import Extras
 from sitemapbot.page.languages import reciprocal
 from sitemapbot.page.news import Article, is_recent
 from sitemapbot.page.videos import Video
 from sitemapbot.reasons import MAX_URL_LENGTH
-from sitemapbot.rules.lastmod import as_written
-from sitemapbot.site.addresses import is_on_site
-from sitemapbot.site.robots import Patterns
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import path_of
 from sitemapbot.sitemaps.xml import Url
 from sitemapbot.store.listed import Listed, ListedPage
+from sitemapbot.urls.addresses import is_on_site
+from sitemapbot.urls.robots_txt import Patterns
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import path_of
 
 _SAMPLE = 2000
 _RECURS_FROM, _ALWAYS_RECURS_FROM = 3, 50

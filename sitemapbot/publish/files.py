@@ -12,13 +12,13 @@ from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
 from sitemapbot.publish.entries import Entries
 from sitemapbot.publish.sections import REST, Sections
-from sitemapbot.site.branches import branches
 from sitemapbot.sitemaps import xml
 from sitemapbot.sitemaps.batch import Batch
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.sitemaps.text_files import write_text
 from sitemapbot.sitemaps.xml_files import XmlFiles, XmlPart, assign_parts, too_many_parts
 from sitemapbot.store.listed import Listed, ListedPage, Part
+from sitemapbot.urls.branches import branches
 
 _PLACES = 1_000_000
 """A part's number is its place in its section, plus this many times the section's own number."""

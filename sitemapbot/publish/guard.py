@@ -9,21 +9,21 @@ from pathlib import Path
 from typing import NamedTuple
 from zlib import crc32
 
+from sitemapbot.crawl.failures import Failures
 from sitemapbot.errors import Code, HeldBackError, Phrase, Words, off_the_web, use
+from sitemapbot.lastmod.sources import Get
 from sitemapbot.page.reader import Reader
-from sitemapbot.publish.inquiry import Get
 from sitemapbot.publish.losses import USUAL_SHARE, Leaver, loses_too_much, unreplaced
 from sitemapbot.publish.sections import Sections
 from sitemapbot.reasons import USERS_OWN, Reason, is_refusal, tally
-from sitemapbot.site.addresses import is_on_site, origin_of
-from sitemapbot.site.file_types import is_named_like_a_document
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import path_of
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
 from sitemapbot.text import one_line, plural
-from sitemapbot.walk.failures import Failures
+from sitemapbot.urls.addresses import is_on_site, origin_of
+from sitemapbot.urls.file_types import is_named_like_a_document
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import path_of
 
 _LEAST_FAILURES = 10
 _PLACEHOLDER_URLS = 10

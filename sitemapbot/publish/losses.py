@@ -6,8 +6,8 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from sitemapbot.reasons import Reason
-from sitemapbot.site.families import twin_key, without_numbers
-from sitemapbot.site.urls import path_of
+from sitemapbot.urls.spelling import path_of
+from sitemapbot.urls.variants import twin_key, without_numbers
 
 USUAL_SHARE = 0.25
 _FEW = 4

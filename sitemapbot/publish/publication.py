@@ -5,14 +5,16 @@ from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
 
+from sitemapbot.crawl.start import Start
+from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import SitemapError
+from sitemapbot.lastmod.dating import Dating
+from sitemapbot.lastmod.weighing import weigh_evidence
 from sitemapbot.options import Options
 from sitemapbot.page.extras import Wanted
 from sitemapbot.publish.changes import record_changes
-from sitemapbot.publish.dating import Dating
 from sitemapbot.publish.entries import Entries
 from sitemapbot.publish.erosion import RUNS_COMPARED, erosion
-from sitemapbot.publish.evidence import weigh_evidence
 from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
 from sitemapbot.publish.indexnow import announce
@@ -32,8 +34,6 @@ from sitemapbot.store.runs import Outcome
 from sitemapbot.store.seeds import Seeds
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
-from sitemapbot.walk.start import Start
-from sitemapbot.walk.walk import Walk
 
 # Behind a login page, fewer than this are only "forgot password" and the like.
 _PUBLIC_PAGES = 4

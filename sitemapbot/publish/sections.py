@@ -7,10 +7,10 @@ from typing import Protocol
 
 from sitemapbot.options import Options
 from sitemapbot.options.publishing import MAX_NAME_LENGTH, as_name, clash
-from sitemapbot.site.branches import ENOUGH_PAGES, branches, name_of
-from sitemapbot.site.robots import Patterns
-from sitemapbot.site.urls import path_of
 from sitemapbot.store.listed import Listed
+from sitemapbot.urls.branches import ENOUGH_PAGES, branches, name_of
+from sitemapbot.urls.robots_txt import Patterns
+from sitemapbot.urls.spelling import path_of
 
 REST = ""
 

@@ -10,11 +10,11 @@ from typing import NamedTuple
 from sitemapbot.errors import Audience, Phrase, worded
 from sitemapbot.reasons import Reason, rule_of, told
 from sitemapbot.reports.broken import Broken, broken_urls
-from sitemapbot.site.robots import Robots
 from sitemapbot.store.changes import Difference, Kind, StoredChange
 from sitemapbot.store.history import History
 from sitemapbot.store.log import Logged
 from sitemapbot.store.runs import Outcome
+from sitemapbot.urls.robots_txt import Robots
 
 _NOT_READ = {*Reason} - {Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE, Reason.UNLISTED}
 _STEPS_UP = 10

@@ -4,10 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator
 from typing import Any
 
+from sitemapbot.judge.traps import exclude_patterns
 from sitemapbot.page.facts import Mark
 from sitemapbot.reasons import FAILURES, Reason, rule_of, told_detail
 from sitemapbot.reports.broken import broken_links, broken_urls, chain_of
-from sitemapbot.rules.traps import exclude_patterns
 from sitemapbot.store.history import History, Line
 
 Row = dict[str, Any]

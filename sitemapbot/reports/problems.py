@@ -15,10 +15,10 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark
 from sitemapbot.reasons import EXPLANATIONS, FAILURES, Reason, tally, told, told_detail
-from sitemapbot.site.addresses import Site, origin_of
-from sitemapbot.site.scope import Scope
 from sitemapbot.store.verdicts import Example, Verdicts
 from sitemapbot.text import one_line, plural
+from sitemapbot.urls.addresses import Site, origin_of
+from sitemapbot.urls.scope import Scope
 
 # Of these, the commonest is the cause. Links that lead nowhere are beside the point.
 _OF_PAGES = (

@@ -9,11 +9,11 @@ from sitemapbot.reasons import FAILURES, LIMITS, meaning_of
 from sitemapbot.reports.diff import as_changes, latest_changes
 from sitemapbot.reports.faults import Faults, Row
 from sitemapbot.reports.words import FAULTS, MARKUP, WOULD_GO, advice_for, for_the_owner
-from sitemapbot.site.urls import path_of
 from sitemapbot.store.history import History
 from sitemapbot.store.log import Logged
 from sitemapbot.store.runs import Outcome
 from sitemapbot.text import plural
+from sitemapbot.urls.spelling import path_of
 
 _SECTION_LEVELS = 3
 _SECTIONS_SHOWN = 15

@@ -3,16 +3,16 @@
 from collections.abc import Iterable
 from typing import NamedTuple, cast
 
+from sitemapbot.judge.traps import exclude_patterns
 from sitemapbot.options import Options
 from sitemapbot.reasons import LIMITS, Reason
 from sitemapbot.reports.problems import warnings_for
 from sitemapbot.reports.result import Stop, Summary
-from sitemapbot.rules.traps import exclude_patterns
-from sitemapbot.site.robots import Patterns
-from sitemapbot.site.scope import Scope
 from sitemapbot.store.families import Kind, Learnt
 from sitemapbot.store.verdicts import Verdicts
 from sitemapbot.text import one_line, plural
+from sitemapbot.urls.robots_txt import Patterns
+from sitemapbot.urls.scope import Scope
 
 _TRAPS_SHOWN = 10
 _FAMILIES_KEPT = 20

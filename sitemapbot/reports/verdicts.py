@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from contextlib import closing
 from dataclasses import dataclass
 
+from sitemapbot.lastmod.choice import as_written
 from sitemapbot.options import Options
-from sitemapbot.rules.lastmod import as_written
 from sitemapbot.store.history import History, ended_runs
 from sitemapbot.store.store import state_of, store_key
 

@@ -9,11 +9,11 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
 from sitemapbot.reports.result import describe_family
-from sitemapbot.site.robots import Robots
-from sitemapbot.site.scope import Scope
-from sitemapbot.site.urls import path_of, resolve
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
+from sitemapbot.urls.robots_txt import Robots
+from sitemapbot.urls.scope import Scope
+from sitemapbot.urls.spelling import path_of, resolve
 
 NEVER_SEEN = "never_seen"
 
@@ -150,9 +150,7 @@ def _explain_unseen(history: History, address: str, answer: Why) -> None:
     if refusal := scope.refusal(address) or scope.withheld(address):
         answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {_way_out(refusal[0])}")
     if "?" in address and (base := history.line(history.id_of(path_of(address)))) and history.has_views(base.id):
-        answer.notes.append(
-            f"Other queries of {site.public_url(base.address)} are views, whose links to further views are not followed."
-        )
+        answer.notes.append(f"Other queries of {site.public_url(base.address)} are views, so not all are followed.")
     if run.summary["stop"] != "finished":
         answer.notes.append(f"The crawl stopped at {run.summary['stop']}, so a link to it may lie beyond that.")
     path, mark, query = address.partition("?")

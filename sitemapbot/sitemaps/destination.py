@@ -20,7 +20,6 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options
 from sitemapbot.options.publishing import clash
 from sitemapbot.options.values import HAS_SCHEME
-from sitemapbot.site.addresses import origin_of
 from sitemapbot.sitemaps.batch import Batch, bears_our_mark
 from sitemapbot.sitemaps.folder import Folder, LocalFolder, StandardOutput
 from sitemapbot.sitemaps.html_files import HtmlPages
@@ -29,6 +28,7 @@ from sitemapbot.sitemaps.remote import RemoteFolder
 from sitemapbot.sitemaps.text_files import text_names
 from sitemapbot.sitemaps.xml import is_marked, section_mark
 from sitemapbot.sitemaps.xml_files import ending_of, needs_index, section_stem, stem_of
+from sitemapbot.urls.addresses import origin_of
 
 _HOST = "%(host)s"
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)

@@ -13,10 +13,10 @@ from urllib.parse import quote, unquote
 from jinja2 import Environment, StrictUndefined
 
 from sitemapbot.errors import OptionsError
-from sitemapbot.site.branches import Branches, branches, name_of
 from sitemapbot.sitemaps.batch import Batch
 from sitemapbot.sitemaps.xml import OUR_MARK
 from sitemapbot.text import one_line
+from sitemapbot.urls.branches import Branches, branches, name_of
 
 LINKS_PER_PAGE = 2000
 

@@ -9,8 +9,8 @@ from lxml import etree
 
 from sitemapbot.page.decoding import UnreadableError, decode
 from sitemapbot.page.feeds import FeedItem, feed_item
-from sitemapbot.site.urls import resolve
 from sitemapbot.sitemaps.xml import MAX_ENTRIES, NAMESPACE
+from sitemapbot.urls.spelling import resolve
 
 Element = etree._Element
 

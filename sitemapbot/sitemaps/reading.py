@@ -9,10 +9,10 @@ from pathlib import Path
 from typing import NamedTuple
 from urllib.parse import unquote
 
-from sitemapbot.site.addresses import Site, origin_of
-from sitemapbot.site.urls import resolve
 from sitemapbot.sitemaps.parsing import Entry, SitemapFile
 from sitemapbot.sitemaps.xml import MAX_BYTES, MAX_ENTRIES
+from sitemapbot.urls.addresses import Site, origin_of
+from sitemapbot.urls.spelling import resolve
 
 MAX_READ_BYTES = 2 * MAX_BYTES
 

@@ -13,9 +13,9 @@ from sitemapbot.errors import (
     Code,
     SitemapError,
 )
-from sitemapbot.site.urls import folder_of
 from sitemapbot.sitemaps import xml
 from sitemapbot.sitemaps.batch import Batch
+from sitemapbot.urls.spelling import folder_of
 
 
 def stem_of(name: str) -> str:

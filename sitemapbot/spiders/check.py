@@ -22,9 +22,9 @@ from sitemapbot.fetch.client import Client
 from sitemapbot.launch.configuration import configure
 from sitemapbot.launch.job import unexpected
 from sitemapbot.options import Options
-from sitemapbot.site.addresses import origin_of
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, file_bytes
 from sitemapbot.text import plural
+from sitemapbot.urls.addresses import origin_of
 
 logger = logging.getLogger(__name__)
 

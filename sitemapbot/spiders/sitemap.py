@@ -10,6 +10,7 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 from twisted.python.failure import Failure
 
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.errors import Code, HeldBackError, SitemapError, named, off_the_web
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING
 from sitemapbot.items import AnswerItem
@@ -18,7 +19,6 @@ from sitemapbot.launch.driver import SoloDriver
 from sitemapbot.launch.job import Job, unexpected
 from sitemapbot.middlewares.pacing import SiteRefusesError
 from sitemapbot.options import Options
-from sitemapbot.walk.frontier import Ticket
 from sitemapbot.workers.team import TeamDriver, needs_a_team
 
 _LOOP_TURNS_TO_SEND = 8

@@ -2,14 +2,32 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
+from enum import StrEnum
 from itertools import groupby
 from operator import itemgetter
+from typing import NamedTuple
 
-from sitemapbot.page.evidence import SOURCES, Claim
+from sitemapbot.page.claims import RANKS, SOURCES, Claim
 from sitemapbot.page.facts import Page
-from sitemapbot.rules.evidence import RANKS, Evidence, Standing
 from sitemapbot.store.database import Database
 from sitemapbot.store.seeds import is_the_unmarked_sitemap
+
+
+class Standing(StrEnum):
+    WON = "won"
+    OUTRANKED = "outranked"
+    STAMP = "stamp"
+    NOT_CREDIBLE = "not credible"
+    NOT_WANTED = "not wanted"
+
+
+class Evidence(NamedTuple):
+    source: str
+    label: str
+    date: str
+    standing: str
+    credible: int = 1
+
 
 _COLUMNS = ", ".join(f"e.{name}" for name in Evidence._fields)
 _LISTED = "v.run = ? AND v.reason IS NULL"

@@ -15,18 +15,16 @@ from sitemapbot.errors import (
     use,
 )
 from sitemapbot.page.digests import unpack
-from sitemapbot.rules.evidence import Evidence
-from sitemapbot.rules.noise import Noise
-from sitemapbot.site.addresses import Site, bare_host, origin_of
-from sitemapbot.site.robots import Patterns
 from sitemapbot.store.changes import Changes
 from sitemapbot.store.database import Database
-from sitemapbot.store.evidence import load_evidence
+from sitemapbot.store.evidence import Evidence, load_evidence
 from sitemapbot.store.families import Learnt, load_families
 from sitemapbot.store.log import Log, Logged
-from sitemapbot.store.noise import load_noise
+from sitemapbot.store.noise import Noise, load_noise
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import State, site_name
+from sitemapbot.urls.addresses import Site, bare_host, origin_of
+from sitemapbot.urls.robots_txt import Patterns
 
 _LINES = """
     SELECT u.id, u.address, v.reason, v.detail, v.depth, v.parent, v.related, v.fault, v.from_sitemap,

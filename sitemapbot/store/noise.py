@@ -1,13 +1,50 @@
 """The places that runs have learnt to be noise, with the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import astuple
+from dataclasses import astuple, dataclass
+from enum import StrEnum
+from typing import NamedTuple
 
-from sitemapbot.rules.noise import Key, Noise, Sign
 from sitemapbot.store.database import Database
 
+PAGES_OF_A_COUNTER = 5
 _REMEMBERED_FOR_RUNS = 30
 _COLUMNS = "sign name example pages whole size".split()
+
+
+class Sign(StrEnum):
+    NUMBERS = "its numbers changed on most pages"
+    LINKS = "its links changed on most pages"
+    COUNTER = "one number went up by one on many pages"
+    SHARED = "it changed on most pages, to what other pages show too"
+    EVERY_FETCH = "it differs between two fetches"
+
+
+class Key(NamedTuple):
+    place: int
+    wording: int = 0
+    """0 for whatever stands there."""
+
+
+@dataclass(slots=True)
+class Noise:
+    sign: Sign
+    name: str
+    example: str
+    pages: int = 0
+    whole: int = 0
+    """On how many of those nothing at the place stayed."""
+    size: int = 0
+    """The fewest blocks that it changed on one page."""
+
+    @property
+    def fills_its_place(self) -> bool:
+        return 2 * self.whole > self.pages
+
+    @property
+    def is_proven(self) -> bool:
+        """A counter may take several runs to reach enough pages."""
+        return self.sign is not Sign.COUNTER or self.pages >= PAGES_OF_A_COUNTER
 
 
 def save_noise(database: Database, run: int, learnt: Mapping[Key, Noise]) -> None:

@@ -2,11 +2,11 @@
 
 import json
 from collections.abc import Collection, Iterable, Iterator
+from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
 from sitemapbot.page.content import Block, editable
-from sitemapbot.rules.lastmod import Lastmod
 from sitemapbot.store.contents import load_contents
 from sitemapbot.store.database import Database
 
@@ -21,6 +21,12 @@ _DIFFERENCES = f"""
            d.validators, d.stale_runs, r.content, p.content, d.content
     FROM records r JOIN pages p ON p.url_id = r.url_id JOIN urls u ON u.id = r.url_id {_EVIDENCE}
     LEFT JOIN edits d ON d.url_id = r.url_id WHERE r.url_id IN ({{}})"""
+
+
+@dataclass(frozen=True, slots=True)
+class Lastmod:
+    date: str | None
+    source: str
 
 
 class Difference(NamedTuple):

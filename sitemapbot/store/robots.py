@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import NamedTuple
 
 from sitemapbot.page.dates import w3c
-from sitemapbot.site.robots import has_rules
 from sitemapbot.store.database import Database
+from sitemapbot.urls.robots_txt import has_rules
 
 
 class SavedRobots(NamedTuple):

@@ -10,8 +10,8 @@ from typing import Any
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import VERDICT
 from sitemapbot.page.dates import w3c
-from sitemapbot.site.addresses import Site
 from sitemapbot.store.database import Database
+from sitemapbot.urls.addresses import Site
 
 _RESUMABLE_FOR = timedelta(days=1)
 # Without these options, a report cannot say that a site has no such faults.

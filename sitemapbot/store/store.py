@@ -16,13 +16,13 @@ from sitemapbot.errors import (
 )
 from sitemapbot.options import Options
 from sitemapbot.options.values import POSTGRES_URL
-from sitemapbot.site.addresses import bare_host, origin_of
 from sitemapbot.store.database import Database, StoreLostError
 from sitemapbot.store.log import Log
 from sitemapbot.store.pages import Pages
 from sitemapbot.store.runs import Outcome, Runs
 from sitemapbot.store.sqlite import SqliteFolder
 from sitemapbot.store.urls import Urls
+from sitemapbot.urls.addresses import bare_host, origin_of
 
 _COPY = "a copy"  # no pattern of `include` begins so
 

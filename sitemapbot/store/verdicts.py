@@ -4,9 +4,9 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
+from sitemapbot.judge.listing import Entry, Ruling
 from sitemapbot.page.digests import unpack
 from sitemapbot.reasons import Reason
-from sitemapbot.rules.listing import Entry, Ruling
 from sitemapbot.store.database import Database
 
 

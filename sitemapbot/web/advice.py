@@ -6,10 +6,10 @@ from dataclasses import replace
 from pydantic import BaseModel, Field
 
 from sitemapbot.errors import Code, Level, Phrase, Problem, SitemapError, Words, named, use
+from sitemapbot.fetch.browser.chromium import find_chromium
 from sitemapbot.options import Options, as_typed, options_with
 from sitemapbot.options.traits import SECRET
 from sitemapbot.reasons import EXPLANATIONS, Reason
-from sitemapbot.rendering.chromium import find_chromium
 from sitemapbot.web.events import EndEvent, ErrorEvent, Event, PageEvent
 from sitemapbot.web.form import label_of, shown
 from sitemapbot.web.jobs import Crawl

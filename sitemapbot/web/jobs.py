@@ -16,11 +16,11 @@ from sitemapbot.errors import (
     SitemapError,
     warning,
 )
+from sitemapbot.fetch.curl.private import guard_settings
 from sitemapbot.launch.parent import Ended, Found, Logged, Order, cut_short
 from sitemapbot.options import Options
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
-from sitemapbot.transport.private import guard_settings
 from sitemapbot.web.downloads import Downloads
 from sitemapbot.web.events import EndEvent, ErrorEvent, Event, PageEvent, end_event, error_event
 from sitemapbot.web.policy import KEPT_CRAWLS, KEPT_SECONDS, UNWATCHED_SECONDS, Policy, RefusalError

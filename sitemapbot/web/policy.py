@@ -10,7 +10,7 @@ from sitemapbot.errors import (
     Code,
     SitemapError,
 )
-from sitemapbot.transport.private import Network
+from sitemapbot.fetch.curl.private import Network
 
 MAX_BODY_BYTES = 64 * 1024
 MAX_CONCURRENCY = 32

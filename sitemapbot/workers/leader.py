@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from itertools import count
 
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.page.facts import Page
 from sitemapbot.run import Run
-from sitemapbot.walk.frontier import Ticket
 from sitemapbot.workers.worker import PAGES, TICKETS, Worker
 
 

@@ -12,13 +12,14 @@ from itertools import starmap
 
 from scrapy.crawler import Crawler
 
+from sitemapbot.crawl.frontier import Ticket
 from sitemapbot.errors import Code, ExitCode, HeldBackError, SitemapError, warning
 from sitemapbot.items import AnswerItem
 from sitemapbot.launch.driver import Driver
 from sitemapbot.launch.job import Job
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reasons import FAILURES
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.run import Run
@@ -26,7 +27,6 @@ from sitemapbot.scrapy_internals import is_closing, is_downloading
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.database import StoreLostError
 from sitemapbot.store.store import Store, is_shared, open_store, state_of, store_key
-from sitemapbot.walk.frontier import Ticket
 from sitemapbot.workers.helpers import Helpers
 from sitemapbot.workers.leader import Leader
 from sitemapbot.workers.worker import Ending, Worker

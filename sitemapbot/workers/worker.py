@@ -9,6 +9,9 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
+from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.pace import Pace, Pacer, share_of
+from sitemapbot.crawl.signatures import job_signature
 from sitemapbot.errors import (
     Code,
     HeldBackError,
@@ -19,13 +22,10 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
 from sitemapbot.reports.result import Result, Summary
-from sitemapbot.rules.pacing import Pace, Pacer, share_of
 from sitemapbot.store.database import StoreBusyError, StoreLostError
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.shared_queue import SharedQueue, TeamRow, WorkerRow
 from sitemapbot.store.store import Store, open_store, state_of, store_key
-from sitemapbot.walk.frontier import Ticket
-from sitemapbot.walk.signatures import job_signature
 
 LEASE_SECONDS = 5.0
 WAITS_FOR_THE_DATABASE = 300.0

@@ -14,11 +14,11 @@ from sitemapbot.errors import HeldBackError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
-from sitemapbot.site.addresses import Site, origin_of
-from sitemapbot.site.robots import Robots
-from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import open_store
+from sitemapbot.urls.addresses import Site, origin_of
+from sitemapbot.urls.robots_txt import Robots
+from sitemapbot.urls.scope import Scope
 from tests.support.pages import numbered
 from tests.support.sitemaps import read_sitemap
 

@@ -1,7 +1,7 @@
 import asyncio
 
+from sitemapbot.crawl.pace import Pacer
 from sitemapbot.middlewares.pacing import Gate
-from sitemapbot.rules.pacing import Pacer
 
 
 def test_what_an_open_page_waits_for_goes_before_further_pages():

@@ -2,12 +2,12 @@ import random
 
 import pytest
 
+from sitemapbot.crawl.signatures import job_signature, readers_for
 from sitemapbot.errors import OptionsError
 from sitemapbot.middlewares.cookies import users_jar
 from sitemapbot.options import Options
 from sitemapbot.options.access import read_proxy
-from sitemapbot.site.addresses import Site
-from sitemapbot.walk.signatures import job_signature, readers_for
+from sitemapbot.urls.addresses import Site
 from sitemapbot.web.requests import options_from
 
 FILE = """# Netscape HTTP Cookie File

@@ -6,7 +6,7 @@ import pytest
 from sitemapbot.page import reader
 from sitemapbot.page.extras import Wanted
 from sitemapbot.page.reader import Answer, Reader
-from sitemapbot.site.addresses import Site
+from sitemapbot.urls.addresses import Site
 from tests.support.pages import body_of
 
 LONG = "Plenty of words. " * 20

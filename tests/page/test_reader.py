@@ -3,11 +3,11 @@ from datetime import UTC, datetime
 
 import pytest
 
+from sitemapbot.judge.soft404 import MADE_UP_NAME, MissingPage
 from sitemapbot.page.content import editable
 from sitemapbot.page.facts import Mark
 from sitemapbot.page.reader import Answer, Reader
-from sitemapbot.rules.soft404 import MADE_UP_NAME, MissingPage
-from sitemapbot.site.addresses import Site
+from sitemapbot.urls.addresses import Site
 from tests.support.pages import body_of
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)

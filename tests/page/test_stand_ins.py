@@ -3,7 +3,7 @@ from datetime import UTC, datetime
 import pytest
 
 from sitemapbot.page.reader import Answer, Reader
-from sitemapbot.site.addresses import Site
+from sitemapbot.urls.addresses import Site
 from tests.support.extensions import fast_clock
 from tests.support.pages import NOINDEX, Reply, in_turn, page
 

@@ -7,13 +7,13 @@ from urllib.parse import quote
 import pytest
 
 from sitemapbot.errors import Code, HeldBackError, SitemapError, warning
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reasons import Reason, meaning_of
 from sitemapbot.reports import faults
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.words import advice_for
-from sitemapbot.site.urls import resolve
 from sitemapbot.text import readable
+from sitemapbot.urls.spelling import resolve
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect
 

@@ -5,12 +5,12 @@ from urllib.parse import quote
 
 import pytest
 
+from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import Code, HeldBackError, SitemapError
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
 from sitemapbot.store.store import open_store
-from sitemapbot.walk.walk import Walk
 from tests.reports.test_report import HOSTILE
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect

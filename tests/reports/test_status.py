@@ -5,7 +5,7 @@ import pytest
 
 from sitemapbot.errors import Code, HeldBackError, SitemapError
 from sitemapbot.options import Options
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.status import statuses_of
 from sitemapbot.store.store import open_store

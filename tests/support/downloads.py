@@ -10,12 +10,12 @@ from scrapy import Request, Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import StopDownload
 
+from sitemapbot.fetch.curl.proxies import ProxyError
 from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.launch.configuration import configure
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.middlewares.pacing import UNPACED
 from sitemapbot.options import Options
-from sitemapbot.transport.proxies import ProxyError
 
 
 def stop_if_asked(request, signal):

@@ -6,22 +6,22 @@ from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 
+from sitemapbot.crawl.frontier import first_ticket
+from sitemapbot.crawl.start import Start
 from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import READING
 from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import Answer, Reader
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
 from sitemapbot.run import Run
-from sitemapbot.site.addresses import Site
-from sitemapbot.site.robots import Robots
-from sitemapbot.site.scope import Scope
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import open_store
-from sitemapbot.walk.frontier import first_ticket
-from sitemapbot.walk.start import Start
+from sitemapbot.urls.addresses import Site
+from sitemapbot.urls.robots_txt import Robots
+from sitemapbot.urls.scope import Scope
 from tests.support.pages import reply_to
 from tests.support.server import Request
 from tests.support.sitemaps import read_sitemap

@@ -6,11 +6,11 @@ import pytest
 from starlette.requests import Request
 
 from sitemapbot.errors import Code, SitemapError, crawl_of, use, warning
+from sitemapbot.fetch.browser import chromium
 from sitemapbot.fetch.walls import walled
 from sitemapbot.launch.job import unexpected
 from sitemapbot.options import Options
 from sitemapbot.reasons import EXPLANATIONS, Reason, cannot_start, told
-from sitemapbot.rendering import chromium
 from sitemapbot.web import form
 from sitemapbot.web.advice import note_for
 from sitemapbot.web.policy import Policy, check_token

@@ -6,7 +6,7 @@ from ipaddress import ip_network
 
 import pytest
 
-from sitemapbot.transport.private import may_connect
+from sitemapbot.fetch.curl.private import may_connect
 from tests.support.pages import Reply, page, redirect
 from tests.support.server import LoopbackSite
 from tests.web.serving import Server

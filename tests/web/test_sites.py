@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sitemapbot.errors import Code, SitemapError
-from sitemapbot.publish.logbook import Logbook
+from sitemapbot.publish.run_log import Logbook
 from sitemapbot.reports.result import Result
 from tests.reports.test_status import crawl, options_for
 from tests.web.serving import Server

@@ -1,0 +1,118 @@
+"""Which members of a family of URLs are fetched: all of them, until many in a row have brought nothing."""
+
+from collections import Counter, OrderedDict
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from zlib import crc32
+
+from sitemapbot.crawl.discovery import Lead
+from sitemapbot.options import Options
+from sitemapbot.store.families import Kind, Learnt
+from sitemapbot.urls.spelling import name_matcher
+from sitemapbot.urls.variants import Shapes
+
+PATIENCE, _PATIENCE_WHEN_SPENT = 50, 5
+_FREE_REQUESTS, _PAGES_FOR_A_SAMPLE = 300, 10
+_MOST_FAMILIES = 20_000
+_EXAMPLES = 5
+
+
+class State(Enum):
+    TRYING = auto()
+    """Only its first members are fetched."""
+    OPEN = auto()
+    CLOSED = auto()
+
+
+class Event(Enum):
+    A_PAGE = auto()
+    NOTHING_FOR_LONG = auto()
+
+
+_NEXT = {
+    (State.TRYING, Event.A_PAGE): State.OPEN,
+    (State.TRYING, Event.NOTHING_FOR_LONG): State.CLOSED,
+    (State.OPEN, Event.A_PAGE): State.OPEN,
+    (State.OPEN, Event.NOTHING_FOR_LONG): State.CLOSED,
+    (State.CLOSED, Event.A_PAGE): State.OPEN,
+    (State.CLOSED, Event.NOTHING_FOR_LONG): State.CLOSED,
+}
+
+
+@dataclass(eq=False)
+class Family:
+    name: str
+    state: State = State.TRYING
+    fetched: int = 0
+    nothing_in_a_row: int = 0
+    held: OrderedDict[int, tuple[str, Lead]] = field(default_factory=OrderedDict)
+    spare: set[str] = field(default_factory=set)
+    """The parameters without which its members are the same."""
+    found: Counter[Kind] = field(default_factory=Counter)
+    examples: list[str] = field(default_factory=list)
+
+    def count(self, address: str, kind: Kind) -> None:
+        self.found[kind] += 1
+        self.examples += [address][: _EXAMPLES - len(self.examples)]
+        self.nothing_in_a_row = 0 if kind is Kind.PAGES else self.nothing_in_a_row + 1
+        if kind is Kind.PAGES or self.nothing_in_a_row >= PATIENCE:
+            self.state = _NEXT[self.state, Event.A_PAGE if kind is Kind.PAGES else Event.NOTHING_FOR_LONG]
+
+
+class Families:
+    def __init__(self, options: Options, keeps: Callable[[str], bool]) -> None:
+        self.is_kept = name_matcher(options.keep_params)
+        self._keeps = keeps if options.cut_traps else lambda _: True
+        self.spare_requests = _FREE_REQUESTS
+        """Each member that is fetched takes one, and each page of the site gives two back."""
+        self._shapes = Shapes()
+        self._families: dict[str, Family] = {}
+        self._holders: dict[int, Family] = {}
+
+    def of(self, address: str, *, is_a_combination: bool = False) -> Family | None:
+        """None for a URL that is no variant. All that add a parameter to a view of one path are one family."""
+        member = self._shapes.member(address)
+        if member is None or self._keeps(address) or (member.parameters and all(map(self.is_kept, member.parameters))):
+            return None
+        name = member.with_only(["*"]) if is_a_combination else member.family
+        if name not in self._families and len(self._families) < _MOST_FAMILIES:
+            self._families[name] = Family(name)
+        return self._families.get(name)
+
+    def admits(self, family: Family) -> bool:
+        """Once the spare requests are spent, a family must bring a page now and then."""
+        if family.state is State.OPEN:
+            return self.spare_requests > 0 or _PAGES_FOR_A_SAMPLE * family.found[Kind.PAGES] >= family.found.total()
+        return family.state is State.TRYING and family.fetched < (
+            PATIENCE if self.spare_requests > 0 else _PATIENCE_WHEN_SPENT
+        )
+
+    def forget(self, family: Family) -> None:
+        self._families.pop(family.name, None)
+
+    def hold(self, family: Family, url_id: int, address: str, lead: Lead) -> None:
+        if url_id not in self._holders:
+            family.held[url_id], self._holders[url_id] = (address, lead), family
+
+    def recall(self, url_id: int) -> Lead | None:
+        """For a URL that is queued after all. Returns its lead, if it was held back."""
+        family = self._holders.pop(url_id, None)
+        return family.held.pop(url_id)[1] if family else None
+
+    def held(self) -> dict[int, tuple[str, Lead]]:
+        return {url_id: family.held[url_id] for url_id, family in self._holders.items()}
+
+    def share(self, pages: int, run: int) -> list[int]:
+        """Some of those that are held back, and other ones each run. On a small site that is all of them."""
+        count = max(self.spare_requests - 2 * pages, 1 + pages // _PAGES_FOR_A_SAMPLE)
+        every = -(-len(self._holders) // count)
+        return [
+            url_id for url_id, (address, _) in self.held().items() if crc32(address.encode()) % every == run % every
+        ]
+
+    def learnt(self) -> Iterator[Learnt]:
+        for family in self._families.values():
+            kind = next((kind for kind in Kind if family.found[kind]), None)
+            if kind and (family.held or (kind is not Kind.UNLISTABLE and family.fetched > 1)):
+                yield Learnt(family.name, kind, family.fetched + len(family.held), len(family.held), family.examples)

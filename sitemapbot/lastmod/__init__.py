@@ -1,0 +1,1 @@
+"""A date's way from its sources, and from edits, to the choice of a lastmod."""

@@ -1,0 +1,60 @@
+"""Gives each listed page its lastmod."""
+
+from collections.abc import Iterator
+
+from sitemapbot.errors import Code, Problem, warning
+from sitemapbot.lastmod.choice import after_an_edit, time_of_change
+from sitemapbot.lastmod.edits import Edits
+from sitemapbot.store.contents import save_template
+from sitemapbot.store.database import Database
+from sitemapbot.store.noise import save_noise
+from sitemapbot.store.records import Edit, Lastmod, Records
+from sitemapbot.text import plural
+
+
+class Dating:
+    """Until `publish`, it changes only this run's verdicts."""
+
+    def __init__(self, database: Database, run: int, edits: Edits) -> None:
+        self.template = save_template(database, edits.template)
+        self._database = database
+        self._run = run
+        self._edits = edits
+        self._records = Records(database, run)
+        self._edited: list[Edit] = []
+        self._stale: list[int] = []
+        self._undated: list[int] = []
+
+    def date_pages(self, *, by_changes: bool) -> Iterator[Problem]:
+        if not by_changes:
+            self._records.take_declared_dates()
+            return
+        self._records.carry_dates_over()
+        moved, clocks = [], ""
+        for page, excerpt, is_stale in self._edits.findings():
+            if is_stale:
+                self._stale.append(page.url_id)
+                continue
+            seen = time_of_change(page.observed, page.served, page.since or "")
+            published, declared = (
+                Lastmod(page.lastmod, page.lastmod_source),
+                Lastmod(page.declared, page.declared_by or ""),
+            )
+            moved.append((page.url_id, lastmod := after_an_edit(published, page.was_declared, declared, seen)))
+            if lastmod.date:
+                self._edited.append(Edit(page.url_id, page.old_content, page.old_validators, excerpt))
+            else:
+                self._undated.append(page.url_id)
+                clocks = f"This machine's clock says {page.observed}, and the server's says {page.served}"
+        self._records.move_dates(moved)
+        if self._undated:
+            pages = plural(len(self._undated), "edited page")
+            yield warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)
+
+    @property
+    def edited(self) -> list[int]:
+        return [edit.url_id for edit in self._edited]
+
+    def publish(self) -> None:
+        self._records.publish(self.template, self._edited, self._stale, self._undated)
+        save_noise(self._database, self._run, self._edits.learnt)

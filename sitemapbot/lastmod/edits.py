@@ -1,0 +1,157 @@
+"""Tells edits from noise once the walk is over, with a second fetch of the pages that are in doubt."""
+
+from collections import Counter
+from collections.abc import Iterator, Set
+from datetime import datetime
+from functools import cache
+from typing import NamedTuple
+
+from sitemapbot.judge.difference import template_of
+from sitemapbot.lastmod.choice import STALE_RUNS
+from sitemapbot.lastmod.noise import (
+    Change,
+    Tally,
+    changes_between,
+    edits_among,
+    own_noise,
+    tells_the_time,
+    with_earlier,
+)
+from sitemapbot.page.content import Block, editable
+from sitemapbot.page.facts import Page
+from sitemapbot.store.contents import load_template
+from sitemapbot.store.noise import Key, Noise, load_noise
+from sitemapbot.store.records import Difference, Records
+from sitemapbot.store.store import Store
+from sitemapbot.text import one_line
+
+_SAMPLE, _TEMPLATE_PAGES = 2000, 5
+_LEAST_FETCHES, _MOST_FETCHES, _PAGES_FOR_A_FETCH = 10, 2000, 10
+_FETCHES_FOR_A_COMMON_PLACE = 5
+_RUNS_OF_LASTING_NOISE = 2  # one night's change to every page may have been an edit
+_EXCERPT = 160
+
+
+class Finding(NamedTuple):
+    page: Difference
+    excerpt: str
+    is_stale: bool
+    """It is the version before the last edit, from a cache."""
+
+
+class Edits:
+    def __init__(self, store: Store, run: int, *, limited: bool) -> None:
+        self._records = records = Records(store.database, run)
+        sample, listed = records.sample_listed(_SAMPLE)
+        self.template = template_of(map(editable, sample.values()), least=2 if limited else _TEMPLATE_PAGES)
+        if limited:  # a few pages do not show the whole template
+            self.template |= load_template(store.database, store.runs.last_whole()[1])
+        self._both_templates = cache(lambda old: self.template | load_template(store.database, old))
+        self._lasting = load_noise(store.database, runs=_RUNS_OF_LASTING_NOISE)
+        self._earlier = load_noise(store.database, runs=1, unproven_too=True)
+        self._tally = Tally(listed)
+        self._second: dict[str, tuple[str, bytes]] = {}
+        self._in_doubt = records.differing()
+        self._chosen: list[int] = []
+        self.learnt: dict[Key, Noise] = {}
+        self.wanted: list[str] = []
+        """The addresses to fetch again."""
+        if self._in_doubt:
+            self._count(sample, listed / len(sample))
+            self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
+
+    def _changes(self, page: Difference, before: list[Block], now: list[Block]) -> list[Change]:
+        return changes_between(before, now, self._both_templates(page.old_template))
+
+    def _edits(self, page: Difference, before: list[Block], now: list[Block], noise: dict[Key, Noise]) -> list[Change]:
+        excerpts, served = page.excerpts(), datetime.fromisoformat(page.served or page.observed)
+        changes = edits_among(
+            self._changes(page, before, now), noise, excerpts, self._both_templates(page.old_template)
+        )
+        return [change for change in changes if not tells_the_time(change, excerpts, served)]
+
+    def _count(self, sample: dict[int, bytes], weight: float) -> None:
+        of_the_sample = []
+        for page in self._records.differences(self._in_doubt):
+            self._tally.add(self._changes(page, page.before, page.now), page.excerpts())
+            if page.url_id in sample:
+                of_the_sample.append(page.url_id)
+        if not self._tally.has_candidates:
+            return
+        for page in self._records.differences(of_the_sample):
+            self._tally.add_to_sample(page.before, page.now, weight)
+        for url_id in sample.keys() - of_the_sample:
+            self._tally.add_to_sample(blocks := editable(sample[url_id]), blocks, weight)
+
+    def _learn(self, varying: Set[int] = frozenset()) -> dict[Key, Noise]:
+        """Returns all the noise that holds in this run."""
+        self.learnt = with_earlier(self._tally.noise(varying), self._earlier)
+        return self._lasting | {key: noise for key, noise in self.learnt.items() if noise.is_proven}
+
+    def _choose(self, budget: int) -> None:
+        """Each place gets its first fetch before any gets its second."""
+        noise, pages_at = self._learn(), Counter[int]()
+        in_doubt, ranked = [], []
+        for page in self._records.differences(self._in_doubt):
+            if places := [change.place for change in self._edits(page, page.before, page.now, noise)]:
+                in_doubt.append(page.url_id)
+                pages_at.update(places)
+                turns = [
+                    pages_at[place]
+                    for place in places
+                    if pages_at[place] <= (_FETCHES_FOR_A_COMMON_PLACE if self._tally.is_common(Key(place)) else budget)
+                ]
+                ranked += [(min(turns), page.address, page.url_id)] if turns else []
+        chosen = sorted(ranked)[:budget]
+        self._in_doubt, self._chosen = in_doubt, [url_id for *_, url_id in chosen]
+        self.wanted = [address for _, address, _ in chosen]
+
+    def rewritten(self) -> set[int]:
+        """The pages that seem edited, or have lost most of their places to a redesign."""
+        rewritten = set(self._in_doubt)
+        for page in self._records.differences(self._records.differing()):
+            places = {block.place for block in page.before}
+            if 2 * len(places.intersection(block.place for block in page.now)) <= len(places):
+                rewritten.add(page.url_id)
+        return rewritten
+
+    def record(self, address: str, page: Page[str]) -> None:
+        if page.status == 200 and page.reason is None:
+            self._second[address] = page.title, page.content
+
+    def findings(self) -> Iterator[Finding]:
+        noise = self._learn()
+        varying, flipping = dict[int, dict[Key, Noise]](), set()
+        for page in self._records.differences(self._chosen):
+            if (second := self._second_version(page)) is None:
+                continue
+            if self._edits(page, page.before, second, noise):
+                varying[page.url_id] = own_noise(self._changes(page, page.now, second))
+            else:  # the published version again, so what differs is no noise
+                flipping.add(page.url_id)
+        noise = self._learn({key.place for own in varying.values() for key in own if not key.wording})
+        for page in self._records.differences(self._in_doubt):
+            own = noise | varying[page.url_id] if page.url_id in varying else noise
+            if edits := self._edits(page, page.before, page.now, own):
+                is_cached = page.url_id in flipping or (page.validators and page.validators == page.earlier_validators)
+                is_stale = is_cached and page.earlier is not None and (page.stale_runs or 0) < STALE_RUNS
+                is_stale = is_stale and not self._edits(page, page.earlier or [], page.now, own)
+                yield Finding(page, _excerpt(edits, page), bool(is_stale))
+
+    def _second_version(self, page: Difference) -> list[Block] | None:
+        """None if it was some other page, such as an error."""
+        if page.address not in self._second:
+            return None
+        title, content = self._second[page.address]
+        blocks = editable(content)
+        return blocks if title == page.title or 2 * len(set(blocks) & set(page.now)) > len(page.now) else None
+
+
+def _excerpt(edits: list[Change], page: Difference) -> str:
+    excerpts = page.excerpts()
+    texts = [excerpts[block.checksum][1] for change in edits for block in change.new if block.checksum in excerpts]
+    if texts:
+        return one_line(" ... ".join(dict.fromkeys(texts)), _EXCERPT)
+    if any(change.new for change in edits):
+        return "(content was added)"
+    return "(content was removed)" if any(change.gone for change in edits) else "(content is in another order)"

@@ -1,0 +1,41 @@
+"""Settles which evidence dates each listed page."""
+
+from array import array
+from collections import Counter, defaultdict
+from collections.abc import Collection
+
+from sitemapbot.errors import Code, Problem, named, use, warning
+from sitemapbot.lastmod.standings import stamped_dates, standings
+from sitemapbot.page.claims import FILE, SOURCES, TEXT
+from sitemapbot.store.evidence import ListedEvidence, Standing
+from sitemapbot.text import plural
+
+
+def weigh_evidence(stored: ListedEvidence, wanted: Collection[str]) -> list[Problem]:
+    """Leaves each listed page at most one row that has won. Returns a warning for each stamp."""
+    stamps = {label: stamped_dates(label, dates) for label, dates in stored.pages_by_date().items()}
+    changes: defaultdict[tuple[Standing, str], array[int]] = defaultdict(lambda: array("I"))
+    stamped: Counter[str] = Counter()
+    for url_id, page in stored.by_page():
+        for evidence, standing in standings(page, stamps, wanted):
+            if standing != evidence.standing:
+                changes[standing, evidence.label].append(url_id)
+            if standing is Standing.STAMP and evidence.source in wanted:
+                stamped[evidence.label] += 1
+    for (standing, label), ids in changes.items():
+        stored.set_standings(standing, label, ids)
+    # Every build and checkout gives its files one time, so that is no fault.
+    return [_stamp(label, stamped[label]) for label in SOURCES if stamped[label] and label != FILE]
+
+
+def _stamp(label: str, pages: int) -> Problem:
+    source = SOURCES[label]
+    return warning(
+        f"The date from {'their text' if label == TEXT else label} is the same on {plural(pages, 'page')}, so it is "
+        "taken for the stamp of a build or a cache, and not used. To have those dates anyway, set ",
+        use("lastmod_from", source),
+        f". To silence this, leave {source} out of ",
+        named("lastmod_from"),
+        ".",
+        code=Code.STAMP,
+    )

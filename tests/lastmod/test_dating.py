@@ -1,0 +1,123 @@
+import pytest
+
+from sitemapbot.crawl import signatures
+from sitemapbot.errors import HeldBackError
+from tests.support.pages import NOINDEX, Reply, numbered, page, words_for
+
+pytestmark = pytest.mark.on_both_databases
+
+IN_2021 = {"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}
+IN_2024 = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
+
+
+def dated(site):
+    return {path: date for path, date in site.dates.items() if date}
+
+
+def without_landmarks(menu, edited=()):
+    def route(request):
+        links = "".join(f"<a href={link}></a>" for link in numbered(20)) if request.path == "/" else ""
+        text = words_for((request.path, request.path in edited))
+        return Reply(body=f"<div>{menu}<a href=/{menu}>go</a></div><div>{text}</div>{links}")
+
+    return {"/": route, "/p/*": route}
+
+
+def test_the_content_decides_and_the_declared_date_says_when(offline, today):
+    for text, headers, date in [
+        ("First", IN_2021, "2021-03-04"),
+        ("First", IN_2024, "2021-03-04"),
+        ("Second", IN_2024, today),
+        ("Second", {}, today),
+        ("Third", IN_2024, today),
+    ]:
+        offline.routes = {"/": page(text=text, headers=headers)}
+        offline.crawl()
+        assert offline.dates == {"/": date}
+
+
+def test_a_new_page_has_no_date_until_it_changes(offline):
+    offline.routes = {"/": page(outside="<a href=/a>"), "/a": Reply(404)}
+    offline.crawl()
+    offline.routes["/a"] = page()
+    offline.crawl()
+    assert offline.dates == {"/": None, "/a": None}
+
+
+def test_a_new_menu_moves_no_date_and_an_edit_moves_one(offline, today):
+    offline.routes = without_landmarks("old")
+    offline.crawl()
+    offline.routes = without_landmarks("new", edited=["/p/7"])
+    offline.crawl()
+    assert dated(offline) == {"/p/7": today}
+
+
+def test_an_edit_that_only_repeats_a_word_moves_the_date(offline, today):
+    for saturday in ("Open", "Closed"):
+        offline.routes = {"/": page(body=f"<p>Open<p>{saturday}<p>Closed")}
+        offline.crawl()
+    assert dated(offline) == {"/": today}
+
+
+def test_an_edit_to_every_page_moves_every_date(offline):
+    offline.routes = without_landmarks("old")
+    offline.crawl()
+    offline.routes = without_landmarks("old", edited=numbered(20))
+    offline.crawl()
+    assert set(dated(offline)) == set(numbered(20))
+
+
+@pytest.mark.parametrize(("menu_in_trial", "limit"), [("old", 3), ("new", 3), ("new", 15)])
+def test_a_limited_run_between_two_menus_moves_no_date(offline, menu_in_trial, limit):
+    for menu, options in [("old", {}), (menu_in_trial, {"max_pages": limit}), ("new", {})]:
+        offline.routes = without_landmarks(menu)
+        offline.crawl(**options)
+    assert (len(offline.listed), dated(offline)) == (21, {})
+
+
+def test_limited_runs_forget_nothing(offline):
+    offline.routes = {"/": page("/a"), "/a": page("/b"), "/b": page(headers=IN_2021 | {"ETag": "1"})}
+    offline.crawl()
+    offline.routes["/b"] = page(headers=IN_2024 | {"ETag": "1"})
+    for _ in range(15):
+        offline.crawl(max_depth=0)
+    offline.crawl()
+    assert (dated(offline), offline.requests[-1].status) == ({"/b": "2021-03-04"}, 304)
+
+
+def test_reading_content_another_way_moves_no_date(offline, monkeypatch, today):
+    offline.routes = {"/": page(body="<div>More</div>", headers={"ETag": "1"})}
+    offline.crawl()
+    offline.crawl(content="div")
+    assert (dated(offline), offline.requests[0].status) == ({}, 200)
+    monkeypatch.setattr(signatures, "READER_VERSION", -1)
+    offline.routes = {"/": page(body="<div>As a new release reads it</div>", headers={"ETag": "1"})}
+    offline.crawl(content="div")
+    assert (dated(offline), offline.requests[0].status) == ({}, 200)
+    offline.routes = {"/": page(body="<div>Edited</div>")}
+    offline.crawl(content="div")
+    assert dated(offline) == {"/": today}
+
+
+@pytest.mark.parametrize("reverted", [False, True])
+def test_a_run_that_is_held_back_neither_moves_a_date_nor_hides_an_edit(offline, today, reverted):
+    healthy = {"/": page("/a", *numbered(20)), "/p/*": page(), "/a": page(text="Old", headers={"ETag": "1"})}
+    edit = {"/a": page(text="New", headers={"ETag": "2"})}
+    offline.routes = healthy
+    offline.crawl()
+    offline.routes = healthy | edit | {"/p/*": page(head=NOINDEX)}
+    with pytest.raises(HeldBackError):
+        offline.crawl()
+    offline.routes = healthy if reverted else healthy | edit
+    offline.crawl()
+    assert offline.requests[offline.paths.index("/a")].status == (200 if reverted else 304)
+    assert dated(offline) == ({} if reverted else {"/a": today})
+
+
+@pytest.mark.parametrize(
+    ("form", "written"), [("date", "2021-03-04<"), ("datetime", "2021-03-04T10:00:00+00:00<"), ("none", "")]
+)
+def test_forms(offline, form, written):
+    offline.routes = {"/": page(headers=IN_2021)}
+    offline.crawl(lastmod=form)
+    assert offline.output.read_text().partition("<lastmod>")[2].partition("/lastmod>")[0] == written
