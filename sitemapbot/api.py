@@ -8,7 +8,7 @@ from sitemapbot.errors import (
 )
 from sitemapbot.launch import parent
 from sitemapbot.options import Options
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.reports.summary import Progress
 from sitemapbot.reports.verdicts import Verdict
@@ -41,7 +41,7 @@ def crawl(
     if settings:
         _check_settings(order)
     child = parent.Child(order)
-    return child.wait(listen) or Logbook(order.options).end(Result.of(child.death()), goes_on=True)
+    return child.wait(listen) or RunLog(order.options).end(Result.of(child.death()), goes_on=True)
 
 
 def _check_settings(order: parent.Order) -> None:

@@ -11,7 +11,7 @@ from sitemapbot.crawl.signatures import crawl_signature, readers_for
 from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import Code, SitemapError
-from sitemapbot.lastmod.sources import Get, Inquiry, News
+from sitemapbot.lastmod.sources import Get, News, Sources
 from sitemapbot.options import Options
 from sitemapbot.publish.publication import Publication
 from sitemapbot.publish.sections import published_sections
@@ -91,7 +91,7 @@ class Run:
             await self._publication.guard.ask_about_the_unlinked(get)
         if self._options.lastmod != "none" and self.frontier.is_done:
             stored = ListedEvidence(self._store.database, self.id)
-            await Inquiry(stored, self._start.scope, self._start.sitemaps, self._options.lastmod_from, get).make()
+            await Sources(stored, self._start.scope, self._start.sitemaps, self._options.lastmod_from, get).make()
 
     def publish(self, indexnow_endpoint: str) -> Summary:
         if not self.frontier.is_done and not self._cut_short_by:

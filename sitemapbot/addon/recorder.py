@@ -14,7 +14,7 @@ from sitemapbot import settings as ours
 from sitemapbot.addon.choices import options_for, without_refused_advice
 from sitemapbot.addon.recording import Recorded, Recording
 from sitemapbot.addon.replay import land_in, replay
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import (
     Code,
     InterruptedRunError,
@@ -50,7 +50,7 @@ class _Session:
         self._spider = spider
         self._options = options_for(spider, first_url, crawler.settings, job.warn)
         self._job = job
-        self._logbook = job.begin(_with_a_store_for(spider, self._options))
+        self._run_log = job.begin(_with_a_store_for(spider, self._options))
         # A spider that is paused and resumed fetches each page in one of its processes only.
         jobdir = crawler.settings["JOBDIR"]
         self.recording = Recording(Path(jobdir, "sitemapbot.recording") if jobdir else None)
@@ -74,7 +74,7 @@ class _Session:
             fetcher = self._fetcher_for(origin)
             address = fetcher.scope.site.address(origin + rest) or "/"
             if place == answered:
-                page = self._proxys_failure(request, answer) or await self._read(fetcher, Ticket(address), answer)
+                page = self._proxys_failure(request, answer) or await self._read(fetcher, PageRequest(address), answer)
                 location = redirect_target(answer) if isinstance(answer, Response) else None
             else:  # a download handler, such as a browser, has followed a redirect by itself
                 location = "".join(answered or ())
@@ -90,18 +90,18 @@ class _Session:
         return Page(0, Reason.CONNECTION, "the proxy failed")
 
     @staticmethod
-    async def _read(fetcher: Fetcher, ticket: Ticket, answer: Response | Exception) -> Page[str]:
+    async def _read(fetcher: Fetcher, page_request: PageRequest, answer: Response | Exception) -> Page[str]:
         if isinstance(answer, Exception):
-            return fetcher.read_failure(answer, ticket)
+            return fetcher.read_failure(answer, page_request)
         if answer.status == NOT_MODIFIED:
             return Page(NOT_MODIFIED)
         try:
             answer = HtmlOnlyMiddleware().process_response(Request(answer.url), answer)
         except NotHtml as error:
-            return fetcher.read_failure(error, ticket)
+            return fetcher.read_failure(error, page_request)
         if len(answer.body) > MAX_PAGE_BYTES:
             return Page(answer.status, Reason.TOO_LARGE)
-        return await fetcher.read(answer, ticket)
+        return await fetcher.read(answer, page_request)
 
     async def read_robots(self) -> None:
         origin, start = await land_in(self.recording, self._options.url, self._site)
@@ -135,7 +135,7 @@ class _Session:
         destination.check()
         endpoint = self._crawler.settings.get("SITEMAPBOT_INDEXNOW_ENDPOINT", ours.SITEMAPBOT_INDEXNOW_ENDPOINT)
         with closing(open_store(_with_a_store_for(self._spider, options))) as store:
-            self._logbook.begin(store)
+            self._run_log.begin(store)
             run = replay(self.recording, *self._landed, store, destination, options)
             self._job.run = run.id
             return run.publish(endpoint)

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from sitemapbot.addon.recording import Recording
-from sitemapbot.crawl.frontier import Ticket, first_ticket
+from sitemapbot.crawl.frontier import PageRequest, first_page_request
 from sitemapbot.crawl.start import Hop, Start, land
 from sitemapbot.errors import (
     Code,
@@ -82,24 +82,26 @@ def replay(
 
     missed = _missed_behind(recording.failed(site.origin), recorded, store)
 
-    def answer(ticket: Ticket) -> Page[str]:
-        if page := recorded(ticket.address) or missed.get(ticket.address):
-            if page.status == NOT_MODIFIED and ticket.known is None:
+    def answer(page_request: PageRequest) -> Page[str]:
+        if page := recorded(page_request.address) or missed.get(page_request.address):
+            if page.status == NOT_MODIFIED and page_request.known is None:
                 return Page(NOT_MODIFIED, Reason.STATUS, "HTTP 304, and no earlier answer was recorded")
             return page
         # A canonical that was not fetched is believed: it has the content of the page that names it.
-        copy = recorded(recording.named_by.get(ticket.address, ""))
-        if copy and copy.reason is None and copy.target == ticket.address:
+        copy = recorded(recording.named_by.get(page_request.address, ""))
+        if copy and copy.reason is None and copy.target == page_request.address:
             return replace(copy, etag=None, last_modified=None)
         return Page(reason=Reason.NOT_FETCHED)
 
-    tickets = [first_ticket(store, site, address, options) for address in start]
+    page_requests = [first_page_request(store, site, address, options) for address in start]
     run = Run(store, destination, Start(scope, start, None, fetched=recording.addresses(origins)), options)
-    for ticket in tickets:
+    for page_request in page_requests:
         # The walk takes its start on trust, and this spider may not have obeyed robots.txt.
-        line = scope.robots.forbids(ticket.address)
-        run.frontier.record(ticket.address, Page(reason=Reason.ROBOTS, detail=line) if line else answer(ticket))
-    while tickets := run.frontier.take(_TICKETS_AT_ONCE):
-        for ticket in tickets:
-            run.frontier.record(ticket.address, answer(ticket))
+        line = scope.robots.forbids(page_request.address)
+        run.frontier.record(
+            page_request.address, Page(reason=Reason.ROBOTS, detail=line) if line else answer(page_request)
+        )
+    while page_requests := run.frontier.take(_TICKETS_AT_ONCE):
+        for page_request in page_requests:
+            run.frontier.record(page_request.address, answer(page_request))
     return run

@@ -95,13 +95,13 @@ class LiveCheck:
         site = listing.Site(
             [ids["/"]] if "/" in ids else [], (), self._scope.keeps, shown.template, page_of, ids.__contains__
         )
-        logins = dict.fromkeys(forms.login_pages(), listing.Ruling(Reason.LOGIN, None))
-        rulings = listing.decide(entries, site, logins)
+        logins = dict.fromkeys(forms.login_pages(), listing.Decision(Reason.LOGIN, None))
+        decisions = listing.decide(entries, site, logins)
         for address in wanted:
             refusal, target = self._refusal(address), self.pages[address].target
-            if (ruling := rulings.get(ids.get(address, -1))) and (ruling.reason or not refusal):
+            if (decision := decisions.get(ids.get(address, -1))) and (decision.reason or not refusal):
                 yield Judgement(
-                    ruling.reason, ruling.detail, None if ruling.related is None else addresses[ruling.related]
+                    decision.reason, decision.detail, None if decision.related is None else addresses[decision.related]
                 )
             else:
                 yield (

@@ -10,7 +10,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True, slots=True)
-class Lead:
+class Discovery:
     depth: int
     parent: int | None = None
     came_from: Yield | None = None

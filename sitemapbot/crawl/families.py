@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from enum import Enum, auto
 from zlib import crc32
 
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.options import Options
 from sitemapbot.store.families import Kind, Learnt
 from sitemapbot.urls.spelling import name_matcher
@@ -46,7 +46,7 @@ class Family:
     state: State = State.TRYING
     fetched: int = 0
     nothing_in_a_row: int = 0
-    held: OrderedDict[int, tuple[str, Lead]] = field(default_factory=OrderedDict)
+    held: OrderedDict[int, tuple[str, Discovery]] = field(default_factory=OrderedDict)
     spare: set[str] = field(default_factory=set)
     """The parameters without which its members are the same."""
     found: Counter[Kind] = field(default_factory=Counter)
@@ -91,16 +91,16 @@ class Families:
     def forget(self, family: Family) -> None:
         self._families.pop(family.name, None)
 
-    def hold(self, family: Family, url_id: int, address: str, lead: Lead) -> None:
+    def hold(self, family: Family, url_id: int, address: str, discovery: Discovery) -> None:
         if url_id not in self._holders:
-            family.held[url_id], self._holders[url_id] = (address, lead), family
+            family.held[url_id], self._holders[url_id] = (address, discovery), family
 
-    def recall(self, url_id: int) -> Lead | None:
-        """For a URL that is queued after all. Returns its lead, if it was held back."""
+    def recall(self, url_id: int) -> Discovery | None:
+        """For a URL that is queued after all. Returns its discovery, if it was held back."""
         family = self._holders.pop(url_id, None)
         return family.held.pop(url_id)[1] if family else None
 
-    def held(self) -> dict[int, tuple[str, Lead]]:
+    def held(self) -> dict[int, tuple[str, Discovery]]:
         return {url_id: family.held[url_id] for url_id, family in self._holders.items()}
 
     def share(self, pages: int, run: int) -> list[int]:

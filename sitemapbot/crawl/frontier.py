@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sitemapbot.crawl.needs import Need, Steps
 from sitemapbot.crawl.signatures import readers_for
-from sitemapbot.crawl.suspects import doubts_among
+from sitemapbot.crawl.suspects import suspicions_among
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
@@ -23,7 +23,7 @@ _LEAST_AHEAD, _MOST_AHEAD = 8, 2000
 
 
 @dataclass(frozen=True, slots=True)
-class Ticket:
+class PageRequest:
     address: str
     depth: int = 0
     known: Known | None = None
@@ -73,8 +73,8 @@ class Frontier:
 
     def save(self) -> None:
         if self._unsaved:
-            doubts = doubts_among(self._store, self._unsaved, self._readers)
-            self._answered.update(self._store.pages.save(self._unsaved, self._run, self._readers, doubts))
+            suspicions = suspicions_among(self._store, self._unsaved, self._readers)
+            self._answered.update(self._store.pages.save(self._unsaved, self._run, self._readers, suspicions))
             self._unsaved.clear()
 
     def _all_steps(self) -> Steps[None]:
@@ -93,27 +93,27 @@ class Frontier:
     def _is_met(self, need: Need) -> bool:
         return all(map(self.walk.queue.has_answer, need.ids)) if need.ids else not (self.outstanding or self._unsent)
 
-    def take(self, count: int) -> list[Ticket]:
+    def take(self, count: int) -> list[PageRequest]:
         """Up to `count` URLs to fetch."""
-        tickets: list[Ticket] = []
+        page_requests: list[PageRequest] = []
         while True:
             self.save()
             while self._need and self._is_met(self._need):
                 self._need = next(self._steps, None)
                 self._unsent = list(reversed(self._need.addresses)) if self._need else []
             if (need := self._need) is None:
-                return tickets
-            while self._unsent and len(tickets) < count:
+                return page_requests
+            while self._unsent and len(page_requests) < count:
                 self.outstanding += 1
-                tickets.append(
-                    Ticket(self._unsent.pop(), is_probe=True, may_be_published=False, is_asset=need.is_for_assets)
+                page_requests.append(
+                    PageRequest(self._unsent.pop(), is_probe=True, may_be_published=False, is_asset=need.is_for_assets)
                 )
             wanted = self.walk.pages_wanted
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
-            if not (ids := self.walk.queue.send(count - len(tickets), need.ids, within)):
-                return tickets
+            if not (ids := self.walk.queue.send(count - len(page_requests), need.ids, within)):
+                return page_requests
             rows = {row[0]: row for row in self._store.pages.known(ids, self._readers)}
-            tickets += filter(None, (self._ticket(*rows[url_id]) for url_id in ids))
+            page_requests += filter(None, (self._page_request(*rows[url_id]) for url_id in ids))
 
     @property
     def is_done(self) -> bool:
@@ -126,12 +126,12 @@ class Frontier:
         if self._need and self._need.ids:
             next(self._steps)
 
-    def _ticket(
+    def _page_request(
         self, url_id: int, address: str, last_run: int | None, is_current: bool, known: Known | None
-    ) -> Ticket | None:
-        lead = self.walk.queue.lead(url_id)
+    ) -> PageRequest | None:
+        discovery = self.walk.queue.discovery(url_id)
         if last_run == self._run.id or (  # fetched before this run was interrupted, or not due
-            lead and last_run and is_current and self.walk.schedule.skips(url_id, address, last_run)
+            discovery and last_run and is_current and self.walk.schedule.skips(url_id, address, last_run)
         ):
             self._answered.add(url_id)
             return None
@@ -141,12 +141,14 @@ class Frontier:
             self.record(address, Page(reason=Reason.ROBOTS, detail=line))
             return None
         known = None if self._fresh else known
-        depth, cookies_from = (lead.depth, lead.cookies_from) if lead else (0, None)
-        return Ticket(address, depth, known, cookies_from, is_probe=lead is None, may_be_published=last_run is not None)
+        depth, cookies_from = (discovery.depth, discovery.cookies_from) if discovery else (0, None)
+        return PageRequest(
+            address, depth, known, cookies_from, is_probe=discovery is None, may_be_published=last_run is not None
+        )
 
 
-def first_ticket(store: Store, site: Site, address: str, options: Options) -> Ticket:
+def first_page_request(store: Store, site: Site, address: str, options: Options) -> PageRequest:
     """For a request made while the site is still being found."""
     ids = list(store.urls.find([address]).values())
     known = (known for *_, known in store.pages.known(ids, readers_for(site, options)))
-    return Ticket(address, known=None if options.fresh else next(known, None))
+    return PageRequest(address, known=None if options.fresh else next(known, None))

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.families import Families, Family
 from sitemapbot.crawl.queue import DONE, HELD, QUEUED, UNSEEN, Queue
 from sitemapbot.judge.difference import Shown
@@ -55,19 +55,19 @@ class Links:
     def addresses_of(self, ids: Collection[int]) -> Iterator[str]:
         return (address for address, _ in self._store.urls.sorted_addresses(list(ids)))
 
-    def follow_alias(self, stored: Stored, page: Page[int], lead: Lead) -> None:
+    def follow_alias(self, stored: Stored, page: Page[int], discovery: Discovery) -> None:
         """A redirect or a canonical leads to the same page under another name, at no cost in depth."""
         url_id, is_redirect = page.target, page.reason is Reason.REDIRECT
         if url_id is None or self.queue.stages[url_id] >= DONE:
             return
-        is_orphan = lead.from_sitemap and (is_redirect or self._options.folder is not None)
-        alias = replace(lead, parent=stored.id, hops=lead.hops + 1, from_sitemap=is_orphan, member_of=None)
-        is_a_copy = page.shape is not None and page.shape == lead.shape
+        is_orphan = discovery.from_sitemap and (is_redirect or self._options.folder is not None)
+        alias = replace(discovery, parent=stored.id, hops=discovery.hops + 1, from_sitemap=is_orphan, member_of=None)
+        is_a_copy = page.shape is not None and page.shape == discovery.shape
         alias = replace(alias, shape=page.shape)
-        if queued := self.queue.lead(url_id):
+        if queued := self.queue.discovery(url_id):
             if alias.depth < queued.depth:
                 self.queue.add(url_id, replace(alias, member_of=queued.member_of))
-        elif is_a_copy and lead.hops >= _MAX_CANONICALS_TO_COPIES:
+        elif is_a_copy and discovery.hops >= _MAX_CANONICALS_TO_COPIES:
             self.rule_out(url_id, alias, (Reason.TRAP, "a canonical that changes with every request"), DONE)
         elif alias.hops > MAX_HOPS:
             self.rule_out(url_id, alias, (Reason.TRAP, f"over {MAX_HOPS} redirects in a row"), HELD)
@@ -78,27 +78,27 @@ class Links:
                 self.families.recall(url_id)
                 self.queue.add(url_id, alias)
 
-    def follow_links(self, page: Page[int], lead: Lead, only: Collection[int] | None = None) -> None:
+    def follow_links(self, page: Page[int], discovery: Discovery, only: Collection[int] | None = None) -> None:
         followed: Collection[int] = page.links
         not_followed: Collection[int] = page.nofollow_links
         if self._options.follow_nofollow:
             followed, not_followed = (*followed, *not_followed), ()
         elif page.marks & Mark.NOFOLLOW:
             followed, not_followed = (), (*followed, *not_followed)
-        self.hold(not_followed, lead, Reason.NOFOLLOW)
+        self.hold(not_followed, discovery, Reason.NOFOLLOW)
         if page.acting_links:
             acting = self._store.urls.sorted_addresses(page.acting_links)
             followed = (*followed, *(url_id for address, url_id in acting if self._scope.is_vouched_for(address)))
-            self.hold(page.acting_links, lead, Reason.MAY_ACT)
+            self.hold(page.acting_links, discovery, Reason.MAY_ACT)
         stages = self.queue.stages
         followed = [link for link in followed if stages[link] < QUEUED and (only is None or link in only)]
-        if self._options.max_depth is not None and lead.depth > self._options.max_depth:
-            self.hold(followed, lead, Reason.MAX_DEPTH)
+        if self._options.max_depth is not None and discovery.depth > self._options.max_depth:
+            self.hold(followed, discovery, Reason.MAX_DEPTH)
         else:
-            self._admit(self.in_scope(followed, lead), lead, page.alternates)
+            self._admit(self.in_scope(followed, discovery), discovery, page.alternates)
 
     def follow_from_view(
-        self, address: str, page: Page[int], lead: Lead, new: Collection[int], *, goes_on: bool
+        self, address: str, page: Page[int], discovery: Discovery, new: Collection[int], *, goes_on: bool
     ) -> None:
         """Only to what its base does not link to, so that combinations never start, and on to its next page."""
         links = [link for link in (*page.links, *page.nofollow_links) if self.queue.stages[link] < QUEUED]
@@ -107,87 +107,98 @@ class Links:
             for link, url_id in (self._store.urls.sorted_addresses(links) if goes_on else ())
             if unpaged(link) == unpaged(address) or _names(link) == _names(address)
         )
-        self.follow_links(page, lead, {*new, *onward})
+        self.follow_links(page, discovery, {*new, *onward})
 
-    def follow_base(self, address: str, lead: Lead) -> None:
+    def follow_base(self, address: str, discovery: Discovery) -> None:
         """A view stands for its base, which nothing else may link to."""
         url_id = self._store.urls.intern([address])[address]
         self.queue.make_room(url_id)
         if self.queue.stages[url_id] == UNSEEN:
-            self._admit(self.in_scope([url_id], lead), replace(lead, member_of=None))
+            self._admit(self.in_scope([url_id], discovery), replace(discovery, member_of=None))
 
-    def _admit(self, links: list[tuple[str, int]], lead: Lead, translations: Collection[int] = ()) -> None:
-        came_from = lead.came_from
-        view = _names(came_from.address) if came_from and lead.behind else None
+    def _admit(self, links: list[tuple[str, int]], discovery: Discovery, translations: Collection[int] = ()) -> None:
+        came_from = discovery.came_from
+        view = _names(came_from.address) if came_from and discovery.behind else None
         for address, url_id in links:
             is_a_combination = bool(view and view[0] == path_of(address) and view[1] < _names(address)[1])
             family = None if url_id in translations else self.families.of(address, is_a_combination=is_a_combination)
-            own = replace(lead, member_of=family) if family else lead
+            own = replace(discovery, member_of=family) if family else discovery
             if family and not self.families.admits(family):
                 self._hold_back(family, url_id, address, own)
             elif (
                 came_from
-                and not (lead.hops or self._scope.keeps(address))
+                and not (discovery.hops or self._scope.keeps(address))
                 and (why := self.traps.set_aside(url_id, address, own, came_from))
             ):
-                self.rule_out(url_id, lead, (Reason.TRAP, why), HELD)
+                self.rule_out(url_id, discovery, (Reason.TRAP, why), HELD)
             else:
                 self.families.recall(url_id)
                 self.enqueue(url_id, own)
 
-    def _hold_back(self, family: Family, url_id: int, address: str, lead: Lead) -> None:
-        self.families.hold(family, url_id, address, lead)
-        self.rule_out(url_id, lead, (Reason.VIEW, family.name), HELD)
-        if family.spare and not lead.behind:
-            self.follow_base(without(address, family.spare), lead)
+    def _hold_back(self, family: Family, url_id: int, address: str, discovery: Discovery) -> None:
+        self.families.hold(family, url_id, address, discovery)
+        self.rule_out(url_id, discovery, (Reason.VIEW, family.name), HELD)
+        if family.spare and not discovery.behind:
+            self.follow_base(without(address, family.spare), discovery)
 
     def release(self, ids: Iterable[int]) -> None:
         """Queues those that a family has held back."""
         for url_id in ids:
-            if lead := self.families.recall(url_id):
-                self._take_up(url_id, lead)
+            if discovery := self.families.recall(url_id):
+                self._take_up(url_id, discovery)
 
     def reopen(self, family: Family) -> None:
         while family.held and self.families.admits(family):
             self.release([next(iter(family.held))])
 
-    def enqueue(self, url_id: int, lead: Lead) -> None:
-        if lead.member_of:
-            lead.member_of.fetched += 1
+    def enqueue(self, url_id: int, discovery: Discovery) -> None:
+        if discovery.member_of:
+            discovery.member_of.fetched += 1
             self.families.spare_requests -= 1
-        self.queue.add(url_id, lead)
+        self.queue.add(url_id, discovery)
 
-    def _take_up(self, url_id: int, lead: Lead) -> bool:
+    def _take_up(self, url_id: int, discovery: Discovery) -> bool:
         if was_waiting := self.queue.stages[url_id] == HELD:
-            self.enqueue(url_id, lead)
+            self.enqueue(url_id, discovery)
         return was_waiting
 
-    def hold(self, ids: Iterable[int], lead: Lead, reason: Reason) -> None:
+    def hold(self, ids: Iterable[int], discovery: Discovery, reason: Reason) -> None:
         stages = self.queue.stages
-        for _, url_id in self.in_scope([url_id for url_id in ids if stages[url_id] == UNSEEN], lead):
-            self.rule_out(url_id, lead, (reason, ""), HELD)
+        for _, url_id in self.in_scope([url_id for url_id in ids if stages[url_id] == UNSEEN], discovery):
+            self.rule_out(url_id, discovery, (reason, ""), HELD)
 
-    def in_scope(self, ids: list[int], lead: Lead) -> list[tuple[str, int]]:
+    def in_scope(self, ids: list[int], discovery: Discovery) -> list[tuple[str, int]]:
         """In order of address, so that a page which shuffles its links is walked the same way."""
         accepted = []
         for address, url_id in self._store.urls.sorted_addresses(ids):
             if refusal := (Reason.OWN_FILE, "") if address in self._own_files else self._scope.refusal(address):
-                self.rule_out(url_id, lead, refusal, DONE)
+                self.rule_out(url_id, discovery, refusal, DONE)
             else:
                 accepted.append((address, url_id))
         return accepted
 
-    def rule_out(self, url_id: int, lead: Lead, refusal: Refusal, stage: int) -> None:
+    def rule_out(self, url_id: int, discovery: Discovery, refusal: Refusal, stage: int) -> None:
         self.queue.stages[url_id] = stage
-        related = lead.parent if refusal[0] is Reason.VIEW else None
-        self.note(Verdict(url_id, self.position, lead.depth, lead.parent, *refusal, related, None, lead.from_sitemap))
+        related = discovery.parent if refusal[0] is Reason.VIEW else None
+        self.note(
+            Verdict(
+                url_id,
+                self.position,
+                discovery.depth,
+                discovery.parent,
+                *refusal,
+                related,
+                None,
+                discovery.from_sitemap,
+            )
+        )
 
-    def rule_out_beneath(self, stored: Stored, page: Page[int], lead: Lead) -> None:
+    def rule_out_beneath(self, stored: Stored, page: Page[int], discovery: Discovery) -> None:
         """Its relative links would lead deeper for ever."""
         ids = [link for link in page.links if self.queue.stages[link] < QUEUED]
         for address, url_id in self._store.urls.sorted_addresses(ids):
             if address.startswith(stored.address.rstrip("/") + "/") and not self._scope.keeps(address):
-                self.rule_out(url_id, Lead(lead.depth + 1, stored.id), (Reason.TRAP, "its path grows"), DONE)
+                self.rule_out(url_id, Discovery(discovery.depth + 1, stored.id), (Reason.TRAP, "its path grows"), DONE)
 
 
 def _names(address: str) -> tuple[str, set[str]]:

@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 
 UNSEEN, HELD, QUEUED, DONE, VISITED = range(5)
 
@@ -21,7 +21,7 @@ class Queue:
         self.waiting = 0
         self.answered: set[int] = set()
         """Those that have been fetched, and not yet visited."""
-        self._leads: list[Lead | None] = []
+        self._discoveries: list[Discovery | None] = []
         self._levels: dict[int, deque[int]] = {}
         self._sent = bytearray()
         self._unsent: deque[int] = deque()
@@ -30,10 +30,10 @@ class Queue:
         if (missing := url_id + 1 - len(self.stages)) > 0:
             self.stages += bytes(missing + 1024)
             self._sent += bytes(missing + 1024)
-            self._leads += [None] * (missing + 1024)
+            self._discoveries += [None] * (missing + 1024)
 
-    def lead(self, url_id: int) -> Lead | None:
-        return self._leads[url_id]
+    def discovery(self, url_id: int) -> Discovery | None:
+        return self._discoveries[url_id]
 
     def is_visited(self, url_id: int) -> bool:
         return self.stages[url_id] == VISITED
@@ -45,26 +45,26 @@ class Queue:
         """Its answer costs no further request."""
         return url_id < len(self.stages) and self.stages[url_id] in (QUEUED, VISITED)
 
-    def add(self, url_id: int, lead: Lead) -> None:
+    def add(self, url_id: int, discovery: Discovery) -> None:
         """Queues a URL, or moves a queued one to a shallower level."""
         self.waiting += self.stages[url_id] != QUEUED
-        self.stages[url_id], self._leads[url_id] = QUEUED, lead
-        level = self._levels.setdefault(lead.depth, deque())
-        if lead.hops:
+        self.stages[url_id], self._discoveries[url_id] = QUEUED, discovery
+        level = self._levels.setdefault(discovery.depth, deque())
+        if discovery.hops:
             level.insert(_ALIAS_DISTANCE, url_id)
             self._unsent.appendleft(url_id)
         else:
             level.append(url_id)
             self._unsent.append(url_id)
 
-    def take(self, url_id: int) -> Lead:
-        lead = self._leads[url_id]
-        assert lead is not None
+    def take(self, url_id: int) -> Discovery:
+        discovery = self._discoveries[url_id]
+        assert discovery is not None
         self.waiting -= 1
-        self.stages[url_id], self._leads[url_id] = VISITED, None
+        self.stages[url_id], self._discoveries[url_id] = VISITED, None
         self.answered.discard(url_id)
         self._sent[url_id] = False  # if it ends as DONE, the walk may want it again, and would wait for ever
-        return lead
+        return discovery
 
     def head(self) -> int | None:
         while self._levels:

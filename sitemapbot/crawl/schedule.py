@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Collection
 from zlib import crc32
 
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.options import Options
 from sitemapbot.store.revisits import Revisits
 from sitemapbot.store.store import Store
@@ -54,14 +54,14 @@ class Schedule:
         self.saved += is_skipped
         return is_skipped
 
-    def unlinked(self, is_linked: Callable[[int], bool]) -> dict[int, Lead]:
+    def unlinked(self, is_linked: Callable[[int], bool]) -> dict[int, Discovery]:
         """Listed pages that no link has led to. The link may have moved to a page that was not fetched."""
-        leads = {}
+        discoveries = {}
         for url_id, depth, parent in self._stored.listed_before() if self.saved else ():
             if not is_linked(url_id) and not self._has_waited(since := self._unlinked_before.get(url_id, self._run)):
-                leads[url_id], self._unlinked[url_id] = Lead(depth, parent), since
-        self.due.update(leads.keys() - self._unlinked_before.keys())
-        return leads
+                discoveries[url_id], self._unlinked[url_id] = Discovery(depth, parent), since
+        self.due.update(discoveries.keys() - self._unlinked_before.keys())
+        return discoveries
 
     def widens(self, edited: Callable[[], Collection[int]]) -> bool:
         """If the pages that had their turn show a change to the whole site or a section, all of that is due."""

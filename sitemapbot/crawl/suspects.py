@@ -7,7 +7,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from sitemapbot.crawl.needs import Asking, Steps
-from sitemapbot.judge.outages import doubt_about, is_bare, is_dead_end, likeness, shown_by
+from sitemapbot.judge.outages import is_bare, is_dead_end, likeness, shown_by, suspicion_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.store.pages import Observation, Readers, Stored
@@ -19,20 +19,20 @@ _WITNESSES, _MOST_EXAMINED, _MOST_HOPS = 2, 100, 4
 _Waiting = TypeVar("_Waiting")
 
 
-def answer_in_doubt(stored: Stored) -> Observation | None:
+def suspect_answer(stored: Stored) -> Observation | None:
     return stored.failure.answer if stored.failure else None
 
 
-def doubts_among(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
+def suspicions_among(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
     """The healthy answers that are not to replace their listed pages yet, with what is wrong with each."""
     answers = {address: page for address, page, _ in observations if page.reason not in FAILURES}
-    doubts = {}
+    suspicions = {}
     for stored, is_read_alike in store.pages.published_unlike(answers, readers):
         if stored.page and not stored.page.reason:
             now = store.pages.with_ids(answers[stored.address])
-            if (doubt := doubt_about(stored.page, now, read_alike=is_read_alike)) is not None:
-                doubts[stored.address] = doubt
-    return doubts
+            if (suspicion := suspicion_of(stored.page, now, read_alike=is_read_alike)) is not None:
+                suspicions[stored.address] = suspicion
+    return suspicions
 
 
 def _leads_nowhere(before: Page[int], target: str | None, asking: Asking) -> Steps[bool]:
@@ -47,7 +47,7 @@ def _leads_nowhere(before: Page[int], target: str | None, asking: Asking) -> Ste
     return True
 
 
-class Doubts(Generic[_Waiting]):
+class Suspects(Generic[_Waiting]):
     def __init__(self, accept: Callable[[Observation], Stored], is_in_grace: Callable[[Stored], bool]) -> None:
         """`accept` stores an answer in the place of its page."""
         self._accept = accept
@@ -59,7 +59,7 @@ class Doubts(Generic[_Waiting]):
 
     def count(self, stored: Stored) -> None:
         """Pages that were the same before count once."""
-        if (answer := answer_in_doubt(stored)) and stored.page:
+        if (answer := suspect_answer(stored)) and stored.page:
             before = likeness(stored.page)
             for kind, key in shown_by(answer.page, stored.page).items():
                 self._shown[key].add(hash(before.get(kind, stored.id)))
@@ -69,7 +69,7 @@ class Doubts(Generic[_Waiting]):
         for stored, _ in self.waiting:
             if len(self._examined) == _MOST_EXAMINED:
                 return
-            answer = answer_in_doubt(stored)
+            answer = suspect_answer(stored)
             if stored.id in self._examined or not (answer and stored.page and self.is_alone(stored)):
                 continue
             if answer.page.reason is Reason.REDIRECT and (
@@ -83,7 +83,7 @@ class Doubts(Generic[_Waiting]):
 
     def is_alone(self, stored: Stored) -> bool:
         """Nothing shows yet that it is an outage."""
-        answer = answer_in_doubt(stored)
+        answer = suspect_answer(stored)
         assert answer is not None and stored.failure is not None and stored.page is not None
         shown = shown_by(answer.page, stored.page).values()
         return not stored.failure.detail and all(len(self._shown[key]) < 2 for key in shown)
@@ -100,13 +100,13 @@ class Doubts(Generic[_Waiting]):
         for (stored, rest), failed in zip(waiting, failures, strict=True):
             if failed:
                 yield failed, rest
-            elif may_accept and (answer := answer_in_doubt(stored)):
+            elif may_accept and (answer := suspect_answer(stored)):
                 yield self._accept(answer), rest
             else:
                 self.waiting.append((stored, rest))
 
     def _as_failure(self, stored: Stored) -> Stored | None:
-        answer, failure = answer_in_doubt(stored), stored.failure
+        answer, failure = suspect_answer(stored), stored.failure
         assert answer is not None and failure is not None
         is_redirect = answer.page.reason is Reason.REDIRECT
         is_outage = not self.is_alone(stored) or stored.id in self._dead_ends

@@ -5,7 +5,7 @@ from dataclasses import replace
 from itertools import islice
 
 from sitemapbot.crawl.built_files import Folder
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.queue import HELD, QUEUED
 from sitemapbot.reasons import Reason
@@ -25,37 +25,37 @@ class Unlinked:
         self._queue = links.queue
         self._run = run
 
-    def _add(self, url_id: int, address: str, lead: Lead) -> None:
+    def _add(self, url_id: int, address: str, discovery: Discovery) -> None:
         families = self._links.families
-        self._links.enqueue(url_id, families.recall(url_id) or replace(lead, member_of=families.of(address)))
+        self._links.enqueue(url_id, families.recall(url_id) or replace(discovery, member_of=families.of(address)))
 
-    def add(self, leads: Mapping[int, Lead]) -> None:
-        for url_id, lead in leads.items():
+    def add(self, discoveries: Mapping[int, Discovery]) -> None:
+        for url_id, discovery in discoveries.items():
             self._queue.make_room(url_id)
-            for address, _ in self._links.in_scope([url_id], lead):
-                self._add(url_id, address, lead)
+            for address, _ in self._links.in_scope([url_id], discovery):
+                self._add(url_id, address, discovery)
 
-    def add_named(self, addresses: Collection[str], lead: Lead) -> None:
+    def add_named(self, addresses: Collection[str], discovery: Discovery) -> None:
         remaining = iter(addresses)
         while some := list(islice(remaining, _AT_ONCE)):
             ids = list(map(self._store.urls.intern(some).__getitem__, some))
             self._queue.make_room(max(ids))
-            for address, url_id in self._links.in_scope([i for i in ids if self._queue.stages[i] < QUEUED], lead):
-                self._add(url_id, address, lead)
+            for address, url_id in self._links.in_scope([i for i in ids if self._queue.stages[i] < QUEUED], discovery):
+                self._add(url_id, address, discovery)
             self._links.save()
 
-    def add_files(self, folder: Folder, lead: Lead) -> None:
+    def add_files(self, folder: Folder, discovery: Discovery) -> None:
         self._links.save()
         beyond = (Reason.MAX_DEPTH, "") if self._verdicts.has_any([Reason.MAX_DEPTH]) else None
         for address, refusal in sorted(folder.pages_but(set(folder.files_at(self._verdicts.on_the_site())))):
             url_id = self._store.urls.intern([address])[address]
             self._queue.make_room(url_id)
-            if self._queue.stages[url_id] >= QUEUED or not self._links.in_scope([url_id], lead):
+            if self._queue.stages[url_id] >= QUEUED or not self._links.in_scope([url_id], discovery):
                 continue
             if refusal := refusal or beyond:
-                self._links.rule_out(url_id, lead, refusal, HELD)
+                self._links.rule_out(url_id, discovery, refusal, HELD)
             else:
-                self._queue.add(url_id, self._links.families.recall(url_id) or lead)
+                self._queue.add(url_id, self._links.families.recall(url_id) or discovery)
 
     def add_share_of_the_held(self, pages: int) -> None:
         """Of what families hold back: those that were listed, those on a page that has changed, and some others."""
@@ -66,7 +66,7 @@ class Unlinked:
         self._links.save()
         before = Verdicts(database, self._store.runs.last_published() or 0).reasons_of(list(held))
         changed = set(Records(database, self._run.id).differing())
-        on_a_changed_page = [url_id for url_id, (_, lead) in held.items() if lead.parent in changed]
+        on_a_changed_page = [url_id for url_id, (_, discovery) in held.items() if discovery.parent in changed]
         share = families.share(pages, self._run.published_before)
         listed = (url_id for url_id in held if url_id in before and before[url_id] is None)
         self._links.release([*listed, *on_a_changed_page[:pages], *share])

@@ -11,11 +11,11 @@ from functools import lru_cache
 from heapq import heappop, heappush
 
 from sitemapbot.crawl.bases import Bases
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.families import PATIENCE, Family
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.needs import Steps
-from sitemapbot.judge.listing import Ruling
+from sitemapbot.judge.listing import Decision
 from sitemapbot.judge.traps import Yield
 from sitemapbot.judge.views import SEVERAL, Variant, adds_prose, is_a_page, is_a_part, shared_by
 from sitemapbot.page.content import LINKED, PROSE, Block, blocks_of, size_of
@@ -32,15 +32,15 @@ from sitemapbot.urls.variants import has_a_token, is_named, parameters_of, unpag
 class Member:
     id: int
     address: str
-    lead: Lead
+    discovery: Discovery
     refusal: Reason | None
     """Why it cannot be listed anyway. It is judged all the same, for its links."""
     base: tuple[int, str] | None = None
 
     @property
     def family(self) -> Family:
-        assert self.lead.member_of is not None
-        return self.lead.member_of
+        assert self.discovery.member_of is not None
+        return self.discovery.member_of
 
 
 class Variants:
@@ -88,30 +88,30 @@ class Variants:
 
     def count_without_content(self, member: Member, page: Page[int]) -> None:
         """A redirect to a URL that nothing else leads to may well bring a page."""
-        if family := member.lead.member_of:
-            leads_on = page.reason is Reason.REDIRECT and (lead := self._links.queue.lead(page.target or 0))
-            is_new = bool(leads_on and lead and lead.parent == member.id and not lead.member_of)
+        if family := member.discovery.member_of:
+            leads_on = page.reason is Reason.REDIRECT and (discovery := self._links.queue.discovery(page.target or 0))
+            is_new = bool(leads_on and discovery and discovery.parent == member.id and not discovery.member_of)
             family.count(member.address, Kind.PAGES if is_new else Kind.UNLISTABLE)
             self._links.reopen(family)
 
     def note_page(self, member: Member, blocks: Sequence[Block]) -> None:
         """A view that is the first way to a page is one itself, unless that is only the next of its family."""
-        view = self.views.get(member.lead.behind or 0)
-        if view is None or view.family is member.lead.member_of:
+        view = self.views.get(member.discovery.behind or 0)
+        if view is None or view.family is member.discovery.member_of:
             return
-        least = PROSE if member.lead.member_of else 1
+        least = PROSE if member.discovery.member_of else 1
         if any(block.size >= least and block.shape not in self._links.shown for block in blocks):
-            view.lead = replace(view.lead, behind=None)  # the views before it only lead to a view
+            view.discovery = replace(view.discovery, behind=None)  # the views before it only lead to a view
             self._take(view, self._store.pages.load([view.id])[view.id])
 
     def _judge(self, members: list[Member], *, is_last: bool) -> Steps[None]:
         family = members[0].family
         members.sort(key=lambda member: (len(member.address), member.address))
-        loaded = self._store.pages.load([i for member in members for i in (member.id, member.lead.parent or 0)])
+        loaded = self._store.pages.load([i for member in members for i in (member.id, member.discovery.parent or 0)])
         bases = yield from self._bases.of(family, [loaded[member.id] for member in members])
         variants = {}
         for member in members:
-            other = (base := bases.get(member.id)) or loaded.get(member.lead.parent or 0)
+            other = (base := bases.get(member.id)) or loaded.get(member.discovery.parent or 0)
             member.base = (base.id, base.address) if base else None
             variants[member.id] = self._beside(member, loaded[member.id], other)
         shared = shared_by(list(variants.values())) | self._shared[family]
@@ -149,7 +149,7 @@ class Variants:
             },
             loses_links=any(path_of(address) != path_of(member.address) for address in lost),
             is_presented=is_canonical or member.id in self.presented,
-            is_a_step=member.lead.after is member.family,
+            is_a_step=member.discovery.after is member.family,
             has_a_token=has_a_token(member.address),
         )
 
@@ -188,7 +188,7 @@ class Variants:
         listed |= self._store.pages.links_of([*self._pages_of.pop(name, ()), *(member.base or ())[:1]])
         new = sum(map(self._links.pages.__contains__, variant.gained_links - listed))
         rows = sum(block.kind == LINKED for block in (*variant.difference.gained, *variant.difference.reworded))
-        return min(new, rows) >= (1 if variant.is_a_step and not member.lead.behind else SEVERAL)
+        return min(new, rows) >= (1 if variant.is_a_step and not member.discovery.behind else SEVERAL)
 
     def _list_of(self, member: Member) -> str:
         is_a_page = member.base and member.base[0] not in self.views
@@ -214,9 +214,9 @@ class Variants:
                 return self._take(member, stored)
             is_new = not family.spare
             family.spare |= parameters_of(member.address).keys() - parameters_of(base[1])
-            for address, lead in list(family.held.values()) if is_new else ():
-                self._links.follow_base(without(address, family.spare), lead)
-            self._links.follow_base(base[1], member.lead)
+            for address, discovery in list(family.held.values()) if is_new else ():
+                self._links.follow_base(without(address, family.spare), discovery)
+            self._links.follow_base(base[1], member.discovery)
         is_the_same = variant.page.fingerprint == variant.other.fingerprint
         if member.id not in self.views:
             self.views[member.id] = member
@@ -224,9 +224,9 @@ class Variants:
                 member.address, Kind.UNLISTABLE if member.refusal else Kind.NOISE if is_the_same else Kind.VIEWS
             )
         if is_last:
-            lead = member.lead
-            came_from = replace(lead.came_from or Yield("", 0, 0, 0, 0, 0), address=member.address, budget=0)
-            onward = Lead(lead.depth + 1, member.id, came_from, cookies_from=lead.cookies_from)
+            discovery = member.discovery
+            came_from = replace(discovery.came_from or Yield("", 0, 0, 0, 0, 0), address=member.address, budget=0)
+            onward = Discovery(discovery.depth + 1, member.id, came_from, cookies_from=discovery.cookies_from)
             onward = replace(onward, after=family, behind=member.id)
             self._links.follow_from_view(
                 member.address, variant.page, onward, variant.gained_links, goes_on=not is_the_same
@@ -237,9 +237,11 @@ class Variants:
             self._last[family].append(member)
         return None
 
-    def rulings(self) -> dict[int, Ruling]:
+    def decisions(self) -> dict[int, Decision]:
         return {
-            url_id: Ruling(Reason.VIEW, member.base[0] if member.base else member.lead.parent, member.family.name)
+            url_id: Decision(
+                Reason.VIEW, member.base[0] if member.base else member.discovery.parent, member.family.name
+            )
             for url_id, member in self.views.items()
         }
 

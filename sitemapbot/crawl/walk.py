@@ -11,7 +11,7 @@ from itertools import takewhile
 from sitemapbot.crawl.assets import Assets
 from sitemapbot.crawl.bases import Bases
 from sitemapbot.crawl.built_files import Folder, own_files
-from sitemapbot.crawl.discovery import Lead
+from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.failures import Failures
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.needs import Asking, Steps
@@ -20,11 +20,11 @@ from sitemapbot.crawl.schedule import Schedule
 from sitemapbot.crawl.signatures import readers_for
 from sitemapbot.crawl.soft_404s import Sections
 from sitemapbot.crawl.start import Start
-from sitemapbot.crawl.suspects import Doubts, answer_in_doubt
+from sitemapbot.crawl.suspects import Suspects, suspect_answer
 from sitemapbot.crawl.unlinked import Unlinked
 from sitemapbot.crawl.variants import Member, Variants
 from sitemapbot.judge import listing
-from sitemapbot.judge.listing import Ruling
+from sitemapbot.judge.listing import Decision
 from sitemapbot.judge.login_pages import SignInForms
 from sitemapbot.judge.traps import is_beneath_itself, keeps_growing
 from sitemapbot.lastmod.edits import Edits
@@ -56,8 +56,8 @@ class Walk:
         self._unlinked = Unlinked(store, verdicts, links, run)
         self._sections = Sections(store, verdicts, self._asking)
         self._sign_in_forms = SignInForms()
-        self._doubts: Doubts[tuple[Lead, int]] = Doubts(self._believe, self.failures.is_in_grace)
-        self._forbidden: list[tuple[Stored, Lead]] = []
+        self._suspects: Suspects[tuple[Discovery, int]] = Suspects(self._believe, self.failures.is_in_grace)
+        self._forbidden: list[tuple[Stored, Discovery]] = []
         self.listable = self.depth = 0
         self._store, self._run, self._start, self._options, self._folder = store, run, start, options, folder
         self._edits: Edits | None = None
@@ -67,7 +67,7 @@ class Walk:
         self.start_ids = [ids[address] for address in start.addresses]
         for url_id in self.start_ids:
             self.queue.make_room(url_id)
-            self.queue.add(url_id, Lead(0))
+            self.queue.add(url_id, Discovery(0))
 
     @property
     def visited(self) -> int:
@@ -86,11 +86,11 @@ class Walk:
         """What no link leads to comes last, so that it never takes the place of a linked page."""
         start, unlinked = self._start, self._unlinked
         yield from self._follow_links()
-        lead = Lead(self.depth + 1) if start.fetched else Lead(0, from_sitemap=True)
-        unlinked.add_named(start.seeds or sorted(start.fetched), lead)
+        discovery = Discovery(self.depth + 1) if start.fetched else Discovery(0, from_sitemap=True)
+        unlinked.add_named(start.seeds or sorted(start.fetched), discovery)
         yield from self._follow_links()
         if self._folder:
-            unlinked.add_files(self._folder, Lead(self.depth + 1, from_sitemap=True))
+            unlinked.add_files(self._folder, Discovery(self.depth + 1, from_sitemap=True))
             yield from self._follow_links()
         if not self._stop:
             unlinked.add_share_of_the_held(self.listable)
@@ -105,16 +105,16 @@ class Walk:
         loaded: dict[int, Stored] = {}
         while True:
             head = self.queue.head()
-            lead = self.queue.lead(head) if head else None
-            if self._variants.are_waiting and (lead is None or lead.depth > self.depth):
+            discovery = self.queue.discovery(head) if head else None
+            if self._variants.are_waiting and (discovery is None or discovery.depth > self.depth):
                 yield from self._variants.end_level()
             elif head:
                 yield from self._asking.wait_for([head])
                 yield from self._visit_or_skip(head, loaded)
             elif self._forbidden:
                 yield from self._judge_forbidden()
-            elif self._doubts.waiting:
-                yield from self._judge_doubtful()
+            elif self._suspects.waiting:
+                yield from self._judge_suspects()
             elif not (yield from self._variants.settle()):
                 return
 
@@ -132,107 +132,119 @@ class Walk:
             yield from self._variants.end_level()
             self._stop_if_enough()
 
-    def _visit(self, stored: Stored, lead: Lead) -> Steps[None]:
+    def _visit(self, stored: Stored, discovery: Discovery) -> Steps[None]:
         if stored.page and stored.page.reason is Reason.NOT_FETCHED and not stored.failure:
-            self._links.rule_out(stored.id, lead, (Reason.NOT_FETCHED, ""), DONE)  # for the guard, it was not tried
-        elif answer_in_doubt(stored):
+            self._links.rule_out(
+                stored.id, discovery, (Reason.NOT_FETCHED, ""), DONE
+            )  # for the guard, it was not tried
+        elif suspect_answer(stored):
             self._links.position += 1
-            self._doubts.count(stored)
-            if failed := self._doubts.plain_failure(stored):
-                yield from self._judge(failed, lead, self.visited)
+            self._suspects.count(stored)
+            if failed := self._suspects.plain_failure(stored):
+                yield from self._judge(failed, discovery, self.visited)
             else:
-                self._doubts.waiting.append((stored, (lead, self.visited)))
+                self._suspects.waiting.append((stored, (discovery, self.visited)))
         elif self.failures.note(stored):
-            self._forbidden.append((stored, lead))  # what a 403 means depends on how many follow it
+            self._forbidden.append((stored, discovery))  # what a 403 means depends on how many follow it
         else:
             yield from self._judge_forbidden()
             self.failures.end_row()
-            yield from self._judge(stored, lead)
+            yield from self._judge(stored, discovery)
 
     def _judge_forbidden(self) -> Steps[None]:
         while self._forbidden:
             waiting, self._forbidden = self._forbidden, []
-            for stored, lead in waiting:
-                yield from self._judge(stored, lead)
+            for stored, discovery in waiting:
+                yield from self._judge(stored, discovery)
 
-    def _judge_doubtful(self) -> Steps[None]:
+    def _judge_suspects(self) -> Steps[None]:
         def behind(page: Page[int]) -> Iterator[str]:
             return self._links.addresses_of([link for link in page.links if not self._links.is_linked(link)])
 
-        yield from self._doubts.examine(self._asking, behind)
-        for stored, (lead, position) in self._doubts.settle():
-            yield from self._judge(stored, lead, position)
+        yield from self._suspects.examine(self._asking, behind)
+        for stored, (discovery, position) in self._suspects.settle():
+            yield from self._judge(stored, discovery, position)
 
     def _believe(self, answer: Observation) -> Stored:
         readers = readers_for(self._start.scope.site, self._options)
         (url_id,) = self._store.pages.save([answer], self._run, readers)
         return self._store.pages.load([url_id])[url_id]
 
-    def _judge(self, stored: Stored, lead: Lead, position: int | None = None) -> Steps[None]:
+    def _judge(self, stored: Stored, discovery: Discovery, position: int | None = None) -> Steps[None]:
         page, failure = self.failures.page_for(stored)
         links, scope, blocks = self._links, self._start.scope, blocks_of(page.content)
         self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links, *page.acting_links)))
         links.position += position is None
-        self.depth = lead.depth
-        own = self._own_refusal(stored, page, blocks, lead)
-        related = {Reason.DUPLICATE: lead.parent, Reason.REDIRECT: page.target, Reason.CANONICAL_OFFSITE: page.target}
+        self.depth = discovery.depth
+        own = self._own_refusal(stored, page, blocks, discovery)
+        related = {
+            Reason.DUPLICATE: discovery.parent,
+            Reason.REDIRECT: page.target,
+            Reason.CANONICAL_OFFSITE: page.target,
+        }
         reason, detail = own or scope.withheld(stored.address) or (None, "")
-        place = stored.id, position or self.visited, lead.depth, lead.parent
-        links.note(verdict := Verdict(*place, reason, detail, own and related.get(own[0]), failure, lead.from_sitemap))
+        place = stored.id, position or self.visited, discovery.depth, discovery.parent
+        links.note(
+            verdict := Verdict(*place, reason, detail, own and related.get(own[0]), failure, discovery.from_sitemap)
+        )
         self.assets.note(page, verdict)
         self.listable += reason is None
         if own is None:
             self._sign_in_forms.add(stored.id, page, blocks)
         if self._options.cut_traps:
-            self._sections.visit(stored.id, stored.address, page, by_redirect=lead.hops > 0)
+            self._sections.visit(stored.id, stored.address, page, by_redirect=discovery.hops > 0)
         if stored.id in self.start_ids:
             self._variants.presented.update(page.links)
         if page.marks & Mark.SETS_COOKIES:
-            lead = replace(lead, cookies_from=stored.address)
-        links.follow_alias(stored, page, lead)
+            discovery = replace(discovery, cookies_from=stored.address)
+        links.follow_alias(stored, page, discovery)
         names_its_base = page.target != stored.id and path_of(stored.target_address or "") == path_of(stored.address)
         refusal = own[0] if own else Reason.CANONICAL if names_its_base and page.target not in self.start_ids else None
-        member = Member(stored.id, stored.address, lead, refusal)
-        if lead.member_of and stored.address in self._start.seeds:
+        member = Member(stored.id, stored.address, discovery, refusal)
+        if discovery.member_of and stored.address in self._start.seeds:
             self._variants.presented.add(stored.id)
-        if lead.member_of and page.status == 200 and page is stored.page:
+        if discovery.member_of and page.status == 200 and page is stored.page:
             yield from self._variants.add(member)
         else:
             self._variants.count_without_content(member, page)
             self._accept(member, page, blocks)
 
-    def _own_refusal(self, stored: Stored, page: Page[int], blocks: Sequence[Block], lead: Lead) -> Refusal | None:
+    def _own_refusal(
+        self, stored: Stored, page: Page[int], blocks: Sequence[Block], discovery: Discovery
+    ) -> Refusal | None:
         address, is_kept = stored.address, self._start.scope.keeps(stored.address)
         own = listing.own_refusal(address, page, stored.target_address, None if is_kept else self._start.missing_page)
-        if own or is_kept or lead.hops or not lead.came_from:
+        if own or is_kept or discovery.hops or not discovery.came_from:
             return own
-        if is_beneath_itself(address, blocks, lead.came_from):
+        if is_beneath_itself(address, blocks, discovery.came_from):
             own = Reason.DUPLICATE, ""
         elif keeps_growing(address, lambda: self._links.addresses_of(page.links)):
             own = Reason.TRAP, "its path repeats itself"
         if own:
-            self._links.rule_out_beneath(stored, page, lead)
+            self._links.rule_out_beneath(stored, page, discovery)
         return own
 
     def _accept(self, member: Member, page: Page[int], blocks: Sequence[Block]) -> None:
         """For any URL but a view."""
-        links, lead, came_from = self._links, member.lead, None
+        links, discovery, came_from = self._links, member.discovery, None
         if self._options.cut_traps:
             shows = [] if member.refusal not in (None, Reason.CANONICAL_OFFSITE) else blocks
-            came_from = links.traps.visit(member.id, member.address, page, shows, lead.depth, lead.came_from)
+            came_from = links.traps.visit(member.id, member.address, page, shows, discovery.depth, discovery.came_from)
             if shows:
                 links.pages.add(member.id)
                 links.families.spare_requests += 2
                 self._variants.note_page(member, shows)
                 links.shown.add(page, shows)
-        onward = Lead(lead.depth + 1, member.id, came_from, cookies_from=lead.cookies_from, after=lead.member_of)
+        onward = Discovery(
+            discovery.depth + 1, member.id, came_from, cookies_from=discovery.cookies_from, after=discovery.member_of
+        )
         links.follow_links(page, onward)
 
     def conclude(self) -> Edits:
         """Settles the listing, once. What changed on the listed pages is then all that is left to find."""
         if self._edits is None:
             self._store.database.expect_large_queries()
-            self._verdicts.apply(self.rulings())
+            self._verdicts.apply(self.decisions())
             if self._start.private is not None:
                 self._name_private(self._start.private)
             if self._options.max_pages:
@@ -243,16 +255,16 @@ class Walk:
     def _name_private(self, linked: Collection[str]) -> None:
         ids = list(map(self._store.urls.intern(linked).__getitem__, linked))
         self.queue.make_room(max(ids, default=0))
-        self._links.hold(ids, Lead(1, self.start_ids[0]), Reason.PRIVATE)
+        self._links.hold(ids, Discovery(1, self.start_ids[0]), Reason.PRIVATE)
         self.save()
         self._verdicts.name_private(readers_for(self._start.scope.site, self._options).facts)
 
-    def rulings(self) -> dict[int, Ruling]:
+    def decisions(self) -> dict[int, Decision]:
         """For the URLs whose verdict depends on pages that came after them."""
         self.save()
-        unlisted = self._variants.rulings()
-        unlisted |= dict.fromkeys(self._sections.soft_404s - {*self.start_ids}, Ruling(Reason.SOFT_404, None))
-        unlisted |= dict.fromkeys(self._sign_in_forms.login_pages(), Ruling(Reason.LOGIN, None))
+        unlisted = self._variants.decisions()
+        unlisted |= dict.fromkeys(self._sections.soft_404s - {*self.start_ids}, Decision(Reason.SOFT_404, None))
+        unlisted |= dict.fromkeys(self._sign_in_forms.login_pages(), Decision(Reason.LOGIN, None))
         entries = self._verdicts.contested([*self.start_ids, *unlisted])
         entries = {url_id: entry for url_id, entry in entries.items() if self.queue.stages[url_id] != QUEUED}
         site = listing.Site(
@@ -273,7 +285,7 @@ class Walk:
 
     def _stop_if_enough(self) -> None:
         stages = self.queue.stages
-        gone = sum(bool(ruling.reason) and stages[url_id] == VISITED for url_id, ruling in self.rulings().items())
+        gone = sum(bool(decision.reason) and stages[url_id] == VISITED for url_id, decision in self.decisions().items())
         missing = (self._options.max_pages or 0) - (self.listable - gone)
         if missing > 0:
             # Counting reads every page so far, so the steps grow with the crawl.

@@ -9,7 +9,7 @@ from scrapy.crawler import Crawler
 
 from sitemapbot.check.live import LiveCheck
 from sitemapbot.check.redirects import Step
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Problem, SitemapError
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.files import fetch_sitemap
@@ -77,14 +77,14 @@ class Client:
         options = self._options_for(origin).model_copy(update=update)
         landing = Landing(self._crawler, options, self.warn)
         fetcher = await landing.fetcher_for(origin, options)
-        self._pacing.start_page = self._pacing.start_page or partial(fetcher.request, Ticket("/"))
+        self._pacing.start_page = self._pacing.start_page or partial(fetcher.request, PageRequest("/"))
         return Host(fetcher, await landing.probe_missing_page(fetcher, "/"))
 
     async def fetch_waiting(self, host: Host, check: LiveCheck) -> None:
         async def fetch() -> None:
             while check.waiting:
                 address = check.waiting.popleft()
-                _, page = await host.fetcher.fetch(Ticket(address))
+                _, page = await host.fetcher.fetch(PageRequest(address))
                 check.record(address, page)
 
         while check.waiting:
@@ -102,7 +102,7 @@ class Client:
         address, site = url.removeprefix(origin), fetcher.scope.site
         if (refusal := fetcher.scope.refusal(address)) and refusal[0] is not Reason.ASSET:
             return Step(url, 0, *refusal)
-        page, arrival = await fetcher.visit(Ticket(address))
+        page, arrival = await fetcher.visit(PageRequest(address))
         if page.reason is Reason.REDIRECT:
             location = redirect_target(arrival.response) if arrival and not arrival.target else None
             return Step(url, page.status, page.reason, page.detail, location or (page.target and site.url(page.target)))

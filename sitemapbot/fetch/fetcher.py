@@ -11,7 +11,7 @@ from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import HtmlResponse, Response
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.fetch.rendered import RenderedReader
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING, Arrival, Visitor
@@ -78,48 +78,50 @@ class Fetcher:
         self._start_url = options.url
         self._rendered = RenderedReader(engine, scope, headers, self._reader)
 
-    def request(self, ticket: Ticket) -> Request:
-        if ticket.is_asset:
-            return ask_for_headers(self.visitor.request(ticket, self.visitor.all_cookies))
-        return self.visitor.request(ticket)
+    def request(self, page_request: PageRequest) -> Request:
+        if page_request.is_asset:
+            return ask_for_headers(self.visitor.request(page_request, self.visitor.all_cookies))
+        return self.visitor.request(page_request)
 
-    async def fetch(self, ticket: Ticket) -> tuple[Response | None, Page[str]]:
+    async def fetch(self, page_request: PageRequest) -> tuple[Response | None, Page[str]]:
         """One page, outside the crawl's queue."""
-        page, arrival = await self.visit(ticket)
+        page, arrival = await self.visit(page_request)
         return arrival.response if arrival else None, page
 
-    async def visit(self, ticket: Ticket, first: Response | None = None) -> Visit:
+    async def visit(self, page_request: PageRequest, first: Response | None = None) -> Visit:
         """Goes on from the `first` answer, if there is one, until the page has given its own."""
-        if first and ticket.is_asset:
-            return Visit(self._reader.read_asset(answer_of(first, ticket.address)), None)
+        if first and page_request.is_asset:
+            return Visit(self._reader.read_asset(answer_of(first, page_request.address)), None)
         try:
-            arrival = await self.visitor.arrive(first or await self.visitor.ask(ticket), ticket)
+            arrival = await self.visitor.arrive(first or await self.visitor.ask(page_request), page_request)
         except Exception as error:
-            return self._failed(error, ticket, in_crawl=first is not None)
-        page = await self._read_arrival(arrival, ticket)
+            return self._failed(error, page_request, in_crawl=first is not None)
+        page = await self._read_arrival(arrival, page_request)
         if not (arrival.may_want_cookies or page.marks & Mark.MENTIONS_COOKIES):
             return Visit(page, arrival)
         try:
-            second = await self.visitor.arrive_with_cookies(arrival, ticket)
+            second = await self.visitor.arrive_with_cookies(arrival, page_request)
         except Exception as error:
-            return self._failed(error, ticket, in_crawl=first is not None)
-        return Visit(await self._read_arrival(second, ticket), second) if second else Visit(page, arrival)
+            return self._failed(error, page_request, in_crawl=first is not None)
+        return Visit(await self._read_arrival(second, page_request), second) if second else Visit(page, arrival)
 
-    def _failed(self, error: Exception, ticket: Ticket, *, in_crawl: bool) -> Visit:
+    def _failed(self, error: Exception, page_request: PageRequest, *, in_crawl: bool) -> Visit:
         if in_crawl and isinstance(error, CRAWL_IS_ENDING):
             raise error
-        return Visit(self.read_failure(error, ticket) if in_crawl else page_for_failure(error), None)
+        return Visit(self.read_failure(error, page_request) if in_crawl else page_for_failure(error), None)
 
-    async def _read_arrival(self, arrival: Arrival, ticket: Ticket) -> Page[str]:
-        page = await self.read(arrival.response, ticket, arrival.tokens)
+    async def _read_arrival(self, arrival: Arrival, page_request: PageRequest) -> Page[str]:
+        page = await self.read(arrival.response, page_request, arrival.tokens)
         page.target = arrival.target or page.target
         return page
 
-    async def read(self, response: Response, ticket: Ticket, tokens: frozenset[str] = frozenset()) -> Page[str]:
+    async def read(
+        self, response: Response, page_request: PageRequest, tokens: frozenset[str] = frozenset()
+    ) -> Page[str]:
         """One response, with no further request but a browser's."""
-        if response.status == NOT_MODIFIED and ticket.known is None:
+        if response.status == NOT_MODIFIED and page_request.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
-        answer = replace(answer_of(response, ticket.address), wants_excerpts=ticket.may_be_published)
+        answer = replace(answer_of(response, page_request.address), wants_excerpts=page_request.may_be_published)
         if tokens:
             answer = replace(answer, served_at=response.url, tokens=tokens)
         return await self._read(response, answer)
@@ -156,7 +158,7 @@ class Fetcher:
             if address is None:
                 return None
             try:
-                response = await self.engine.download_async(self.request(Ticket(address)))
+                response = await self.engine.download_async(self.request(PageRequest(address)))
                 page = self._reader.read(_with_body(answer_of(response, address), response))
             except Exception:
                 return None
@@ -164,24 +166,24 @@ class Fetcher:
 
         return asyncio.create_task(ask())
 
-    def read_failure(self, error: BaseException, ticket: Ticket) -> Page[str]:
-        if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, ticket.address):
-            return self._reader.read_document(answer_of(error.response, ticket.address))
+    def read_failure(self, error: BaseException, page_request: PageRequest) -> Page[str]:
+        if self._wants_documents and isinstance(error, NotHtml) and is_document(error.media_type, page_request.address):
+            return self._reader.read_document(answer_of(error.response, page_request.address))
         return page_for_failure(error)
 
     async def read_as_page(self, response: Response, address: str) -> Page[str]:
         """Reads the body whatever the status."""
         return await self._read(response, replace(answer_of(response, address), status=200))
 
-    def item(self, ticket: Ticket, page: Page[str]) -> AnswerItem:
-        facts = ticket.known if ticket.known and page.status == NOT_MODIFIED else page
+    def item(self, page_request: PageRequest, page: Page[str]) -> AnswerItem:
+        facts = page_request.known if page_request.known and page.status == NOT_MODIFIED else page
         reason = page.reason or facts.reason
         return AnswerItem(
-            loc=self._site.public_url(ticket.address),
+            loc=self._site.public_url(page_request.address),
             lastmod=facts.declared,
             title=facts.title,
             status=page.status,
             reason=reason.value if reason else None,
-            address=ticket.address,
+            address=page_request.address,
             page=page,
         )

@@ -9,7 +9,7 @@ from typing import Literal
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 
-from sitemapbot.crawl.frontier import Ticket, first_ticket
+from sitemapbot.crawl.frontier import PageRequest, first_page_request
 from sitemapbot.crawl.start import MAX_START_REDIRECTS, Hop, Start, land
 from sitemapbot.errors import Code, Problem, SitemapError, advice, crawl_of, use, warning
 from sitemapbot.fetch.browser.chromium import launch_options
@@ -139,10 +139,10 @@ class Landing:
             fetcher, site = fetchers[origin], fetchers[origin].scope.site
             address = site.address(url) or "/"
             _check_allowed(fetcher.scope, address)
-            ticket = first_ticket(store, site, address, options) if store else Ticket(address)
+            page_request = first_page_request(store, site, address, options) if store else PageRequest(address)
             fetcher.visitor.jar, fetcher.visitor.start, fetcher.visitor.trial = jar, None, trial
-            page, arrival = await fetcher.visit(ticket)
-            items[address] = fetcher.item(ticket, page)
+            page, arrival = await fetcher.visit(page_request)
+            items[address] = fetcher.item(page_request, page)
             if arrival is None:
                 return Hop(site, address, page, None)
             jar, response = arrival.jar, arrival.response
@@ -290,7 +290,7 @@ async def _ask_made_up(fetcher: Fetcher, start: str) -> _Answer | None:
     """The last answer on the way from a URL that cannot exist."""
 
     async def ask(address: str) -> _Answer:
-        return address, *await fetcher.fetch(Ticket(address))
+        return address, *await fetcher.fetch(PageRequest(address))
 
     def leads_to(answer: _Answer) -> str | None:
         target = answer[2].target if answer[2].reason is Reason.REDIRECT else None

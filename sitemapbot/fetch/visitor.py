@@ -13,7 +13,7 @@ from scrapy import Request
 from scrapy.core.engine import ExecutionEngine
 from scrapy.http import Response
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.fetch.curl.proxies import ProxyError
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after, jar_before
 from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError, refuses
@@ -75,21 +75,21 @@ class Visitor:
         self._redirects: OrderedDict[str, bool | None] = OrderedDict()
         """Whether each recent address redirects; None until it has answered. This only saves requests."""
 
-    def request(self, ticket: Ticket, jar: Jar | None = None, url: str | None = None) -> Request:
-        request = exact_request(url or self._site.url(ticket.address), self._headers)
+    def request(self, page_request: PageRequest, jar: Jar | None = None, url: str | None = None) -> Request:
+        request = exact_request(url or self._site.url(page_request.address), self._headers)
         request.meta[JAR] = jar or self.jar
         if self.trial is not None:
             request = request.replace(cls=_WithoutQueryInLog, meta=request.meta | self.trial)
         if jar is None:
-            self._remember(ticket.address, None)
-        if known := ticket.known:
+            self._remember(page_request.address, None)
+        if known := page_request.known:
             for name, value in (("If-None-Match", known.etag), ("If-Modified-Since", known.last_modified)):
                 if value:
                     request.headers[name] = value.encode("latin-1")
         return request
 
-    async def ask(self, ticket: Ticket, jar: Jar | None = None, url: str | None = None) -> Response:
-        return await self._engine.download_async(self.request(ticket, jar, url))
+    async def ask(self, page_request: PageRequest, jar: Jar | None = None, url: str | None = None) -> Response:
+        return await self._engine.download_async(self.request(page_request, jar, url))
 
     def note_start(self, address: str, response: Response) -> None:
         self.jar = jar_before(response).renewed_by(jar_after(response))
@@ -103,38 +103,38 @@ class Visitor:
         """For files, which a visitor would ask for after the start page."""
         return self.jar | self._start_cookies
 
-    async def arrive(self, response: Response, ticket: Ticket) -> Arrival:
-        """`response` is the first answer for the ticket."""
+    async def arrive(self, response: Response, page_request: PageRequest) -> Arrival:
+        """`response` is the first answer for the request."""
         if jar_before(response) is self.jar:
-            self._remember(ticket.address, response.status in REDIRECT_STATUSES)
-        if response.status not in REDIRECT_STATUSES or not self._may_lead_back(response, ticket.address):
+            self._remember(page_request.address, response.status in REDIRECT_STATUSES)
+        if response.status not in REDIRECT_STATUSES or not self._may_lead_back(response, page_request.address):
             is_refusal = 400 <= response.status < 500 and response.status not in _NO_REFUSALS
             return Arrival(response, jar_after(response), may_want_cookies=is_refusal and not refuses(response))
-        way = await self._follow(response, ticket, _MAX_HOPS)
-        own = next(hop for hop in reversed(way) if hop is response or self._address(hop.url) == ticket.address)
+        way = await self._follow(response, page_request, _MAX_HOPS)
+        own = next(hop for hop in reversed(way) if hop is response or self._address(hop.url) == page_request.address)
         if own.status not in REDIRECT_STATUSES:
             return Arrival(own, jar_after(own))
         last_redirect = next(hop for hop in reversed(way) if hop.status in REDIRECT_STATUSES)
         arrival = Arrival(own, jar_after(last_redirect), may_want_cookies=True)
-        return arrival if way[-1] is last_redirect else await self._without_tokens(way, ticket, arrival)
+        return arrival if way[-1] is last_redirect else await self._without_tokens(way, page_request, arrival)
 
-    async def arrive_with_cookies(self, refused: Arrival, ticket: Ticket) -> Arrival | None:
+    async def arrive_with_cookies(self, refused: Arrival, page_request: PageRequest) -> Arrival | None:
         """Once more, with the cookies that the refusal and the pages before it have set. None if there are none."""
-        url = self._site.url(ticket.address)
-        jar = refused.jar | await self._fresh_start_cookies() | await self._cookies_of(ticket.cookies_from)
+        url = self._site.url(page_request.address)
+        jar = refused.jar | await self._fresh_start_cookies() | await self._cookies_of(page_request.cookies_from)
         if jar.header_for(url) == jar_before(refused.response).header_for(url):
             return None
-        response = await self.ask(ticket, jar)
+        response = await self.ask(page_request, jar)
         if (target := _location(response)) and target == _location(refused.response):
             return None
-        return await self.arrive(response, ticket)
+        return await self.arrive(response, page_request)
 
     async def _fresh_start_cookies(self) -> Jar:
         """A session may not last as long as the crawl."""
         async with self._renewing:
             if self.start and monotonic() >= self._start_cookies_until and not self._scope.refusal(self.start):
                 if response := await self._peek(self._site.url(self.start), self.jar):
-                    self._start_cookies = (await self.arrive(response, Ticket(self.start))).jar - self.jar
+                    self._start_cookies = (await self.arrive(response, PageRequest(self.start))).jar - self.jar
                 self._start_cookies_until = monotonic() + _START_COOKIES_SECONDS
         return self._start_cookies
 
@@ -183,13 +183,13 @@ class Visitor:
     async def _peek(self, url: str, jar: Jar) -> Response | None:
         """Another URL's failure is not the page's."""
         try:
-            return await self.ask(Ticket(""), jar, url)
+            return await self.ask(PageRequest(""), jar, url)
         except CRAWL_IS_ENDING:
             raise
         except Exception:
             return None
 
-    async def _follow(self, first: Response, ticket: Ticket, most: int) -> list[Response]:
+    async def _follow(self, first: Response, page_request: PageRequest, most: int) -> list[Response]:
         """The answers on the way, with cookies kept from one to the next."""
         asked = {(first.url, jar_before(first).header_for(first.url))}
 
@@ -197,9 +197,9 @@ class Visitor:
             if step is None:
                 return first
             url, jar = step
-            if (address := self._address(url)) == ticket.address:
-                return await self.ask(ticket, jar, url)
-            is_plain = jar is self.jar and not tokens.possible_tokens(ticket.address, address)
+            if (address := self._address(url)) == page_request.address:
+                return await self.ask(page_request, jar, url)
+            is_plain = jar is self.jar and not tokens.possible_tokens(page_request.address, address)
             if is_plain and await self._is_known_end(address):
                 return None
             response = await self._peek(url, jar)
@@ -211,7 +211,7 @@ class Visitor:
             if response is None or (url := self._next_url(response)) is None:
                 return None
             address, jar = self._address(url), jar_after(response)
-            if address != ticket.address and self._scope.refusal(address):
+            if address != page_request.address and self._scope.refusal(address):
                 return None
             if (step := (url, jar.header_for(url))) in asked:
                 return None
@@ -220,13 +220,13 @@ class Visitor:
 
         return [response for response in await follow(None, ask, leads_to, most) if response is not None]
 
-    async def _without_tokens(self, way: list[Response], ticket: Ticket, arrival: Arrival) -> Arrival:
+    async def _without_tokens(self, way: list[Response], page_request: PageRequest, arrival: Arrival) -> Arrival:
         """A token is a piece of the URL at the end of the way that a second new visitor does not get."""
-        address, end = ticket.address, self._address(way[-1].url)
+        address, end = page_request.address, self._address(way[-1].url)
         possible = tokens.possible_tokens(address, end)
         if not possible or way[-1].status != 200:
             return arrival
-        second = await self._follow(await self.ask(ticket, jar_before(way[0])), ticket, len(way) - 2)
+        second = await self._follow(await self.ask(page_request, jar_before(way[0])), page_request, len(way) - 2)
         others = tokens.pieces(self._address(_location(second[-1]) or end))
         found = frozenset(piece for piece in possible if piece not in others or tokens.is_clock(piece))
         if not found:

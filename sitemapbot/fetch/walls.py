@@ -10,7 +10,7 @@ from urllib.parse import unquote
 
 from scrapy.http import HtmlResponse, Response
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.crawl.start import Hop
 from sitemapbot.errors import Code, SitemapError, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
@@ -140,7 +140,7 @@ class StartPage:
         own = [link for link in links if path_of(link) == path_of(self._address) and not scope.refusal(link)]
         others = sorted(link for link in by_path.values() if link not in own)
         for link in [*others[:: len(others) // _LINKS_TRIED + 1], *sorted(own)][:_LINKS_TRIED]:
-            visit = await self._fetcher.visit(Ticket(link))
+            visit = await self._fetcher.visit(PageRequest(link))
             response = visit.arrival.response if visit.arrival else None
             if self._is_shown(link, response, visit.page):
                 behind.copies += path_of(link) != path_of(self._address)
@@ -159,10 +159,10 @@ class StartPage:
         visitor = self._fetcher.visitor
         if visit.arrival is None or not (visit.arrival.jar - visitor.all_cookies).cookies:
             return False
-        ticket = Ticket(self._detours[0].address if self._detours else self._address)
+        page_request = PageRequest(self._detours[0].address if self._detours else self._address)
         try:
-            page = await self._fetcher.read(await visitor.ask(ticket, visit.arrival.jar), ticket)
+            page = await self._fetcher.read(await visitor.ask(page_request, visit.arrival.jar), page_request)
         except Exception:
             return False
-        known = set(map(path_of, (self._address, ticket.address, *self._page.links, *self._page.nofollow_links)))
+        known = set(map(path_of, (self._address, page_request.address, *self._page.links, *self._page.nofollow_links)))
         return any(is_on_site(link) and path_of(link) not in known for link in page.links)

@@ -38,7 +38,7 @@ class Entry:
 
 
 @dataclass(frozen=True, slots=True)
-class Ruling:
+class Decision:
     reason: Reason | None
     """None for a page that stays although it names another as canonical."""
     related: int | None
@@ -67,42 +67,42 @@ def own_refusal(address: str, page: Page[Ref], target: str | None, missing_page:
     return None
 
 
-def decide(entries: Mapping[int, Entry], site: Site, unlisted: Mapping[int, Ruling]) -> dict[int, Ruling]:
-    """A ruling for each page that gives way to another, or whose canonical is at fault.
+def decide(entries: Mapping[int, Entry], site: Site, unlisted: Mapping[int, Decision]) -> dict[int, Decision]:
+    """A decision for each page that gives way to another, or whose canonical is at fault.
 
     `entries` holds at least the start page, the `unlisted`, and every URL that has a target, is one, or shares a
     fingerprint. `unlisted` are views, login pages and soft 404s. A view that a page names as canonical is none.
     """
     wanted = {entry.canonical_elsewhere for entry in entries.values() if entry.id not in unlisted}
     unlisted = {
-        url_id: ruling
-        for url_id, ruling in unlisted.items()
+        url_id: decision
+        for url_id, decision in unlisted.items()
         if (entry := entries.get(url_id)) and entry.reason is None and not site.keeps(entry.address)
     }
-    views = {i: ruling for i, ruling in unlisted.items() if ruling.reason is Reason.VIEW and i not in wanted}
-    others = {i: ruling for i, ruling in unlisted.items() if ruling.reason is not Reason.VIEW}
+    views = {i: decision for i, decision in unlisted.items() if decision.reason is Reason.VIEW and i not in wanted}
+    others = {i: decision for i, decision in unlisted.items() if decision.reason is not Reason.VIEW}
     entries = {i: replace(entry, reason=others[i].reason) if i in others else entry for i, entry in entries.items()}
-    rulings = dict(_inherited(entries, site))
-    _follow_canonicals(entries, rulings)
-    named = {ruling.related or 0 for ruling in rulings.values() if ruling.reason is Reason.CANONICAL}
+    decisions = dict(_inherited(entries, site))
+    _follow_canonicals(entries, decisions)
+    named = {decision.related or 0 for decision in decisions.values() if decision.reason is Reason.CANONICAL}
     groups = defaultdict(list)
     for entry in entries.values():
-        ruling = rulings.get(entry.id)
-        if entry.reason is None and entry.fingerprint is not None and not (ruling and ruling.reason):
+        decision = decisions.get(entry.id)
+        if entry.reason is None and entry.fingerprint is not None and not (decision and decision.reason):
             groups[entry.fingerprint].append(entry)
     displaced: set[str] = set()
     for group in sorted(groups.values(), key=lambda group: min("?" in entry.address for entry in group)):
         # Whichever of them was met first, the best address is listed.
         if len(group) > 1 and any(entry.id not in views for entry in group):
-            rulings.update(merged := dict(_merge_duplicates(group, named, views, displaced, site)))
+            decisions.update(merged := dict(_merge_duplicates(group, named, views, displaced, site)))
             displaced.update(entries[url_id].address for url_id in merged)
             for entry in group:
                 views.pop(entry.id, None)
-    views = {i: ruling for i, ruling in views.items() if i not in rulings or not rulings[i].reason}
-    return rulings | views | others
+    views = {i: decision for i, decision in views.items() if i not in decisions or not decisions[i].reason}
+    return decisions | views | others
 
 
-def _inherited(entries: Mapping[int, Entry], site: Site) -> Iterator[tuple[int, Ruling]]:
+def _inherited(entries: Mapping[int, Entry], site: Site) -> Iterator[tuple[int, Decision]]:
     """Distinct pages that name one hub have their canonical from a layout. For the start page, one is enough."""
     starts = [entries[start] for start in site.start_ids if start in entries]
     start_contents = {start.fingerprint for start in starts if start.reason is not Reason.REDIRECT} - {None}
@@ -120,7 +120,7 @@ def _inherited(entries: Mapping[int, Entry], site: Site) -> Iterator[tuple[int, 
         shown = site.page_of(hub.id if hub.reason is None else site.start_ids[0])
         distinct = [entry for entry in pages if _is_distinct(entry, hub, shown, site, is_home=target in home)]
         if len({entry.fingerprint for entry in distinct}) >= least:
-            yield from ((entry.id, Ruling(None, target, "its canonical is another page")) for entry in distinct)
+            yield from ((entry.id, Decision(None, target, "its canonical is another page")) for entry in distinct)
 
 
 def _is_distinct(entry: Entry, hub: Entry, shown: Page[int], site: Site, *, is_home: bool) -> bool:
@@ -134,10 +134,10 @@ def _is_distinct(entry: Entry, hub: Entry, shown: Page[int], site: Site, *, is_h
     return difference.has_new_prose and not difference.is_slight if is_a_variant else not difference.is_slight
 
 
-def _follow_canonicals(entries: Mapping[int, Entry], rulings: dict[int, Ruling]) -> None:
+def _follow_canonicals(entries: Mapping[int, Entry], decisions: dict[int, Decision]) -> None:
     """Follows each chain of canonicals and redirects once, and settles it from its far end."""
     # The page that stands for a URL; None where its chain ends in nothing listable.
-    stands_for: dict[int, int | None] = {url_id: url_id for url_id in rulings}
+    stands_for: dict[int, int | None] = {url_id: url_id for url_id in decisions}
 
     def step(url_id: int) -> int | None:
         entry = entries.get(url_id)
@@ -151,10 +151,12 @@ def _follow_canonicals(entries: Mapping[int, Entry], rulings: dict[int, Ruling])
         while url_id not in stands_for and url_id not in chain and (following := step(url_id)) is not None:
             chain[url_id], url_id = following, following
         if url_id in chain:
-            stands_for |= _settle_loop(url_id, chain, entries, rulings)
+            stands_for |= _settle_loop(url_id, chain, entries, decisions)
         elif (end := entries.get(url_id)) and end.reason is Reason.TRAP and len(chain) > 1:
             pages = {link: target for link, target in chain.items() if entries[link].reason is None}
-            rulings |= {link: Ruling(None, target, "the canonical leads on for ever") for link, target in pages.items()}
+            decisions |= {
+                link: Decision(None, target, "the canonical leads on for ever") for link, target in pages.items()
+            }
             stands_for |= {url_id: None} | {link: link for link in pages}
         elif url_id not in stands_for:
             end = entries.get(url_id)  # absent only while it waits to be fetched
@@ -162,35 +164,35 @@ def _follow_canonicals(entries: Mapping[int, Entry], rulings: dict[int, Ruling])
             stands_for[url_id] = url_id if believed else None
         for link, target in reversed(chain.items()):
             if link not in stands_for:
-                stands_for[link] = _settle(entries[link], entries.get(target), stands_for[target], rulings)
+                stands_for[link] = _settle(entries[link], entries.get(target), stands_for[target], decisions)
 
 
 def _settle_loop(
-    first: int, chain: Mapping[int, int], entries: Mapping[int, Entry], rulings: dict[int, Ruling]
+    first: int, chain: Mapping[int, int], entries: Mapping[int, Entry], decisions: dict[int, Decision]
 ) -> dict[int, int | None]:
     links = list(chain)[list(chain).index(first) :]
     loop = [entries[link] for link in links if entries[link].reason is None]
     keeper = min(loop, key=lambda entry: (entry.depth, entry.position), default=None)
     for entry in loop:
-        back = Ruling(None, chain[entry.id], "the canonical leads back to the page")
-        rulings[entry.id] = Ruling(Reason.CANONICAL, keeper.id) if keeper and entry is not keeper else back
+        back = Decision(None, chain[entry.id], "the canonical leads back to the page")
+        decisions[entry.id] = Decision(Reason.CANONICAL, keeper.id) if keeper and entry is not keeper else back
     return dict.fromkeys(links, keeper.id if keeper else None)
 
 
-def _settle(entry: Entry, target: Entry | None, standing: int | None, rulings: dict[int, Ruling]) -> int | None:
+def _settle(entry: Entry, target: Entry | None, standing: int | None, decisions: dict[int, Decision]) -> int | None:
     if entry.reason is Reason.REDIRECT:
         return standing
     if standing is not None:
-        rulings[entry.id] = Ruling(Reason.CANONICAL, standing)
+        decisions[entry.id] = Decision(Reason.CANONICAL, standing)
         return standing
     assert target is not None
-    rulings[entry.id] = Ruling(None, target.id, UNLISTABLE_CANONICAL.format(target.reason))
+    decisions[entry.id] = Decision(None, target.id, UNLISTABLE_CANONICAL.format(target.reason))
     return entry.id
 
 
 def _merge_duplicates(
     group: list[Entry], named: Set[int], views: Container[int], displaced: Container[str], site: Site
-) -> Iterator[tuple[int, Ruling]]:
+) -> Iterator[tuple[int, Decision]]:
     # A parameter that gives the same page for several values does not name that page.
     alike = Counter(tuple(parameters_of(entry.address)) for entry in group if "?" in entry.address)
     first = min(group, key=lambda entry: entry.position)
@@ -225,4 +227,4 @@ def _merge_duplicates(
         original = original or keeper
         keepers[entry.id] = keeper
         if keeper is not entry:
-            yield entry.id, Ruling(Reason.DUPLICATE, keeper.id)
+            yield entry.id, Decision(Reason.DUPLICATE, keeper.id)

@@ -14,7 +14,7 @@ _FEW_LINKS = 3
 _CLOSED_DOORS = (Reason.UNAUTHORIZED, Reason.NOINDEX)
 
 
-def doubt_about(before: Page[int], now: Page[int], *, read_alike: bool) -> str | None:
+def suspicion_of(before: Page[int], now: Page[int], *, read_alike: bool) -> str | None:
     """What is wrong with the answer; empty if what other pages answer decides; None if it is believed."""
     if now.reason is Reason.REDIRECT:
         return "" if now.status in (*TEMPORARY_REDIRECTS, 200) and not now.marks & Mark.MOVED else None
@@ -53,7 +53,7 @@ def is_dead_end(before: Page[int], end: Page[int]) -> bool:
     if end.reason in _CLOSED_DOORS:
         return True
     is_a_notice = end.size < SHORT <= before.size and end.title != before.title
-    return end.reason is None and (is_a_notice or bool(doubt_about(before, end, read_alike=True)))
+    return end.reason is None and (is_a_notice or bool(suspicion_of(before, end, read_alike=True)))
 
 
 def likeness(page: Page[Ref]) -> dict[str, Hashable]:

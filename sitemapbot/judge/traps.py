@@ -20,15 +20,15 @@ from sitemapbot.urls.variants import parameters_of, without_numbers
 CLICKS, CLICKS_IN_AN_ARCHIVE = 50, 5000
 URLS, URLS_IN_AN_ARCHIVE = 1000, 20_000
 
-_Lead = TypeVar("_Lead")
+_Discovery = TypeVar("_Discovery")
 
 
 @dataclass(slots=True)
-class Budget(Generic[_Lead]):
+class Budget(Generic[_Discovery]):
     """All the chains of one family share it."""
 
     spent: int = 0
-    waiting: OrderedDict[int, _Lead] = field(default_factory=OrderedDict)
+    waiting: OrderedDict[int, _Discovery] = field(default_factory=OrderedDict)
 
 
 @dataclass(frozen=True, slots=True)
@@ -50,13 +50,13 @@ def text_of(blocks: Iterable[Block]) -> int:
     return hash(tuple(block.checksum for block in blocks if block.kind != LINK))
 
 
-class Traps(Generic[_Lead]):
-    def __init__(self, shown: Shown, take_up: Callable[[int, _Lead], bool]) -> None:
+class Traps(Generic[_Discovery]):
+    def __init__(self, shown: Shown, take_up: Callable[[int, _Discovery], bool]) -> None:
         """`take_up` queues a URL that was set aside, and says whether it was still waiting."""
         self._shown = shown
         self._take_up = take_up
         self._uncredited = IdSet()
-        self._budgets: dict[str, dict[int, Budget[_Lead]]] = {}
+        self._budgets: dict[str, dict[int, Budget[_Discovery]]] = {}
         self._refilled_at: dict[str, int] = {}
 
     def visit(
@@ -91,7 +91,7 @@ class Traps(Generic[_Lead]):
             while budget.waiting and budget.spent < size:
                 budget.spent += self._take_up(*budget.waiting.popitem(last=False))
 
-    def set_aside(self, url_id: int, address: str, lead: _Lead, came_from: Yield) -> str | None:
+    def set_aside(self, url_id: int, address: str, discovery: _Discovery, came_from: Yield) -> str | None:
         """Why the URL has to wait; None when it is fetched now."""
         if not came_from.budget:
             return None
@@ -106,7 +106,7 @@ class Traps(Generic[_Lead]):
         else:
             budget.spent += 1
             return None
-        budget.waiting.setdefault(url_id, lead)
+        budget.waiting.setdefault(url_id, discovery)
         return why
 
 

@@ -51,12 +51,12 @@ class Edits:
         self._earlier = load_noise(store.database, runs=1, unproven_too=True)
         self._tally = Tally(listed)
         self._second: dict[str, tuple[str, bytes]] = {}
-        self._in_doubt = records.differing()
+        self._maybe_edited = records.differing()
         self._chosen: list[int] = []
         self.learnt: dict[Key, Noise] = {}
         self.wanted: list[str] = []
         """The addresses to fetch again."""
-        if self._in_doubt:
+        if self._maybe_edited:
             self._count(sample, listed / len(sample))
             self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
 
@@ -72,7 +72,7 @@ class Edits:
 
     def _count(self, sample: dict[int, bytes], weight: float) -> None:
         of_the_sample = []
-        for page in self._records.differences(self._in_doubt):
+        for page in self._records.differences(self._maybe_edited):
             self._tally.add(self._changes(page, page.before, page.now), page.excerpts())
             if page.url_id in sample:
                 of_the_sample.append(page.url_id)
@@ -91,10 +91,10 @@ class Edits:
     def _choose(self, budget: int) -> None:
         """Each place gets its first fetch before any gets its second."""
         noise, pages_at = self._learn(), Counter[int]()
-        in_doubt, ranked = [], []
-        for page in self._records.differences(self._in_doubt):
+        maybe_edited, ranked = [], []
+        for page in self._records.differences(self._maybe_edited):
             if places := [change.place for change in self._edits(page, page.before, page.now, noise)]:
-                in_doubt.append(page.url_id)
+                maybe_edited.append(page.url_id)
                 pages_at.update(places)
                 turns = [
                     pages_at[place]
@@ -103,12 +103,12 @@ class Edits:
                 ]
                 ranked += [(min(turns), page.address, page.url_id)] if turns else []
         chosen = sorted(ranked)[:budget]
-        self._in_doubt, self._chosen = in_doubt, [url_id for *_, url_id in chosen]
+        self._maybe_edited, self._chosen = maybe_edited, [url_id for *_, url_id in chosen]
         self.wanted = [address for _, address, _ in chosen]
 
     def rewritten(self) -> set[int]:
         """The pages that seem edited, or have lost most of their places to a redesign."""
-        rewritten = set(self._in_doubt)
+        rewritten = set(self._maybe_edited)
         for page in self._records.differences(self._records.differing()):
             places = {block.place for block in page.before}
             if 2 * len(places.intersection(block.place for block in page.now)) <= len(places):
@@ -130,7 +130,7 @@ class Edits:
             else:  # the published version again, so what differs is no noise
                 flipping.add(page.url_id)
         noise = self._learn({key.place for own in varying.values() for key in own if not key.wording})
-        for page in self._records.differences(self._in_doubt):
+        for page in self._records.differences(self._maybe_edited):
             own = noise | varying[page.url_id] if page.url_id in varying else noise
             if edits := self._edits(page, page.before, page.now, own):
                 is_cached = page.url_id in flipping or (page.validators and page.validators == page.earlier_validators)

@@ -72,7 +72,7 @@ def request_budget(pages: int) -> int:
     return max(_LEAST_REQUESTS, pages // _PAGES_PER_REQUEST)
 
 
-class Inquiry:
+class Sources:
     """A source is asked only while it could date a page that no better one has."""
 
     def __init__(
@@ -204,7 +204,7 @@ class Inquiry:
         return None
 
 
-class News(Inquiry):
+class News(Sources):
     """Asks the same sources before a crawl, for the pages that have changed since they were last read."""
 
     async def changed_pages(self) -> set[int]:

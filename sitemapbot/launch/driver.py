@@ -9,7 +9,7 @@ from typing import Any, Protocol
 
 from scrapy.crawler import Crawler
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, ExitCode, InterruptedRunError, SitemapError, warning
 from sitemapbot.fetch.fetcher import Fetcher
 from sitemapbot.fetch.landing import Landed, Landing
@@ -20,7 +20,7 @@ from sitemapbot.launch.job import Job, as_sitemap_error
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.run import Run, lost_answers
@@ -41,7 +41,7 @@ class Supply(Protocol):
     @property
     def outstanding(self) -> int: ...
 
-    def take(self, count: int) -> list[Ticket]: ...
+    def take(self, count: int) -> list[PageRequest]: ...
 
 
 class Driver(ABC):
@@ -55,7 +55,7 @@ class Driver(ABC):
         self.job = job
         self.options = options
         self.run: Run | None = None
-        self._logbook = job.begin(options)
+        self._run_log = job.begin(options)
         self._supply: Supply | None = None
         self._window = crawler.settings.getint("CONCURRENT_REQUESTS") or 32
         self._is_for_the_page = crawler.settings.getbool("SITEMAPBOT_FOR_THE_PAGE")
@@ -73,7 +73,7 @@ class Driver(ABC):
     def _is_over(self) -> bool: ...
 
     @abstractmethod
-    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
+    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
         """None for a probe, or if another process is to make it."""
 
     @abstractmethod
@@ -84,7 +84,7 @@ class Driver(ABC):
         if self.run and not is_closing(self.crawler):
             await self.run.ask_for_dates(partial(fetch_evidence, self.fetcher))
 
-    async def tickets(self) -> AsyncIterator[Ticket]:
+    async def page_requests(self) -> AsyncIterator[PageRequest]:
         """Finds the site. Then, until the crawl is over, gives the URLs that no answer has taken along."""
         self.every(_LOGS_PROGRESS_EVERY, self._log_progress)
         if self.job.on_progress:
@@ -95,8 +95,8 @@ class Driver(ABC):
             await self._begin()
             while not (self._failure or is_closing(self.crawler)):
                 self._news.clear()
-                for ticket in self.due():
-                    yield ticket
+                for page_request in self.due():
+                    yield page_request
                 if self._is_over():
                     await self._wind_up()
                     return
@@ -104,7 +104,7 @@ class Driver(ABC):
         except SitemapError as error:
             self.fail(error)
 
-    def due(self) -> list[Ticket]:
+    def due(self) -> list[PageRequest]:
         """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
         supply = self._supply
         if supply is None or supply.outstanding > self._window // 2 or is_closing(self.crawler):
@@ -115,11 +115,11 @@ class Driver(ABC):
             self.fail(error)
             return []
 
-    def _item(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
-        if ticket.is_probe:
-            self.record(ticket.address, page)
+    def _item(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
+        if page_request.is_probe:
+            self.record(page_request.address, page)
             return None
-        return self.fetcher.item(ticket, page)
+        return self.fetcher.item(page_request, page)
 
     def record(self, address: str, page: Page[str]) -> None:
         if self.run:
@@ -141,10 +141,10 @@ class Driver(ABC):
         self.run.cut_short(why)
         self.finish("finished")
 
-    def _record(self, logbook: Logbook, result: Result) -> Result:
+    def _record(self, run_log: RunLog, result: Result) -> Result:
         """While the store is still held, so that no other run comes between."""
         try:
-            return logbook.end(result, self._store)
+            return run_log.end(result, self._store)
         finally:
             self._release()
 
@@ -179,13 +179,13 @@ class Driver(ABC):
         landing = Landing(self.crawler, self.options, self.job.warn)
         landed = await landing.land(store)
         self.fetcher = landed.fetcher
-        self._pacing.start_page = partial(landed.fetcher.request, Ticket(landed.start.addresses[0]))
+        self._pacing.start_page = partial(landed.fetcher.request, PageRequest(landed.start.addresses[0]))
         self._keep(self._keep_robots_fresh(landing, landed.fetcher))
         return landed
 
     async def _lead(self, store: Store, destination: Destination, taken_over: int | None = None) -> Run:
         self._store = store
-        self._logbook.begin(store, goes_on=taken_over is not None)
+        self._run_log.begin(store, goes_on=taken_over is not None)
         landed = await self._land(store)
         reader = SeedReader(landed.fetcher, landed.options, store.database, self.job.warn)
         start = await reader.add_to(landed.start, _SECONDS_TO_LOOK if self._is_for_the_page else None)
@@ -282,5 +282,5 @@ class SoloDriver(Driver):
     async def _wind_up(self) -> None:
         await self._ask_for_dates()
 
-    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
-        return self._item(ticket, page)
+    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
+        return self._item(page_request, page)

@@ -12,7 +12,7 @@ from scrapy.settings import BaseSettings
 from sitemapbot import signals
 from sitemapbot.errors import Audience, Code, OptionsError, Problem, SitemapError, warning
 from sitemapbot.options import Options
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.reports.summary import Progress
 
@@ -21,7 +21,7 @@ logger = logging.getLogger(__name__)
 _OUTPUT_ON_SCRAPYD = "%(host)s/sitemap.xml"  # all jobs share the daemon's folder
 _AFTER_THE_END = (Code.ALERT, Code.NOTIFY)
 
-Record = Callable[[Logbook, Result], Result]
+Record = Callable[[RunLog, Result], Result]
 
 
 def unexpected(error: BaseException | None) -> SitemapError:
@@ -51,7 +51,7 @@ class Job:
         """It fetches for its parent's crawl, and never leads."""
         self.problems: list[Problem] = []
         self.result: Result | None = None
-        self.logbook: Logbook | None = None
+        self.run_log: RunLog | None = None
         """Once its options are known."""
         self.run: int | None = None
         """Its number in the store."""
@@ -82,9 +82,9 @@ class Job:
             return options.model_copy(update={"output": _OUTPUT_ON_SCRAPYD})
         return options
 
-    def begin(self, options: Options) -> Logbook:
-        self.logbook = Logbook(options, "web" if self._audience == "web" else "command")
-        return self.logbook
+    def begin(self, options: Options) -> RunLog:
+        self.run_log = RunLog(options, "web" if self._audience == "web" else "command")
+        return self.run_log
 
     def log(self, *problems: Problem) -> None:
         for problem in problems:
@@ -94,17 +94,17 @@ class Job:
         self.problems.append(problem)
         self.log(problem)
 
-    def leave(self, ending: Summary | SitemapError, record: Record = Logbook.end) -> Result:
+    def leave(self, ending: Summary | SitemapError, record: Record = RunLog.end) -> Result:
         result = Result.of(ending, self.problems)
-        if self.logbook and not self.only_helps:
-            result = record(self.logbook, result).to(self._audience).reading_from(self.logbook.options, self.run)
+        if self.run_log and not self.only_helps:
+            result = record(self.run_log, result).to(self._audience).reading_from(self.run_log.options, self.run)
         else:
             result = result.to(self._audience)
         self.result = result
         self._write(result.as_json())
         return result
 
-    def conclude(self, crawler: Crawler, publish: Callable[[], Summary], record: Record = Logbook.end) -> None:
+    def conclude(self, crawler: Crawler, publish: Callable[[], Summary], record: Record = RunLog.end) -> None:
         """Tells everyone how `publish` went."""
         ending: Summary | SitemapError
         try:

@@ -9,7 +9,7 @@ from sitemapbot.errors import Code, ExitCode, InterruptedRunError, OptionsError,
 from sitemapbot.launch.parent import Child, Logged, Order, Said
 from sitemapbot.options import Options
 from sitemapbot.options.sites import SiteOptions
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import state_of
@@ -108,7 +108,7 @@ class Many:
 
     def _end(self, site: SiteOptions, error: SitemapError, prefix: str) -> Result:
         """For a run that cannot record itself."""
-        result = Logbook(site.options).end(Result.of(error), goes_on=not site.fault).to("command")
+        result = RunLog(site.options).end(Result.of(error), goes_on=not site.fault).to("command")
         for problem in result.problems:
             logger.log(logging.ERROR if problem.level == "error" else logging.WARNING, "%s%s", prefix, problem)
         return result

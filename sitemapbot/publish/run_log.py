@@ -13,7 +13,7 @@ from sitemapbot.store.store import Store, open_store
 _NO_STORE = {Code.STORE_BUSY, Code.STORE_UNREACHABLE, Code.STORE_DAMAGED, Code.STORE_NEWER}
 
 
-class Logbook:
+class RunLog:
     def __init__(self, options: Options, audience: Audience = "command") -> None:
         self.options = options
         self._audience = audience

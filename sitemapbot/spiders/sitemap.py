@@ -10,7 +10,7 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 from twisted.python.failure import Failure
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, HeldBackError, SitemapError, named, off_the_web
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING
 from sitemapbot.items import AnswerItem
@@ -65,18 +65,18 @@ class SitemapSpider(Args[Options], Spider):
         return spider
 
     async def start(self) -> AsyncIterator[Request]:
-        async for ticket in self.driver.tickets():
-            yield self._request(ticket)
+        async for page_request in self.driver.page_requests():
+            yield self._request(page_request)
 
-    async def parse(self, response: Response, ticket: Ticket) -> AsyncIterator[AnswerItem]:
+    async def parse(self, response: Response, page_request: PageRequest) -> AsyncIterator[AnswerItem]:
         """The page's links come back through the store, so that they are asked for in breadth-first order."""
         await _let_requests_go_out()
         try:
-            page, _ = await self.driver.fetcher.visit(ticket, response)
+            page, _ = await self.driver.fetcher.visit(page_request, response)
         except CRAWL_IS_ENDING as error:
             self._on_ending(error)
             return
-        if item := self.driver.item_for(ticket, page):
+        if item := self.driver.item_for(page_request, page):
             yield item
         for following in self.driver.due():  # yielded, they would go out one loop turn each, for a tenth more CPU
             self.crawler.engine.crawl(self._request(following))
@@ -85,8 +85,8 @@ class SitemapSpider(Args[Options], Spider):
         if isinstance(failure.value, CRAWL_IS_ENDING):
             self._on_ending(failure.value)
             return None
-        ticket = failure.request.cb_kwargs["ticket"]
-        return self.driver.item_for(ticket, self.driver.fetcher.read_failure(failure.value, ticket))
+        page_request = failure.request.cb_kwargs["page_request"]
+        return self.driver.item_for(page_request, self.driver.fetcher.read_failure(failure.value, page_request))
 
     def _on_ending(self, error: Exception) -> None:
         if isinstance(error, SiteRefusesError):
@@ -94,11 +94,11 @@ class SitemapSpider(Args[Options], Spider):
         elif isinstance(error, SitemapError):
             self.driver.fail(error)
 
-    def _request(self, ticket: Ticket) -> Request:
-        request = self.driver.fetcher.request(ticket)
-        request.priority = -ticket.depth * self._depth_priority
+    def _request(self, page_request: PageRequest) -> Request:
+        request = self.driver.fetcher.request(page_request)
+        request.priority = -page_request.depth * self._depth_priority
         request.callback, request.errback = self.parse, self.parse_failure
-        request.cb_kwargs["ticket"] = ticket
+        request.cb_kwargs["page_request"] = page_request
         return request
 
     def _on_bug(self, failure: Failure) -> None:

@@ -118,9 +118,9 @@ class Pages:
         self._urls = urls
 
     def save(
-        self, observations: Sequence[Observation], run: RunRow, readers: Readers, doubts: Mapping[str, str] = {}
+        self, observations: Sequence[Observation], run: RunRow, readers: Readers, suspicions: Mapping[str, str] = {}
     ) -> list[int]:
-        """Returns their URLs' ids. An answer among `doubts` is kept beside its page, as a failure is."""
+        """Returns their URLs' ids. An answer among `suspicions` is kept beside its page, as a failure is."""
         for_dates = (link.address for _, page, _ in observations for link in page.date_links)
         named = chain.from_iterable(chain([address], _named_by(page)) for address, page, _ in observations)
         ids = self._urls.intern(chain(named, for_dates))
@@ -138,9 +138,9 @@ class Pages:
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
                 says_something = page.reason or page.marks or page.target not in (None, address)
                 renewed.append((url_id, _with_ids(page, ids) if says_something else None))
-            elif (doubt := doubts.get(address)) is not None:
+            elif (suspicion := suspicions.get(address)) is not None:
                 answer = _OBSERVATIONS.dump_json(observation).decode()
-                failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, doubt, answer))
+                failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, suspicion, answer))
             else:
                 key, facts, as_read[url_id] = digest(page.content), _with_ids(page, ids), page
                 excerpts = None if published.get(url_id, key) == key else self._new_excerpts(page, published[url_id])

@@ -89,12 +89,12 @@ class SharedQueue:
         self.database.execute("DELETE FROM crew_workers WHERE id = ?", worker)
 
     def offer(self, tasks: Iterable[tuple[str, int, str]]) -> None:
-        """Address, position and ticket. One that is there already, from an earlier leader, stays as it is."""
+        """Address, position and request. One that is there already, from an earlier leader, stays as it is."""
         sql = "INSERT INTO crew_tasks (address, position, ticket) VALUES (?, ?, ?) ON CONFLICT DO NOTHING"
         self.database.execute_many(sql, tasks)
 
     def claim(self, worker: str, count: int) -> list[str]:
-        """The first tickets that no living worker holds."""
+        """The first requests that no living worker holds."""
         database = self.database
         rows = database.few_rows(
             f"""SELECT address, ticket FROM crew_tasks WHERE answer IS NULL AND (worker IS NULL OR worker NOT IN (
@@ -104,7 +104,7 @@ class SharedQueue:
         )
         # Not one statement with RETURNING, which the SQLite of RHEL 9 lacks.
         database.execute_many("UPDATE crew_tasks SET worker = ? WHERE address = ?", ((worker, row[0]) for row in rows))
-        return [ticket for _, ticket in rows]
+        return [page_request for _, page_request in rows]
 
     def release(self, worker: str, but: Collection[str]) -> None:
         held = self.database.few_rows("SELECT address FROM crew_tasks WHERE worker = ? AND answer IS NULL", worker)

@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
-from sitemapbot.judge.listing import Entry, Ruling
+from sitemapbot.judge.listing import Decision, Entry
 from sitemapbot.page.digests import unpack
 from sitemapbot.reasons import Reason
 from sitemapbot.store.database import Database
@@ -73,10 +73,10 @@ class Verdicts:
             for url_id, address, depth, at, why, target, content, others in rows
         }
 
-    def apply(self, rulings: Mapping[int, Ruling]) -> None:
+    def apply(self, decisions: Mapping[int, Decision]) -> None:
         self._database.execute_many(
             "UPDATE verdicts SET reason = ?, related = ?, detail = ? WHERE run = ? AND url_id = ?",
-            ((r.reason, r.related, r.detail, self._run, url_id) for url_id, r in rulings.items()),
+            ((r.reason, r.related, r.detail, self._run, url_id) for url_id, r in decisions.items()),
         )
 
     def name_private(self, reader: int) -> None:

@@ -3,17 +3,17 @@
 from collections.abc import Collection
 from itertools import count
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.page.facts import Page
 from sitemapbot.run import Run
-from sitemapbot.workers.worker import PAGES, TICKETS, Worker
+from sitemapbot.workers.worker import PAGE_REQUESTS, PAGES, Worker
 
 
 class Leader:
     def __init__(self, run: Run, worker: Worker) -> None:
         self._run = run
         self._worker = worker
-        self._offered: dict[str, Ticket] = {}
+        self._offered: dict[str, PageRequest] = {}
         self._positions = count()
         run.commit()
         with worker.queue() as queue:
@@ -21,7 +21,7 @@ class Leader:
             queue.begin_run(run.id, resumed=run.resumed)
         worker.run_id = run.id
 
-    def collect(self) -> list[tuple[Ticket, Page[str]]]:
+    def collect(self) -> list[tuple[PageRequest, Page[str]]]:
         """An answer that an earlier leader asked for stays in the shared queue until this one asks too."""
         with self._worker.queue() as queue:
             answers = queue.answers()
@@ -32,15 +32,16 @@ class Leader:
 
     def refill(self, recorded: Collection[str], wanted: int) -> None:
         """An answer leaves the queue only when the store has it, so no death loses one."""
-        tickets = self._run.frontier.take(max(0, wanted - len(self._offered)))
-        if not (tickets or recorded):
+        page_requests = self._run.frontier.take(max(0, wanted - len(self._offered)))
+        if not (page_requests or recorded):
             return
         self._run.commit()
-        self._offered.update((ticket.address, ticket) for ticket in tickets)
+        self._offered.update((page_request.address, page_request) for page_request in page_requests)
         with self._worker.queue() as queue:
             queue.forget(recorded)
             queue.offer(
-                (ticket.address, next(self._positions), TICKETS.dump_json(ticket).decode()) for ticket in tickets
+                (page_request.address, next(self._positions), PAGE_REQUESTS.dump_json(page_request).decode())
+                for page_request in page_requests
             )
 
     @property

@@ -12,14 +12,14 @@ from itertools import starmap
 
 from scrapy.crawler import Crawler
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, ExitCode, HeldBackError, SitemapError, warning
 from sitemapbot.items import AnswerItem
 from sitemapbot.launch.driver import Driver
 from sitemapbot.launch.job import Job
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import FAILURES
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.run import Run
@@ -70,10 +70,10 @@ class TeamDriver(Driver):
     async def _wind_up(self) -> None:
         """Nothing is left: the leader has published."""
 
-    def item_for(self, ticket: Ticket, page: Page[str]) -> AnswerItem | None:
+    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
         # A failure may be due to the closing itself, so another worker tries again.
         if not (page.reason in FAILURES and is_closing(self.crawler)):
-            self._worker.record(ticket.address, page)
+            self._worker.record(page_request.address, page)
         return None
 
     async def _work(self, worker: Worker) -> None:
@@ -151,7 +151,7 @@ class TeamDriver(Driver):
         answers = leader.collect()
         await self._emit(filter(None, starmap(self._item, answers)))
         wanted = max(_QUEUED_PER_WORKER, 8 * self.options.concurrency) * self._worker.team_size
-        leader.refill([ticket.address for ticket, _ in answers], wanted)
+        leader.refill([page_request.address for page_request, _ in answers], wanted)
         self._collected += len(answers)
         if 0 < self.crawler.settings.getint("CLOSESPIDER_PAGECOUNT") <= self._collected:
             self._close("closespider_pagecount")  # Scrapy counts only this process's pages
@@ -199,13 +199,13 @@ class TeamDriver(Driver):
             return result.summary.warned_of(warning(what, code=Code.OTHER_OUTPUT, option="output"))
         return result.summary
 
-    def _record(self, logbook: Logbook, result: Result) -> Result:
+    def _record(self, run_log: RunLog, result: Result) -> Result:
         if self._summary or self._working is None or self._worker.ending is None:
-            return super()._record(logbook, result)
+            return super()._record(run_log, result)
         # The worker that has ended the run has recorded it, and told of it.
         self.job.run = self._worker.run_id
         self._release()
-        return logbook.judge(result)
+        return run_log.judge(result)
 
     def _release(self) -> None:
         if self._working:

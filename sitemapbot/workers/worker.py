@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from pydantic import TypeAdapter
 
-from sitemapbot.crawl.frontier import Ticket
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.crawl.pace import Pace, Pacer, share_of
 from sitemapbot.crawl.signatures import job_signature
 from sitemapbot.errors import (
@@ -42,7 +42,7 @@ class Ending(NamedTuple):
 
 
 # What workers tell one another is JSON, so that a database's content is never code.
-TICKETS = TypeAdapter(Ticket)
+PAGE_REQUESTS = TypeAdapter(PageRequest)
 PAGES = TypeAdapter(Page[str])
 _ENDINGS = TypeAdapter(Ending)
 _PACES = TypeAdapter(Pace)
@@ -224,7 +224,7 @@ class Worker:
         self._held.discard(address)
         self._undelivered[address] = PAGES.dump_json(page).decode()
 
-    def take(self, count: int) -> list[Ticket]:
+    def take(self, count: int) -> list[PageRequest]:
         """Delivers the answers so far, and claims up to `count` URLs."""
         try:
             with self.queue() as queue:
@@ -234,9 +234,13 @@ class Worker:
         except StoreLostError:
             return []
         self._undelivered.clear()
-        tickets = [ticket for ticket in map(TICKETS.validate_json, claimed) if ticket.address not in self._held]
-        self._held.update(ticket.address for ticket in tickets)
-        return tickets
+        page_requests = [
+            page_request
+            for page_request in map(PAGE_REQUESTS.validate_json, claimed)
+            if page_request.address not in self._held
+        ]
+        self._held.update(page_request.address for page_request in page_requests)
+        return page_requests
 
     def deliver(self) -> None:
         if self._undelivered:

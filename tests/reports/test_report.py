@@ -7,7 +7,7 @@ from urllib.parse import quote
 import pytest
 
 from sitemapbot.errors import Code, HeldBackError, SitemapError, warning
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason, meaning_of
 from sitemapbot.reports import faults
 from sitemapbot.reports.result import Result
@@ -212,7 +212,7 @@ def test_a_client_is_shown_no_code_and_nothing_of_the_crawlers_machine(offline, 
         offline.crawl()
     assert "in the old sitemap would go (19: not found)" in shown()
     full = SitemapError("Cannot write /srv/www.", code=Code.OUTPUT)
-    Logbook(offline.options).end(Result.of(full, [warning("Could not notify.", code=Code.NOTIFY)]))
+    RunLog(offline.options).end(Result.of(full, [warning("Could not notify.", code=Code.NOTIFY)]))
     assert "The cause was on the crawler" in shown()
 
 

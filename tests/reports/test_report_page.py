@@ -7,7 +7,7 @@ import pytest
 
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import Code, HeldBackError, SitemapError
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
 from sitemapbot.store.store import open_store
@@ -143,10 +143,10 @@ def test_a_run_that_did_not_publish_says_so_first(offline, open_report):
         store.database.execute("UPDATE run_log SET details = '{}' WHERE id = 2")
         store.database.commit()
         assert re.match(r"Held back.*20 pages of the old sitemap would go \(20: marked noindex", first_words(), re.S)
-        Logbook(offline.options).begin(store)
+        RunLog(offline.options).begin(store)
     assert "still running" in first_words()
     assert open_report().locator("#to_fix li").inner_text().startswith("20 pages would leave the sitemap")
-    Logbook(offline.options).end(Result.of(SitemapError("No <b>answer</b>.", code=Code.UNREACHABLE)))
+    RunLog(offline.options).end(Result.of(SitemapError("No <b>answer</b>.", code=Code.UNREACHABLE)))
     assert re.match(r"Failed.*No <b>answer</b>.*earlier crawl", first_words(), re.S)
 
 

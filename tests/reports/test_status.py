@@ -5,7 +5,7 @@ import pytest
 
 from sitemapbot.errors import Code, HeldBackError, SitemapError
 from sitemapbot.options import Options
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.status import statuses_of
 from sitemapbot.store.store import open_store
@@ -42,7 +42,7 @@ def test_those_that_need_attention_come_first_with_their_causes(offline, ask):
     crawl(offline, "d-alert", fail_on="listed<100")
     with pytest.raises(HeldBackError):
         crawl(offline, "e-held", hidden=30)
-    Logbook(options_for(offline, "f-down")).end(Result.of(SitemapError("No \x1b[2Janswer", code=Code.UNREACHABLE)))
+    RunLog(options_for(offline, "f-down")).end(Result.of(SitemapError("No \x1b[2Janswer", code=Code.UNREACHABLE)))
     assert rows(ask, exits=1) == [
         ("f-down", "failed", ["unreachable"]),
         ("e-held", "held_back", ["shrunk"]),
@@ -68,7 +68,7 @@ def test_those_that_need_attention_come_first_with_their_causes(offline, ask):
 def test_a_run_is_running_while_it_holds_the_store_and_was_killed_once_it_does_not(offline, ask):
     crawl(offline, "a")
     with closing(open_store(offline.options)) as store:
-        Logbook(offline.options).begin(store)
+        RunLog(offline.options).begin(store)
         (site,) = ask("status", "--json")["sites"]
         assert (site["outcome"], site["running"]) == ("published", True)
     wait_until(

@@ -6,14 +6,14 @@ from copy import copy
 from datetime import UTC, datetime
 from pathlib import Path
 
-from sitemapbot.crawl.frontier import first_ticket
+from sitemapbot.crawl.frontier import first_page_request
 from sitemapbot.crawl.start import Start
 from sitemapbot.errors import SitemapError
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.traits import READING
 from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import Answer, Reader
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
 from sitemapbot.run import Run
@@ -67,10 +67,10 @@ class OfflineSite:
         reading = self.origin, options.model_dump_json(include={*options_with(READING), "check_assets"})
         store = open_store(options)
         self.candidate_folder = store.candidate_folder
-        logbook = Logbook(options)
-        logbook.begin(store)
+        run_log = RunLog(options)
+        run_log.begin(store)
         try:
-            waiting = [first_ticket(store, scope.site, "/", options)]
+            waiting = [first_page_request(store, scope.site, "/", options)]
             run = Run(store, Destination(options), Start(scope, ["/"], None, sorted(seeds)), options)
             with suppress(StopIteration):
                 run.ask_what_changed(self._get).send(None)
@@ -78,18 +78,18 @@ class OfflineSite:
                 assert len(self.requests) < 10_000, "the crawl does not end"
                 if len(self.requests) == stop_after:
                     return run.commit()
-                ticket = waiting.pop(shuffle.randrange(len(waiting)))
-                answer = self._answer(ticket)
-                page = reader.read_asset(answer) if ticket.is_asset else _read(reader, answer, reading)
-                run.frontier.record(ticket.address, page)
+                page_request = waiting.pop(shuffle.randrange(len(waiting)))
+                answer = self._answer(page_request)
+                page = reader.read_asset(answer) if page_request.is_asset else _read(reader, answer, reading)
+                run.frontier.record(page_request.address, page)
                 waiting += run.frontier.take(16 - len(waiting))
             with suppress(StopIteration):  # nothing in it waits, so it needs no event loop
                 run.ask_for_dates(self._get).send(None)
             summary = run.publish(self.indexnow_endpoint)
-            self.result = logbook.end(Result.of(summary), store).reading_from(options, run.id)
+            self.result = run_log.end(Result.of(summary), store).reading_from(options, run.id)
             return summary
         except SitemapError as error:
-            self.result = logbook.end(Result.of(error), store)
+            self.result = run_log.end(Result.of(error), store)
             raise
         finally:
             self.verdicts = {
@@ -105,14 +105,19 @@ class OfflineSite:
     def store_path(self):
         return Path(self.state) / "example.com.sqlite"
 
-    def _answer(self, ticket):
-        request = Request(ticket.address, {"If-None-Match": ticket.known and ticket.known.etag})
+    def _answer(self, page_request):
+        request = Request(page_request.address, {"If-None-Match": page_request.known and page_request.known.etag})
         reply = reply_to(request, self.routes)
         request.status = reply.status
         self.requests.append(request)
         headers = {name.lower(): [value] for name, value in reply.headers.items()}
         return Answer(
-            ticket.address, reply.status, headers, datetime.now(UTC), reply.body, wants_excerpts=ticket.may_be_published
+            page_request.address,
+            reply.status,
+            headers,
+            datetime.now(UTC),
+            reply.body,
+            wants_excerpts=page_request.may_be_published,
         )
 
     async def _get(self, address, most_bytes):

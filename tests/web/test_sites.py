@@ -2,7 +2,7 @@ import pytest
 from playwright.sync_api import expect
 
 from sitemapbot.errors import Code, SitemapError
-from sitemapbot.publish.run_log import Logbook
+from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result
 from tests.reports.test_status import crawl, options_for
 from tests.web.serving import Server
@@ -13,7 +13,7 @@ from tests.web.test_page import HOSTILE, TOKEN
 def server(offline):
     for name, hidden in (("a-fine", 0), ("b-shrinking", 0), ("b-shrinking", 13)):
         crawl(offline, name, hidden)
-    Logbook(options_for(offline, "c-down")).end(Result.of(SitemapError(HOSTILE, code=Code.UNREACHABLE)))
+    RunLog(options_for(offline, "c-down")).end(Result.of(SitemapError(HOSTILE, code=Code.UNREACHABLE)))
     with Server(f"--state={offline.state}", token=TOKEN) as started:
         yield started
 
