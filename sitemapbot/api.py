@@ -2,10 +2,7 @@
 
 from collections.abc import Callable, Mapping
 
-from sitemapbot.errors import (
-    OptionsError,
-    Problem,
-)
+from sitemapbot.errors import OptionsError, Problem
 from sitemapbot.launch import parent
 from sitemapbot.options import Options
 from sitemapbot.publish.run_log import RunLog

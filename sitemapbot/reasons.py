@@ -4,16 +4,7 @@ from collections.abc import Mapping
 from enum import StrEnum
 from typing import Any
 
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    Phrase,
-    SitemapError,
-    advice,
-    named,
-    off_the_web,
-    use,
-)
+from sitemapbot.errors import Code, OptionsError, Phrase, SitemapError, advice, named, off_the_web, use
 from sitemapbot.text import counted
 
 # The limits behind `too_large` and `too_long`.

@@ -7,13 +7,7 @@ from dataclasses import replace
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings
 from scrapy.spiderloader import get_spider_loader
 
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    Problem,
-    SitemapError,
-    warning,
-)
+from sitemapbot.errors import Code, OptionsError, Problem, SitemapError, warning
 from sitemapbot.options import Options, options_with, switched_off, with_config_and_environment
 from sitemapbot.options.traits import FETCHING, SECRET
 from sitemapbot.reports.result import Summary

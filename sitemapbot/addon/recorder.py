@@ -15,12 +15,7 @@ from sitemapbot.addon.choices import options_for, without_refused_advice
 from sitemapbot.addon.recording import Recorded, Recording
 from sitemapbot.addon.replay import land_in, replay
 from sitemapbot.crawl.frontier import PageRequest
-from sitemapbot.errors import (
-    Code,
-    InterruptedRunError,
-    SitemapError,
-    warning,
-)
+from sitemapbot.errors import Code, InterruptedRunError, SitemapError, warning
 from sitemapbot.fetch.curl.proxies import proxys_fault
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target
 from sitemapbot.fetch.robots import LeadersMemory, fetch_robots

@@ -6,11 +6,7 @@ from dataclasses import replace
 from sitemapbot.addon.recording import Recording
 from sitemapbot.crawl.frontier import PageRequest, first_page_request
 from sitemapbot.crawl.start import Hop, Start, land
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-    Words,
-)
+from sitemapbot.errors import Code, SitemapError, Words
 from sitemapbot.options import Options
 from sitemapbot.page.facts import NOT_MODIFIED, Page
 from sitemapbot.reasons import FAILURES, Reason

@@ -8,10 +8,7 @@ from pathlib import Path
 from sitemapbot.check.entry import EntryCheck
 from sitemapbot.check.findings import Findings, Notes, Place
 from sitemapbot.check.values import url_fault
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-)
+from sitemapbot.errors import Code, SitemapError
 from sitemapbot.sitemaps.parsing import Entry, SitemapFile
 from sitemapbot.sitemaps.reading import (
     MAX_URLS,

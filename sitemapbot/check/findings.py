@@ -5,10 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from sitemapbot.errors import (
-    Code,
-    Level,
-)
+from sitemapbot.errors import Code, Level
 from sitemapbot.text import one_line, plural
 
 MOST_OF_A_KIND = 1000

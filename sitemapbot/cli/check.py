@@ -16,13 +16,7 @@ from sitemapbot.check.outcomes import Outcomes, Row
 from sitemapbot.check.table import Table, form_of, parse_columns
 from sitemapbot.cli.flags import WithConfig, failures_as_json, flags_for, given, json_flag, print_result, quiet_flag
 from sitemapbot.cli.saving import output_path, save_csv
-from sitemapbot.errors import (
-    Code,
-    ExitCode,
-    OptionsError,
-    Problem,
-    SitemapError,
-)
+from sitemapbot.errors import Code, ExitCode, OptionsError, Problem, SitemapError
 from sitemapbot.options import Options, options_with
 from sitemapbot.options.config import Config, read_config
 from sitemapbot.options.traits import CHECK

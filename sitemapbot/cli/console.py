@@ -12,10 +12,7 @@ from rich.spinner import Spinner
 from rich.text import Text
 from scrapy.crawler import AsyncCrawlerProcess
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-)
+from sitemapbot.errors import Code, SitemapError
 from sitemapbot.launch.job import Job
 from sitemapbot.launch.process import own_process, run_crawl
 from sitemapbot.options import Options

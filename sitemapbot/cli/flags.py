@@ -10,11 +10,7 @@ from typing import Any, Literal, NamedTuple, get_args, get_origin
 import click
 from pydantic.fields import FieldInfo
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-    warning,
-)
+from sitemapbot.errors import Code, SitemapError, warning
 from sitemapbot.options import Options, as_typed, options_with, variable_for, with_config_and_environment
 from sitemapbot.options.access import is_a_login
 from sitemapbot.options.config import hosts_of

@@ -9,11 +9,7 @@ import click
 from sitemapbot.cli import times
 from sitemapbot.cli.flags import failures_as_json, flags_for, json_flag, print_result
 from sitemapbot.cli.stores import FINDS_THE_STORE, open_page, open_site
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    SitemapError,
-)
+from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.reports import diff as diffs
 from sitemapbot.reports import report as reports
 from sitemapbot.reports import why as whys

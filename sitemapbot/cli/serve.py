@@ -11,11 +11,7 @@ import click
 from sitemapbot.cli import times
 from sitemapbot.cli.flags import max_age_flag
 from sitemapbot.cli.stores import status_reader
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    SitemapError,
-)
+from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.fetch.curl.private import Network
 
 _ALL = "all"

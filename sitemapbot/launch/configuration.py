@@ -6,10 +6,7 @@ from pydantic import ValidationError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
 
 from sitemapbot import settings as ours
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-)
+from sitemapbot.errors import Code, OptionsError
 from sitemapbot.fetch.curl.handler import CurlDownloadHandler
 from sitemapbot.fetch.curl.private import ALLOWED_SETTING
 from sitemapbot.fetch.curl.proxies import ProxyFaultMiddleware

@@ -17,12 +17,7 @@ from typing import Any
 
 from pydantic import BaseModel, RootModel
 
-from sitemapbot.errors import (
-    Audience,
-    Code,
-    OptionsError,
-    SitemapError,
-)
+from sitemapbot.errors import Audience, Code, OptionsError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result

@@ -8,11 +8,7 @@ from typing import Any
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
 
-from sitemapbot.errors import (
-    Code,
-    InterruptedRunError,
-    SitemapError,
-)
+from sitemapbot.errors import Code, InterruptedRunError, SitemapError
 from sitemapbot.launch.job import Job
 from sitemapbot.memory import claim_process
 from sitemapbot.options import Options

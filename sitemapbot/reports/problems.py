@@ -3,15 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Set
 
-from sitemapbot.errors import (
-    Code,
-    Phrase,
-    Problem,
-    SitemapError,
-    advice,
-    use,
-    warning,
-)
+from sitemapbot.errors import Code, Phrase, Problem, SitemapError, advice, use, warning
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark
 from sitemapbot.reasons import EXPLANATIONS, FAILURES, Reason, tally, told, told_detail

@@ -3,9 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from sitemapbot.errors import (
-    worded,
-)
+from sitemapbot.errors import worded
 from sitemapbot.options import Options
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
 from sitemapbot.reports.result import describe_family

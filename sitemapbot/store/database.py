@@ -4,10 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from typing import Any, ClassVar
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-)
+from sitemapbot.errors import Code, SitemapError
 from sitemapbot.store.schema import MIGRATIONS
 
 Row = tuple[Any, ...]

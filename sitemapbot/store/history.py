@@ -9,11 +9,7 @@ from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-    use,
-)
+from sitemapbot.errors import Code, SitemapError, use
 from sitemapbot.page.digests import unpack
 from sitemapbot.store.changes import Changes
 from sitemapbot.store.database import Database

@@ -10,11 +10,7 @@ from typing import ClassVar
 import psycopg
 from psycopg.conninfo import conninfo_to_dict, make_conninfo
 
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    SitemapError,
-)
+from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.options import bad_value
 from sitemapbot.page.digests import digest
 from sitemapbot.store.database import Database, Row, StoreBusyError, StoreLostError

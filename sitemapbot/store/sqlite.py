@@ -8,12 +8,7 @@ from typing import ClassVar
 
 from filelock import FileLock, Timeout
 
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    SitemapError,
-    use,
-)
+from sitemapbot.errors import Code, OptionsError, SitemapError, use
 from sitemapbot.store.database import Database, Row, StoreBusyError
 
 _OLDEST_SQLITE = (3, 24)  # for ON CONFLICT

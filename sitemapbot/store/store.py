@@ -9,11 +9,7 @@ from typing import ClassVar, Protocol
 
 import platformdirs
 
-from sitemapbot.errors import (
-    Code,
-    OptionsError,
-    SitemapError,
-)
+from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.options import Options
 from sitemapbot.options.values import POSTGRES_URL
 from sitemapbot.store.database import Database, StoreLostError

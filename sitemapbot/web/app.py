@@ -13,10 +13,7 @@ from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
 from starlette.routing import Route
 
-from sitemapbot.errors import (
-    OptionsError,
-    SitemapError,
-)
+from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.reasons import Reason
 from sitemapbot.web import advice, form, portuguese
 from sitemapbot.web.downloads import REPORTS

@@ -6,11 +6,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sitemapbot.errors import (
-    Code,
-    Problem,
-    ProblemJson,
-)
+from sitemapbot.errors import Code, Problem, ProblemJson
 from sitemapbot.reasons import meaning_of
 from sitemapbot.reports.result import Stop, Summary
 

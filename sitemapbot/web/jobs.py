@@ -10,12 +10,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 
-from sitemapbot.errors import (
-    Code,
-    Problem,
-    SitemapError,
-    warning,
-)
+from sitemapbot.errors import Code, Problem, SitemapError, warning
 from sitemapbot.fetch.curl.private import guard_settings
 from sitemapbot.launch.parent import Ended, Found, Logged, Order, cut_short
 from sitemapbot.options import Options

@@ -6,10 +6,7 @@ from hmac import compare_digest
 
 from starlette.requests import Request
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-)
+from sitemapbot.errors import Code, SitemapError
 from sitemapbot.fetch.curl.private import Network
 
 MAX_BODY_BYTES = 64 * 1024

@@ -5,12 +5,7 @@ from typing import Literal
 
 from pydantic import BaseModel
 
-from sitemapbot.errors import (
-    OptionsError,
-    Phrase,
-    Problem,
-    named,
-)
+from sitemapbot.errors import OptionsError, Phrase, Problem, named
 from sitemapbot.options import Options
 from sitemapbot.sitemaps.xml import MAX_ENTRIES
 from sitemapbot.web.events import EndEvent, Event, PageEvent

@@ -5,11 +5,7 @@ from collections.abc import Callable
 
 from scrapy.settings import BaseSettings
 
-from sitemapbot.errors import (
-    Code,
-    Problem,
-    warning,
-)
+from sitemapbot.errors import Code, Problem, warning
 from sitemapbot.launch.parent import PULSE_SECONDS, Child, Order
 from sitemapbot.options import Options
 from sitemapbot.reports.result import Result

@@ -12,13 +12,7 @@ from pydantic import TypeAdapter
 from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.crawl.pace import Pace, Pacer, share_of
 from sitemapbot.crawl.signatures import job_signature
-from sitemapbot.errors import (
-    Code,
-    HeldBackError,
-    Problem,
-    SitemapError,
-    warning,
-)
+from sitemapbot.errors import Code, HeldBackError, Problem, SitemapError, warning
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
 from sitemapbot.reports.result import Result, Summary

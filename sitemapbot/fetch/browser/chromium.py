@@ -7,10 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from sitemapbot.errors import (
-    Code,
-    SitemapError,
-)
+from sitemapbot.errors import Code, SitemapError
 
 if TYPE_CHECKING:  # the web server asks for a browser, and has no other use for Scrapy
     from scrapy.settings import BaseSettings
