@@ -31,7 +31,7 @@ def test_a_site_that_changes_under_the_crawl(serve, crawl, sitemapbot, tmp_path,
     authority, context = trustme.CA(), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     authority.cert_pem.write_to_path(tmp_path / "ca.pem")
     authority.issue_cert("once.invalid").configure_cert(context)
-    context.num_page_requests = 0  # a resumed session shows no certificate
+    context.num_tickets = 0  # a resumed session shows no certificate
     secure = serve(tls=context)
 
     def home(request):
