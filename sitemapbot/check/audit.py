@@ -6,7 +6,7 @@ from datetime import datetime
 from pathlib import Path
 
 from sitemapbot.check.entry import EntryCheck
-from sitemapbot.check.findings import Findings, Notes, Place
+from sitemapbot.check.findings import MANY_ALIKE, Findings, Notes, Place
 from sitemapbot.check.values import url_fault
 from sitemapbot.errors import Code, SitemapError
 from sitemapbot.sitemaps.parsing import Entry, SitemapFile
@@ -20,14 +20,13 @@ from sitemapbot.sitemaps.reading import (
 )
 from sitemapbot.sitemaps.xml import MAX_BYTES, MAX_ENTRIES, MAX_NEWS_ENTRIES
 from sitemapbot.urls.addresses import origin_of
-from sitemapbot.urls.spelling import folder_of, resolve
+from sitemapbot.urls.spelling import folder_of, whole_url
 
 _MOST_FINDINGS_IN_A_FILE = 200_000
-_ALIKE_FROM = 5
 
 
 def _spelled_once(url: str) -> str:
-    return "".join(resolve(url, url) or [url])
+    return whole_url(url) or url
 
 
 class Audit:
@@ -46,12 +45,9 @@ class Audit:
 
     def read_files(self) -> None:
         for source in self.tree:
-            if source.parent and not (isinstance(source.location, Path) and source.location.exists()):
-                self.add_unreadable(
-                    source, UnreadableSitemapError("it is not beside the index, so check the index by its URL")
-                )
-                continue
             try:
+                if source.parent and not (isinstance(source.location, Path) and source.location.exists()):
+                    raise UnreadableSitemapError("it is not beside the index, so check the index by its URL")
                 self.add(source, file_bytes(Path(source.location)))
             except UnreadableSitemapError as error:
                 self.add_unreadable(source, error)
@@ -81,9 +77,8 @@ class Audit:
         count, news, found_before = 0, 0, findings.total
         for count, entry in enumerate(sitemap.entries(), 1):
             if count == MAX_ENTRIES + 1:
-                self._of_files.error(
-                    Place(file, entry.line), f"a file may have {MAX_ENTRIES:,} entries; the rest were not read"
-                )
+                message = f"a file may have {MAX_ENTRIES:,} entries; the rest were not read"
+                self._of_files.error(Place(file, entry.line), message)
                 break
             if findings.total - found_before > _MOST_FINDINGS_IN_A_FILE:
                 self._of_files.error(Place(file, entry.line), "too many faults; the rest of the file was not read")
@@ -97,14 +92,11 @@ class Audit:
             self._of_files.error(Place(file, 1), "the sitemap is empty")
         self._is_a_feed |= sitemap.kind == "feed" and source.parent is None
         if sitemap.kind == "sitemapindex" and source.parent and source.entry:
-            self._of_files.error(
-                Place(str(source.parent.location), source.entry.line), "an index may not list an index", file
-            )
+            in_the_index = Place(str(source.parent.location), source.entry.line)
+            self._of_files.error(in_the_index, "an index may not list an index", file)
         if len(self.urls) > MAX_URLS:
-            raise SitemapError(
-                f"{self._root} lists over {MAX_URLS:,} URLs. Check its parts one at a time.",
-                code=Code.UNREADABLE_SITEMAP,
-            )
+            what = f"{self._root} lists over {MAX_URLS:,} URLs. Check its parts one at a time."
+            raise SitemapError(what, code=Code.UNREADABLE_SITEMAP)
 
     def _check_entry(self, source: Source, sitemap: SitemapFile, entry: Entry) -> bool:
         """Returns whether it is a news article."""
@@ -119,7 +111,7 @@ class Audit:
         fault = url_fault(entry.loc)
         if fault and (entry.loc or entry.element is None or entry.element.find("{*}loc") is not None):
             self._of_entries.error(place, f"the URL {fault}", entry.loc)
-        is_url = entry.loc.lower().startswith(("http://", "https://")) and resolve(entry.loc, entry.loc)
+        is_url = entry.loc.lower().startswith(("http://", "https://")) and whole_url(entry.loc)
         if sitemap.kind != "sitemapindex":
             self.findings.urls += 1
             if is_url:
@@ -186,9 +178,8 @@ class Audit:
                     self._of_entries.error(self.urls[url], "an hreflang alternate does not link back", other)
 
     def _check_dates(self) -> None:
+        total = self._days.total()
         for day, count in self._days.most_common(1):
-            if count >= _ALIKE_FROM and count >= 0.95 * self._days.total():
+            if count >= MANY_ALIKE and count >= 0.95 * total:
                 message = "the lastmod dates are all alike, so engines will not trust them"
-                self._of_entries.warning(
-                    Place(str(self._root), 1), message, f"{count:,} of {self._days.total():,} are {day}"
-                )
+                self._of_entries.warning(Place(str(self._root), 1), message, f"{count:,} of {total:,} are {day}")

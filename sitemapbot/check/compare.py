@@ -8,29 +8,25 @@ from datetime import UTC, date, datetime, timedelta
 from sitemapbot.check.comparison import Comparison, Difference
 from sitemapbot.check.live import NOT_A_PAGE, Judgement, LiveCheck
 from sitemapbot.check.theirs import TheirSitemap
+from sitemapbot.check.values import latest_credible
 from sitemapbot.errors import Code, Level, SitemapError
 from sitemapbot.lastmod.choice import BY_CRAWL
 from sitemapbot.lastmod.standings import stamped_dates
-from sitemapbot.options import Options
 from sitemapbot.page.claims import HEADER, SITEMAP
-from sitemapbot.page.dates import EARLIEST_ZONE, as_w3c, w3c
-from sitemapbot.reasons import FAILURES, LIMITS, Reason, rule_of
+from sitemapbot.page.dates import as_w3c, w3c
+from sitemapbot.reasons import FAILURES, LIMITS, MAX_URL_LENGTH, Reason, rule_of
 from sitemapbot.store.families import Kind
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.addresses import is_on_site
-from sitemapbot.urls.robots_txt import Robots
-from sitemapbot.urls.scope import Scope
-from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.spelling import whole_url
 from sitemapbot.urls.variants import Shapes
 
 # These verdicts say nothing of the page itself.
 _NOT_READ = frozenset({*LIMITS, *FAILURES, Reason.NOT_FETCHED, Reason.NOFOLLOW})
 _NO_ANSWER = FAILURES - {Reason.FORBIDDEN, Reason.BROKEN, Reason.SERVER_ERROR}
 _A_ZONE_APART = timedelta(days=1)
-_CLOCKS_DIFFER = timedelta(minutes=5)
-_LONGEST_SHOWN = 2100
 _YEAR_OR_MONTH = re.compile(r"(?:199[1-9]|2[0-9]{3})(?:-(?:0[1-9]|1[0-2]))?")
 
 
@@ -44,8 +40,7 @@ class Comparer:
         if run.outcome == Outcome.FAILED:
             what = f"The last crawl of {self._site.origin} failed, so there is nothing to compare with. Crawl it again."
             raise SitemapError(what, code=Code.NO_CRAWL)
-        options = Options.model_validate({"url": self._site.origin, **history.options})
-        self._scope = Scope(self._site, Robots(run.rules["robots"]), options)
+        self._scope = history.scope()
         self._by_id = {line.id: line for line in history.lines(run)}
         self._lines = {line.address: line for line in self._by_id.values()}
         self._views = {learnt.family for learnt in history.families() if learnt.kind is Kind.VIEWS}
@@ -54,17 +49,17 @@ class Comparer:
         self._dates: dict[str, str] = {}
         self._stamps: set[str] = set()
         self.result = Comparison(self._site.public_origin, run.started)
-        self._blind_spot = self._why_links_are_unknown(options)
+        self._blind_spot = self._why_links_are_unknown()
         if run.outcome == Outcome.HELD_BACK:
             self.result.notes.append("The guard held this crawl back, so the site may have been failing at the time.")
 
-    def _why_links_are_unknown(self, options: Options) -> str | None:
-        summary = self._history.latest.summary
+    def _why_links_are_unknown(self) -> str | None:
+        summary, include = self._history.latest.summary, self._history.options["include"]
         if summary["stop"] != "finished":
             return f"stopped at {summary['stop']}"
         if Reason.NOT_FETCHED in summary["left_out"]:
             return "holds only what another spider fetched"
-        return f"covered only {' '.join(options.include)}" if options.include else None
+        return f"covered only {' '.join(include)}" if include else None
 
     def _url(self, url_id: int | None) -> str | None:
         return self._site.public_url(self._by_id[url_id].address) if url_id in self._by_id else None
@@ -91,9 +86,8 @@ class Comparer:
                 found = {"related": self._url(line.parent), "our_lastmod": line.lastmod}
                 result.missing.append(Difference(url, "error", "missing", message, title=line.title, **found))
         if self._blind_spot:
-            result.notes.append(
-                f"The crawl {self._blind_spot}, so more pages may be missing, and no page is called an orphan."
-            )
+            so = "so more pages may be missing, and no page is called an orphan"
+            result.notes.append(f"The crawl {self._blind_spot}, {so}.")
         if outside:
             result.notes.append(f"Outside the crawl's include, and not compared: {plural(outside, 'URL')}.")
         return list(self._unknown)
@@ -104,9 +98,9 @@ class Comparer:
             related = self._by_id[line.related].address if line.related in self._by_id else None
             self._judge(url, address, Judgement(Reason(line.reason) if line.reason else None, line.detail, related))
         elif refusal := self._scope.refusal(address):
-            self._judge(url, address, Judgement(*refusal, None))
+            self._judge(url, address, Judgement(*refusal))
         elif (member := Shapes().member(address)) and member.parameters and member.family in self._views:
-            self._judge(url, address, Judgement(Reason.VIEW, member.family, None))
+            self._judge(url, address, Judgement(Reason.VIEW, member.family))
         else:
             self._unknown.setdefault(address, []).append(url)
 
@@ -119,9 +113,9 @@ class Comparer:
         disbelieved = {self._url(line.related) for line in self._lines.values() if line.reason is None}
         for (address, urls), found in zip(self._unknown.items(), check.judgements(self._unknown), strict=True):
             if found.reason is Reason.CANONICAL and self._site.public_url(found.related or "") in disbelieved:
-                found = Judgement(None, "", None)
+                found = Judgement(None)
             if found.reason is None and (withheld := self._scope.withheld(address)):
-                found = Judgement(*withheld, None)
+                found = Judgement(*withheld)
             for url in urls:
                 # The crawl's robots.txt allowed it, or was not obeyed.
                 if found.reason in _NO_ANSWER or found.reason is Reason.ROBOTS:
@@ -132,7 +126,7 @@ class Comparer:
 
     def _add(self, to: list[Difference], url: str, level: Level, reason: str, message: str, **more: str | None) -> None:
         lastmod, title = one_line(self._dates[url], 100) or None, more.pop("title", None) or ""
-        url = one_line(url, _LONGEST_SHOWN)
+        url = one_line(url, MAX_URL_LENGTH + 1)  # enough to show that it is too long
         to.append(Difference(url, level, reason, one_line(message), title=title, lastmod=lastmod, **more))
 
     def _judge(self, url: str, address: str, found: Judgement, title: str = "") -> None:
@@ -143,16 +137,15 @@ class Comparer:
             message, related = rule_of(found.reason, found.detail), found.related and site.public_url(found.related)
             self._add(result.extra, url, level, found.reason, message, related=related, title=title)
             return
-        if "".join(resolve(url, url) or ()) not in (site.url(address), site.public_url(address)):
+        if whole_url(url) not in (site.url(address), site.public_url(address)):
             message = "not the page's own URL: it differs in scheme, host or a tracking parameter"
             self._add(result.extra, url, "error", "other_spelling", message, related=site.public_url(address))
             return
         is_unlinked = line is None or line.from_sitemap or line.reason == Reason.NOFOLLOW
         if is_unlinked and not self._blind_spot:
-            has_a_link = line and line.id not in self._orphans
-            how = (
-                "only with nofollow, or where links are not followed" if has_a_link else "from no page that was crawled"
-            )
+            how = "from no page that was crawled"
+            if line and line.id not in self._orphans:
+                how = "only with nofollow, or where links are not followed"
             self._add(result.orphans, url, "warning", "orphan", f"a sound page, but linked {how}", title=title)
         for reason, message in self._date_faults(self._dates[url], line):
             ours = line.lastmod if line else None
@@ -166,7 +159,7 @@ class Comparer:
         ours = line.lastmod if line and line.lastmod_source != SITEMAP else None
         if (theirs := text if _YEAR_OR_MONTH.fullmatch(text) else as_w3c(text)) is None:
             yield "not_a_date", "the lastmod is not a credible date"
-        elif theirs > w3c(datetime.now(UTC) + (_CLOCKS_DIFFER if "T" in theirs else EARLIEST_ZONE)):
+        elif theirs > w3c(latest_credible(datetime.now(UTC), is_exact="T" in theirs)):
             yield "future", "the lastmod is in the future"
         elif theirs in self._stamps:
             # Pages may really share a day, but a file's time is of the same build.

@@ -7,14 +7,12 @@ from dataclasses import dataclass, field
 from itertools import chain
 from typing import NamedTuple
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
+from sitemapbot.check.findings import MANY_ALIKE, SHOWN_OF_A_KIND
 from sitemapbot.errors import Level
+from sitemapbot.reports.page import templates
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.variants import without_numbers
 
-_SHOWN_OF_A_KIND = 20
-_ALIKE_FROM = 5
 _BEFORE_THE_END = re.compile(r"^/.*(?=(?:/[^/]+){2}/?$)")
 _TITLES = {
     "missing": "Missing: pages that the sitemap lacks",
@@ -68,9 +66,7 @@ class Comparison:
         return vars(self) | {name: [found._asdict() for found in rows] for name, rows in self.lists.items()}
 
     def as_html(self) -> str:
-        loader = PackageLoader("sitemapbot.reports")
-        environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-        return environment.get_template("compare.html").render(found=self, titles=_TITLES)
+        return templates("sitemapbot.reports").get_template("compare.html").render(found=self, titles=_TITLES)
 
     @property
     def summary(self) -> str:
@@ -83,7 +79,7 @@ class Comparison:
         kinds, shapes = defaultdict(list), Counter(map(self._shape, self.lists[name]))
         for found in self.lists[name]:
             shape = self._shape(found)
-            of_missing = f"indexable pages like {shape}" if shapes[shape] >= _ALIKE_FROM else "indexable pages"
+            of_missing = f"indexable pages like {shape}" if shapes[shape] >= MANY_ALIKE else "indexable pages"
             kinds[of_missing if name == "missing" else f"{found.reason}: {found.message}"].append(found)
         return kinds
 
@@ -97,11 +93,11 @@ class Comparison:
                 yield f"{_TITLES[name]} ({len(differences):,})"
             for kind, rows in self._kinds(name).items():
                 yield f"  {one_line(kind)}"
-                for found in rows[:_SHOWN_OF_A_KIND]:
+                for found in rows[:SHOWN_OF_A_KIND]:
                     related = f" -> {found.related}" if found.related and name == "extra" else ""
                     dates = f" has {found.lastmod}, and we have {found.our_lastmod or 'none'}" * (name == "dates")
                     yield f"    {found.url}{related}{dates}"
-                if len(rows) > _SHOWN_OF_A_KIND:
-                    yield f"    and {len(rows) - _SHOWN_OF_A_KIND:,} more"
+                if len(rows) > SHOWN_OF_A_KIND:
+                    yield f"    and {len(rows) - SHOWN_OF_A_KIND:,} more"
         yield from self.notes
         yield self.summary

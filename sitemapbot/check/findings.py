@@ -9,7 +9,9 @@ from sitemapbot.errors import Code, Level
 from sitemapbot.text import one_line, plural
 
 MOST_OF_A_KIND = 1000
-_SHOWN_OF_A_KIND = 20
+SHOWN_OF_A_KIND = 20
+MANY_ALIKE = 5
+"""From this many, what dates, URLs or targets have in common is no accident."""
 
 
 class Place(NamedTuple):
@@ -47,24 +49,24 @@ class Findings:
         return sum(count for (of_level, _), count in self._counts.items() if of_level == level)
 
     def as_json(self) -> dict[str, object]:
-        counts = {
+        counts = {"errors": self.count("error"), "warnings": self.count("warning")}
+        return {
             "files": self.files,
             "urls": self.urls,
-            "errors": self.count("error"),
-            "warnings": self.count("warning"),
+            **counts,
+            "findings": [vars(finding) for finding in sorted(self.kept)],
         }
-        return {**counts, "findings": [vars(finding) for finding in sorted(self.kept)]}
 
     def lines(self) -> Iterator[str]:
         shown: Counter[tuple[Level, str]] = Counter()
         for found in sorted(self.kept):
             shown[found.level, found.message] += 1
-            if shown[found.level, found.message] <= _SHOWN_OF_A_KIND:
+            if shown[found.level, found.message] <= SHOWN_OF_A_KIND:
                 value = f": {found.value}" if found.value else ""
                 yield f"{found.file}:{found.line}: {found.level}: {found.message}{value}"
         for (level, message), count in self._counts.items():
-            if count > _SHOWN_OF_A_KIND:
-                yield f"and {count - _SHOWN_OF_A_KIND:,} more: {level}: {message}"
+            if count > SHOWN_OF_A_KIND:
+                yield f"and {count - SHOWN_OF_A_KIND:,} more: {level}: {message}"
         yield (
             f"{plural(self.count('error'), 'error')} and {plural(self.count('warning'), 'warning')} "
             f"in {plural(self.urls, 'URL')} of {plural(self.files, 'file')}."

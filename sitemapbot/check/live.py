@@ -14,19 +14,18 @@ from sitemapbot.page.content import SHORT, blocks_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.redirects import MAX_REDIRECTS
 from sitemapbot.urls.scope import Refusal, Scope
 
-_MAX_HOPS = 10
-_MOST_PROBES = 100
 NOT_A_PAGE = (Reason.NOT_HTML, Reason.ASSET)
 """Engines take documents and images too, though a crawl lists neither."""
 
 
 class Judgement(NamedTuple):
     reason: Reason | None
-    detail: str
+    detail: str = ""
     """With no reason, what is wrong with its canonical."""
-    related: str | None
+    related: str | None = None
 
 
 class LiveCheck:
@@ -45,8 +44,9 @@ class LiveCheck:
         if address in self._hops:
             return
         self._hops[address] = hops
-        refusal = (Reason.TRAP, f"over {_MAX_HOPS} redirects") if hops > _MAX_HOPS else self._scope.refusal(address)
-        if refusal:
+        if hops > MAX_REDIRECTS:
+            self.pages[address] = Page(0, Reason.TRAP, f"over {MAX_REDIRECTS} redirects")
+        elif refusal := self._scope.refusal(address):
             self.pages[address] = Page(0, *refusal)
         else:
             self.waiting.append(address)
@@ -92,21 +92,19 @@ class LiveCheck:
             page = self.pages[addresses[number]]
             return Page(title=page.title, content=page.content)
 
-        site = listing.Site(
-            [ids["/"]] if "/" in ids else [], (), self._scope.keeps, shown.template, page_of, ids.__contains__
-        )
+        start = [ids["/"]] if "/" in ids else []
+        site = listing.Site(start, (), self._scope.keeps, shown.template, page_of, ids.__contains__)
         logins = dict.fromkeys(forms.login_pages(), listing.Decision(Reason.LOGIN, None))
         decisions = listing.decide(entries, site, logins)
         for address in wanted:
             refusal, target = self._refusal(address), self.pages[address].target
             if (decision := decisions.get(ids.get(address, -1))) and (decision.reason or not refusal):
-                yield Judgement(
-                    decision.reason, decision.detail, None if decision.related is None else addresses[decision.related]
-                )
+                related = None if decision.related is None else addresses[decision.related]
+                yield Judgement(decision.reason, decision.detail, related)
+            elif refusal:
+                yield Judgement(*refusal, None if target == address else target)
             else:
-                yield (
-                    Judgement(*refusal, None if target == address else target) if refusal else Judgement(None, "", None)
-                )
+                yield Judgement(None)
 
     def _addresses(self, urls: Iterable[str]) -> dict[str, str]:
         """Only the sitemap's main host is asked; a URL on any other has been reported already."""

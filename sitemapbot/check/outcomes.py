@@ -8,13 +8,11 @@ from tempfile import TemporaryFile
 from typing import NamedTuple
 from zlib import crc32
 
-from sitemapbot.check.findings import Notes
+from sitemapbot.check.findings import MANY_ALIKE, Notes
 from sitemapbot.check.redirects import Checked, Fault
 from sitemapbot.reasons import Reason
-from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.addresses import origin_of, without_origin
 from sitemapbot.urls.spelling import NoiseFilter
-
-MANY_PAGES = 5
 
 _CROWDED = Fault("warning", "many_to_one", "one of many pages that are sent to one, which engines may take for missing")
 _NOISE = NoiseFilter()
@@ -35,16 +33,12 @@ class Row(NamedTuple):
     message: str
 
 
-def _address(url: str) -> str:
-    return url.removeprefix(origin_of(url))
-
-
 def _target(checked: Checked) -> int | None:
     """Stands for where a page is sent. One that only changes its host or scheme is not sent to another."""
     way = checked.way
-    if not way or way[-1].reason is Reason.REDIRECT or _address(way[0].url) == _address(way[-1].url):
+    if not way or way[-1].reason is Reason.REDIRECT or without_origin(way[0].url) == without_origin(way[-1].url):
         return None
-    return hash((origin_of(way[-1].url), _NOISE.clean(_address(way[-1].url)))) % (1 << _TARGET_BITS)
+    return hash((origin_of(way[-1].url), _NOISE.clean(without_origin(way[-1].url)))) % (1 << _TARGET_BITS)
 
 
 class Outcomes:
@@ -59,11 +53,11 @@ class Outcomes:
         pickle.dump(checked, self._file)
         self.count += 1
         if (target := _target(checked)) is not None:
-            self._sent.append(target << _PAGE_BITS | crc32(_address(checked.way[0].url).encode()) % 2**_PAGE_BITS)
+            self._sent.append(target << _PAGE_BITS | crc32(without_origin(checked.way[0].url).encode()) % 2**_PAGE_BITS)
 
     def _all(self) -> Iterator[Checked]:
         by_target = groupby(sorted(self._sent), lambda pair: pair >> _PAGE_BITS)
-        crowded = {target for target, pairs in by_target if len(set(pairs)) >= MANY_PAGES}
+        crowded = {target for target, pairs in by_target if len(set(pairs)) >= MANY_ALIKE}
         self._file.seek(0)
         for _ in range(self.count):
             checked: Checked = pickle.load(self._file)

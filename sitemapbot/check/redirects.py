@@ -10,12 +10,10 @@ from typing import Any, NamedTuple
 from sitemapbot.check.table import GONE, Move
 from sitemapbot.errors import Level
 from sitemapbot.reasons import Reason, rule_of
-from sitemapbot.urls.addresses import bare_host, origin_of
-from sitemapbot.urls.redirects import PERMANENT_REDIRECTS, follow
+from sitemapbot.urls.addresses import bare_host, origin_of, without_origin
+from sitemapbot.urls.redirects import MAX_REDIRECTS, PERMANENT_REDIRECTS, follow
 from sitemapbot.urls.spelling import NoiseFilter
 from sitemapbot.urls.variants import twin_key
-
-MAX_HOPS = 10
 
 _NEVER_ASKED = (Reason.OFFSITE, Reason.LOGOUT, Reason.MAY_ACT)
 _ALIVE = (None, Reason.NOT_HTML, Reason.CANONICAL_OFFSITE, *_NEVER_ASKED)
@@ -64,8 +62,7 @@ class RedirectCheck:
         self._replaced = set(map(bare_host, replaced)) if against else set()
 
     def _moved(self, url: str) -> str:
-        origin = origin_of(url)
-        return f"{self._against}{url.removeprefix(origin)}" if bare_host(origin) in self._replaced else url
+        return f"{self._against}{without_origin(url)}" if bare_host(origin_of(url)) in self._replaced else url
 
     def _is_asked(self, url: str) -> bool:
         return self._against is None or bare_host(origin_of(url)) == bare_host(self._against)
@@ -81,7 +78,7 @@ class RedirectCheck:
             target = step.target and (step.target if self._is_asked(step.target) else self._moved(step.target))
             return None if target in seen else target
 
-        return await follow(self._moved(url), ask, leads_to, MAX_HOPS)
+        return await follow(self._moved(url), ask, leads_to, MAX_REDIRECTS)
 
     def _is(self, url: str, planned: str) -> bool:
         """But for tracking parameters. A path fits any host."""
@@ -128,7 +125,8 @@ class RedirectCheck:
         way = await self._way(move.old)
         *hops, end = way
         if end.reason is Reason.REDIRECT:
-            how = f"over {MAX_HOPS} times" if len(hops) == MAX_HOPS else "in a loop" if end.target else "to nowhere"
+            how = "in a loop" if end.target else "to nowhere"
+            how = f"over {MAX_REDIRECTS} times" if len(hops) == MAX_REDIRECTS else how
             return Checked(move, way, [Fault("error", "loop" if end.target else "dead_end", f"redirects {how}")])
         faults = [*self._of_the_end(move, way), *self._of_the_target(move, way)]
         if temporary := [hop.detail for hop in hops if hop.status not in PERMANENT_REDIRECTS]:
@@ -160,15 +158,14 @@ class RedirectCheck:
         elif any(self._is(hop.url, move.new) for hop in hops[1:]):
             yield Fault("warning", "wrong_target", "the planned target redirects in its turn")
         elif hops or end.reason in _ALIVE:
-            yield Fault(
-                "error", "wrong_target", f"wrong target: it {'leads elsewhere' if hops else 'does not redirect'}"
-            )
+            how = "leads elsewhere" if hops else "does not redirect"
+            yield Fault("error", "wrong_target", f"wrong target: it {how}")
 
     async def _goes_home(self, way: list[Step]) -> bool:
         old, end = way[0].url, way[-1].url
-        address = self._noise.clean(old.removeprefix(origin_of(old)))
+        address = self._noise.clean(without_origin(old))
         if not (twin_key(address) or "?" in address):
             return False
         home = await self._way(f"{origin_of(end)}/")
-        is_renamed = twin_key(address) == twin_key(end.removeprefix(origin_of(end))) and "?" not in address
+        is_renamed = twin_key(address) == twin_key(without_origin(end)) and "?" not in address
         return home[-1].url == end and not is_renamed and all(step.url != old for step in home)

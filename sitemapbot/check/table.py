@@ -17,7 +17,7 @@ from sitemapbot.options.values import parse_web_url
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES
 from sitemapbot.text import one_line
 from sitemapbot.urls.addresses import origin_of
-from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.spelling import whole_url
 
 GONE = ("404", "410")
 """In place of a new URL."""
@@ -131,7 +131,7 @@ def _separator(lines: list[str]) -> str:
     return max(fitting, key=lambda split: (split.urls, split.splits_header, -split.length)).separator
 
 
-def _whole_url(cell: str, site: str | None) -> str:
+def _url_in(cell: str, site: str | None) -> str:
     """Empty if it is none."""
     if not _URL.fullmatch(cell):
         return ""
@@ -139,7 +139,7 @@ def _whole_url(cell: str, site: str | None) -> str:
         url = cell if cell.startswith("/") else parse_web_url(cell).href
     except ValueError:
         return ""
-    return "".join(resolve(url, site or url) or ())
+    return whole_url(url, site)
 
 
 class Table:
@@ -252,7 +252,7 @@ class Table:
                 if "\ufffd" in cell and _URL.fullmatch(cell):
                     what = f"{self._path}:{line}: {one_line(cell, 100)} holds a byte that is not UTF-8."
                     raise _refusal(f"{what} Save the sheet as CSV UTF-8.")
-                if url := _whole_url(cell, None):
+                if url := _url_in(cell, None):
                     origins[column][origin_of(url)] += 1
         counts = (origins[column] for column in range(len(self.columns)))
         return [max(count, key=count.__getitem__, default=None) for count in counts]
@@ -260,7 +260,7 @@ class Table:
     def moves(self) -> Iterator[Move]:
         for line, (old_cell, *rest) in self._chosen():
             place, new_cell = Place(str(self._path), line), "".join(rest)
-            old, new = _whole_url(old_cell, self.origin), _whole_url(new_cell, self.origin)
+            old, new = _url_in(old_cell, self.origin), _url_in(new_cell, self.origin)
             if new and new_cell.startswith("/") and not new_cell.startswith("//"):
                 new = new.removeprefix(self.origin)
             if old:
@@ -271,5 +271,5 @@ class Table:
     def skipped(self) -> Iterator[tuple[Place, str]]:
         """Headings, totals and notes among the rows."""
         for line, (old_cell, *rest) in self._chosen():
-            if old_cell and "/" not in old_cell and not any(_whole_url(c, self.origin) for c in (old_cell, *rest)):
+            if old_cell and "/" not in old_cell and not any(_url_in(c, self.origin) for c in (old_cell, *rest)):
                 yield Place(str(self._path), line), old_cell

@@ -9,15 +9,15 @@ from sitemapbot.sitemaps.parsing import SitemapFile
 from sitemapbot.sitemaps.reading import MAX_NESTING, MAX_URLS, SitemapTree, Source, UnreadableSitemapError
 from sitemapbot.text import one_line
 from sitemapbot.urls.addresses import Site
-from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.spelling import whole_url
 
 _CODE = Code.UNREADABLE_SITEMAP
 
 
 class TheirSitemap:
     def __init__(self, site: Site, named: str | Path | None, warn: Callable[[Problem], None]) -> None:
-        self.site = site
-        self.named = named
+        self._site = site
+        self._named = named
         self.dates: dict[str, str] = {}
         """Each URL as it is written, with its lastmod or nothing."""
         self.files: list[str] = []
@@ -26,8 +26,8 @@ class TheirSitemap:
         self._tree = SitemapTree([])
 
     def sources(self, in_robots: list[str]) -> Iterator[Source]:
-        roots = ("".join(resolve(url, self.site.origin) or [url]) for url in in_robots or ["/sitemap.xml"])
-        self._tree = SitemapTree([self.named] if self.named else roots)
+        roots = (whole_url(url, self._site.origin) or url for url in in_robots or ["/sitemap.xml"])
+        self._tree = SitemapTree([self._named] if self._named else roots)
         yield from self._tree
         if not self.files:
             which = "none that robots.txt names can be read" if in_robots else "robots.txt names none"
@@ -53,7 +53,7 @@ class TheirSitemap:
     def add_unreadable(self, source: Source, why: UnreadableSitemapError) -> None:
         """After a failure that may pass, the file's pages would be called missing by mistake."""
         what = f"Cannot read the sitemap {one_line(str(source.location))}: {why}."
-        if why.may_pass or source.location == self.named:
+        if why.may_pass or source.location == self._named:
             hint = " A URL begins with https://" * (isinstance(source.location, Path) and not source.location.exists())
             raise SitemapError(what + hint, code=_CODE)
         self._lacks(what)

@@ -17,6 +17,7 @@ _UNESCAPED = re.compile(r"""[^!-~]|["<>\[\\\]^`{|}]|%(?![0-9A-Fa-f]{2})""")
 _W3C_DATE = re.compile(
     r"\d{4}(-\d\d(-\d\d(?P<time>T\d\d:\d\d(:\d\d(\.\d+)?)?(?P<zone>Z|[+-](0\d|1[0-4]):[0-5]\d)?)?)?)?", re.ASCII
 )
+_CHARACTER_NAMES = {" ": "a space", "%": "a stray %"}
 _CHANGEFREQS = get_args(Changefreq)
 
 
@@ -27,9 +28,7 @@ def url_fault(url: str) -> str | None:
     if origin is None or not check_url(url):
         return "is not an absolute http(s) URL"
     if found := _UNESCAPED.search(url, origin.end()):
-        what = {" ": "a space", "%": "a stray %"}.get(
-            found[0], found[0] if found[0].isascii() else "a non-ASCII character"
-        )
+        what = _CHARACTER_NAMES.get(found[0], found[0]) if found[0].isascii() else "a non-ASCII character"
         return f"holds {what}, which must be percent-encoded"
     return None
 
@@ -65,8 +64,13 @@ def rss_date_fault(text: str, now: datetime) -> str | None:
     return _future_fault(moment.replace(tzinfo=moment.tzinfo or UTC), now, is_exact=bool(moment.tzinfo))
 
 
+def latest_credible(now: datetime, *, is_exact: bool) -> datetime:
+    """Clocks differ a little, and a date with no zone may be of the earliest."""
+    return now + (timedelta(minutes=5) if is_exact else EARLIEST_ZONE)
+
+
 def _future_fault(moment: datetime, now: datetime, *, is_exact: bool) -> str | None:
-    return "is in the future" if moment > now + (timedelta(minutes=5) if is_exact else EARLIEST_ZONE) else None
+    return "is in the future" if moment > latest_credible(now, is_exact=is_exact) else None
 
 
 def changefreq_fault(text: str) -> str | None:

@@ -168,9 +168,5 @@ class _Check:
 
     def _fetch(self, work: partial[Any], about: str | None, done: _Done) -> None:
         from sitemapbot.cli import console
-        from sitemapbot.launch.job import Job
-        from sitemapbot.spiders.check import CheckJob
 
-        job = Job("command")
-        done.failure = console.check(CheckJob(work, job.warn, *self._settings(about)), quiet=self._quiet)
-        done.warnings = job.problems
+        done.failure, done.warnings = console.check(work, *self._settings(about), quiet=self._quiet)

@@ -12,13 +12,13 @@ from rich.spinner import Spinner
 from rich.text import Text
 from scrapy.crawler import AsyncCrawlerProcess
 
-from sitemapbot.errors import Code, SitemapError
+from sitemapbot.errors import Code, Problem, SitemapError
 from sitemapbot.launch.job import Job
 from sitemapbot.launch.process import own_process, run_crawl
 from sitemapbot.options import Options
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.summary import Progress
-from sitemapbot.spiders.check import CheckJob, CheckSpider
+from sitemapbot.spiders.check import CheckSpider, Work
 from sitemapbot.spiders.sitemap import SitemapSpider
 
 _PREFIXES = {logging.WARNING: ("Warning: ", "yellow"), logging.ERROR: ("Error: ", "red")}
@@ -70,14 +70,14 @@ def crawl(options: Options, *, quiet: bool) -> Result:
         return run_crawl(process, process.create_crawler(SitemapSpider), job, options)
 
 
-def check(job: CheckJob, *, quiet: bool) -> SitemapError | None:
+def check(
+    work: Work, options: Options, secrets_for: str | None, *, quiet: bool
+) -> tuple[SitemapError | None, list[Problem]]:
+    """What kept the work from its end, and its warnings."""
     with _process(quiet) as process:
         crawler = process.create_crawler(CheckSpider)
-        process.crawl(crawler, job)
+        process.crawl(crawler, work, options, secrets_for)
         process.start()
-    spider = crawler.spider
-    return (
-        spider.failure
-        if isinstance(spider, CheckSpider)
-        else SitemapError("Scrapy could not start the check.", code=Code.UNEXPECTED)
-    )
+    if isinstance(spider := crawler.spider, CheckSpider):
+        return spider.failure, spider.job.problems
+    return SitemapError("Scrapy could not start the check.", code=Code.UNEXPECTED), []

@@ -47,9 +47,8 @@ def crawl(start: str | None, jobs: int, quiet: bool, as_json: bool, **flags: Any
         sites = _sites(arguments)
         options = None if sites else Options.parse(arguments)
         if options and as_json and options.output == "-":
-            raise OptionsError(
-                "--json and --output - both need standard output. Write the sitemap to a file.", option="output"
-            )
+            what = "--json and --output - both need standard output. Write the sitemap to a file."
+            raise OptionsError(what, option="output")
     except OptionsError as error:
         if as_json:
             print_json(Result.of(error).to("command").as_json())

@@ -5,6 +5,7 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from itertools import chain
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import click
@@ -63,9 +64,8 @@ def flags_for(names: Collection[str]) -> list[click.Parameter]:
 
 def _words(values: tuple[str, ...]) -> list[str]:
     """A list may be repeated flags or one quoted string; a space inside a path is part of it."""
-    return [
-        word for value in values for word in re.split(r"\s+(?=[/*])" if "/" in value else r"\s+", value.strip()) if word
-    ]
+    words = (re.split(r"\s+(?=[/*])" if "/" in value else r"\s+", value.strip()) for value in values)
+    return list(filter(None, chain(*words)))
 
 
 def given(values: Mapping[str, Any]) -> dict[str, object]:

@@ -8,12 +8,13 @@ import click
 
 from sitemapbot.cli import times
 from sitemapbot.cli.flags import failures_as_json, flags_for, json_flag, print_result
+from sitemapbot.cli.saving import save
 from sitemapbot.cli.stores import FINDS_THE_STORE, open_page, open_site
-from sitemapbot.errors import Code, OptionsError, SitemapError
+from sitemapbot.errors import OptionsError
 from sitemapbot.reports import diff as diffs
 from sitemapbot.reports import report as reports
 from sitemapbot.reports import why as whys
-from sitemapbot.reports.formats import FORMATS, as_file
+from sitemapbot.reports.formats import FORMATS
 from sitemapbot.reports.timeline import timeline
 
 _site_flag = click.option(
@@ -76,9 +77,5 @@ def report(url: str | None, output: str | None, form: str | None, as_json: bool,
         text = FORMATS[form](reports.report(past))
     if output == "-":
         click.echo(text.encode(), nl=False)
-        return
-    try:
-        Path(output).write_bytes(as_file(text, form))
-    except OSError as error:
-        raise SitemapError(f"Cannot write the report to {output}: {error.strerror}.", code=Code.OUTPUT) from error
-    click.echo(f"Wrote {output}", err=True)
+    else:
+        save(Path(output), text, form)

@@ -1,6 +1,5 @@
-"""The file that `-o` names, for `check` and `compare`."""
+"""The file that `-o` names, for `check`, `compare` and `report`."""
 
-import csv
 import os
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
@@ -10,7 +9,7 @@ from typing import TextIO
 import click
 
 from sitemapbot.errors import Code, OptionsError, SitemapError
-from sitemapbot.text import spreadsheet_cell
+from sitemapbot.reports.formats import encoding_of, write_csv
 
 
 def output_path(output: str | None, suffixes: Collection[str], read: str | None) -> Path | None:
@@ -28,9 +27,9 @@ def output_path(output: str | None, suffixes: Collection[str], read: str | None)
 
 
 @contextmanager
-def _writing(path: Path, encoding: str, quiet: bool) -> Iterator[TextIO]:
+def _writing(path: Path, form: str, quiet: bool) -> Iterator[TextIO]:
     try:
-        with path.open("w", encoding=encoding, errors="replace", newline="") as file:
+        with path.open("w", encoding=encoding_of(form), errors="replace", newline="") as file:
             yield file
     except OSError as error:
         raise SitemapError(f"Cannot write {path}: {error.strerror}.", code=Code.OUTPUT) from error
@@ -38,14 +37,11 @@ def _writing(path: Path, encoding: str, quiet: bool) -> Iterator[TextIO]:
         click.echo(f"Wrote {path}", err=True)
 
 
-def save(path: Path, text: str, *, quiet: bool) -> None:
-    with _writing(path, "utf-8", quiet) as file:
+def save(path: Path, text: str, form: str, *, quiet: bool = False) -> None:
+    with _writing(path, form, quiet) as file:
         file.write(text)
 
 
 def save_csv(path: Path, header: Iterable[str], rows: Iterable[Iterable[object]], *, quiet: bool) -> None:
-    # Without the byte order mark, Excel reads the file in the system's old encoding.
-    with _writing(path, "utf-8-sig", quiet) as file:
-        writer = csv.writer(file)
-        writer.writerow(header)
-        writer.writerows(map(spreadsheet_cell, row) for row in rows)
+    with _writing(path, "csv", quiet) as file:
+        write_csv(file, header, rows)

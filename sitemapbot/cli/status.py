@@ -17,14 +17,8 @@ from sitemapbot.text import ago, plural
 
 def _lines(sites: list[Status]) -> Iterator[str]:
     def row(site: Status) -> Row:
-        cells = (
-            site.name,
-            site.outcome_in_words,
-            ago(site.when),
-            ago(site.last_published),
-            *pages(site.listed, site.change),
-        )
-        return Row(cells, site.problems, site.needs_attention)
+        last_run = site.outcome_in_words, ago(site.when), ago(site.last_published)
+        return Row((site.name, *last_run, *pages(site.listed, site.change)), site.problems, site.needs_attention)
 
     yield from table(("Site", "Last run", "When", "Published", "Pages", "Change"), list(map(row, sites)))
     troubled = sum(site.needs_attention for site in sites)

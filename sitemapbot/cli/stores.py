@@ -50,10 +50,9 @@ def open_page(typed: str, site: str | None, flags: dict[str, Any]) -> Iterator[t
 
 def _address_of_file(history: History, path: Path) -> str:
     """Of the addresses that a file answers to, the one that is listed, else one that the crawl met."""
-    folder, url = history.latest.rules.get("folder") or ("", "")
-    if not (folder and path.is_relative_to(folder)):
+    if not (history.folder and path.is_relative_to(history.folder)):
         raise OptionsError(f"{path} is not in a folder that this site was crawled from. Give a URL.")
-    own = Folder(Path(folder), url).address_of(path)
+    own = Folder(Path(history.folder), history.folder_url).address_of(path)
     short = own.removesuffix("index.html").removesuffix(".html")
     lines = filter(None, (history.line(history.id_of(address)) for address in (own, short, f"{short}/")))
     return next((line.address for line in sorted(lines, key=lambda line: bool(line.reason))), own)

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
@@ -14,7 +14,6 @@ from sitemapbot.store.changes import Difference, Kind, StoredChange
 from sitemapbot.store.history import History
 from sitemapbot.store.log import Logged
 from sitemapbot.store.runs import Outcome
-from sitemapbot.urls.robots_txt import Robots
 
 _NOT_READ = {*Reason} - {Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE, Reason.UNLISTED}
 _STEPS_UP = 10
@@ -51,9 +50,8 @@ class Diff:
         for kind, sign in _SIGNS.items():
             yield from (f"{sign} {change.url}  {change.reason}" for change in self.of_kind(kind))
         counts = ", ".join(f"{len(self.of_kind(kind)):,} {kind}" for kind in _SIGNS)
-        yield f"{counts} since {self.since}{', when its history begins' * self.is_cut_off}." + (
-            "" if self.outcome == Outcome.PUBLISHED else " This run did not publish."
-        )
+        ending = "" if self.outcome == Outcome.PUBLISHED else " This run did not publish."
+        yield f"{counts} since {self.since}{', when its history begins' * self.is_cut_off}.{ending}"
 
 
 def why_of(change: StoredChange) -> str:
@@ -67,10 +65,6 @@ class _Explainer:
         self._audience = audience
         self._why_not_met = lru_cache(maxsize=4096)(self._why_not_reached_from)
 
-    @cached_property
-    def _robots(self) -> Robots:
-        return Robots(self._history.latest.rules["robots"])
-
     def _say(self, *words: str | Phrase) -> str:
         return worded(words, self._audience)
 
@@ -81,9 +75,9 @@ class _Explainer:
             return "removed", found.reason, found.detail or ""
         if not found.is_met:
             # The rule that closes a section also hides the links to its pages.
-            if rule := self._robots.forbids(found.address):
+            if rule := self._history.robots.forbids(found.address):
                 return "removed", Reason.ROBOTS, rule
-            source = "the folder" if self._history.latest.rules.get("folder") else "an existing sitemap"
+            source = "the folder" if self._history.folder else "an existing sitemap"
             unlisted = f"never linked, and not found in {source} this time"
             return "removed", None, unlisted if found.was_from_sitemap else self._why_not_met(found.old_parent)
         if found.old_reason or not found.was_met:

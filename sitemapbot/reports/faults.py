@@ -67,9 +67,8 @@ class Faults:
                 fault = rule_of(line.fault, details.get(line.id, ""))
                 yield self._row("failing", line.id, fault=fault, kept=line.reason is None, title=line.title)
             elif line.reason in _FAILING and self.urls[line.id] in removed:
-                yield self._row(
-                    "failing", line.id, fault=rule_of(line.reason, line.detail), kept=False, title=line.title
-                )
+                fault = rule_of(line.reason, line.detail)
+                yield self._row("failing", line.id, fault=fault, kept=False, title=line.title)
 
     def redirects(self) -> list[Row]:
         chains = [chain_of(line, self.lines) for line in self.having(Reason.REDIRECT)]

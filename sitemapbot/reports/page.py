@@ -13,11 +13,11 @@ from sitemapbot.reports.faults import Row
 from sitemapbot.reports.report import Report
 from sitemapbot.reports.tables import FAULT_TABLES, TABLES, moment, packed, sentence
 from sitemapbot.reports.words import FAULTS, MARKUP, OUTCOMES, STOPS, for_the_owner
+from sitemapbot.store.log import QUIET_RUNS_KEPT
 from sitemapbot.store.runs import Outcome
-from sitemapbot.text import one_line, plural, readable
+from sitemapbot.text import ago, one_line, plural, readable
 
 _DEPTHS_SHOWN = 12
-_RUNS_CHARTED = 30
 _LATER = {
     "unfinished": "It was killed, or is still running.",
     "interrupted": "It goes on from where it was when it is run again.",
@@ -69,15 +69,20 @@ def _name_of(site: str) -> str:
     return one_line(re.sub(r"xn--[\w-]+", lambda label: idna_to_unicode(label[0]), site))
 
 
+def templates(package: str) -> Environment:
+    loader = PackageLoader(package)
+    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
+    environment.filters |= {f.__name__: f for f in (ago, moment, plural, readable, sentence)}
+    environment.filters["number"] = "{:,}".format
+    return environment
+
+
 def as_html(report: Report) -> str:
     reported: Row = next((run for run in report.runs if run["reported"]), {"problems": []})
     depths: Counter[str] = Counter()
     for depth, pages in report.by_depth.items():
         depths[str(depth) if depth < _DEPTHS_SHOWN else f"{_DEPTHS_SHOWN}+"] += pages
-    environment = Environment(
-        loader=PackageLoader("sitemapbot.reports"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-    )
-    environment.filters |= {f.__name__: f for f in (moment, plural, readable, sentence)} | {"number": "{:,}".format}
+    environment = templates("sitemapbot.reports")
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     ranked = [fix["table"] for fix in report.to_fix if fix["table"] in FAULT_TABLES]
     return environment.get_template("report.html").render(
@@ -87,7 +92,7 @@ def as_html(report: Report) -> str:
         last_published=next((run for run in reversed(report.history) if run["outcome"] == Outcome.PUBLISHED), None),
         warnings=_warnings(report, reported),
         fault_tables=dict.fromkeys([*ranked, *FAULT_TABLES]),
-        charted=report.runs[-_RUNS_CHARTED:],
+        charted=report.runs[-QUIET_RUNS_KEPT:],
         depths=depths,
         data=packed(report),
         tables=TABLES,

@@ -13,13 +13,7 @@ from sitemapbot.urls.addresses import Site, origin_of
 from sitemapbot.urls.scope import Scope
 
 # Of these, the commonest is the cause. Links that lead nowhere are beside the point.
-_OF_PAGES = (
-    Reason.NOINDEX,
-    Reason.CANONICAL_OFFSITE,
-    Reason.LOGIN,
-    Reason.UNLISTED,
-    Reason.NOT_INCLUDED,
-)
+_OF_PAGES = (Reason.NOINDEX, Reason.CANONICAL_OFFSITE, Reason.LOGIN, Reason.UNLISTED, Reason.NOT_INCLUDED)
 
 _MANY_FORBIDDEN = 10
 _RENDER = use("render", "auto")
@@ -56,18 +50,16 @@ def warnings_for(
     yield from _little_found(verdicts, scope, by_reason)
     yield from _script_warnings(verdicts, site, options, by_reason)
     for fault, example in verdicts.canonical_faults().items():
-        yield kept(
-            example, Code.BAD_CANONICAL, told_detail(str(fault)), f", which names {site.url(example.related or '')}"
-        )
+        canonical = site.url(example.related or "")
+        yield kept(example, Code.BAD_CANONICAL, told_detail(str(fault)), f", which names {canonical}")
     if disagreeing := verdicts.listed_with_mark(Mark.CANONICALS_DISAGREE):
         yield kept(disagreeing, Code.BAD_CANONICAL, "two canonicals on the page disagree")
     for failure, example in verdicts.kept_despite_failures().items():
         yield kept(example, Code.KEPT_FAILING, told(str(failure), "the request failed this time ({})"))
     if options.content and (missed := verdicts.listed_with_mark(Mark.SELECTOR_MISSED)):
         what = f"The content selector matched nothing on {plural(missed.urls, 'page')}"
-        yield about(
-            missed, Code.SELECTOR_MISSED, f"{what}, so their main content was found automatically", option="content"
-        )
+        so = ", so their main content was found automatically"
+        yield about(missed, Code.SELECTOR_MISSED, what, so, option="content")
 
 
 def _little_found(verdicts: Verdicts, scope: Scope, by_reason: Mapping[Reason | None, Example]) -> Iterator[Problem]:
@@ -77,21 +69,15 @@ def _little_found(verdicts: Verdicts, scope: Scope, by_reason: Mapping[Reason | 
     if len(plain) > listed or (listed == 1 and Reason.NOFOLLOW in by_reason):
         url = scope.site.url(min(plain, default=by_reason[Reason.NOFOLLOW].address))
         held_back = plural(by_reason[Reason.NOFOLLOW].urls, "link")
-        yield warning(
-            f"Pages may be missing: nofollow held back {held_back}, e.g. {url}.",
-            advice(" To follow them, set ", use("follow_nofollow", "true"), "."),
-            code=Code.NOFOLLOW,
-            url=url,
-        )
+        what = f"Pages may be missing: nofollow held back {held_back}, e.g. {url}."
+        way_out = advice(" To follow them, set ", use("follow_nofollow", "true"), ".")
+        yield warning(what, way_out, code=Code.NOFOLLOW, url=url)
     listed_urls = verdicts.listed() if scope.robots.googlebot_has_other_rules else ()
     if closed := [address for address in listed_urls if scope.robots.forbids_googlebot(address)]:
         url = scope.site.url(example := min(closed))
-        yield warning(
-            f"robots.txt closes {plural(len(closed), 'listed page')} to Googlebot, e.g. {url} "
-            f"({scope.robots.forbids_googlebot(example)}). Google will not read those.",
-            code=Code.GOOGLEBOT,
-            url=url,
-        )
+        rule = scope.robots.forbids_googlebot(example)
+        what = f"robots.txt closes {plural(len(closed), 'listed page')} to Googlebot, e.g. {url} ({rule})."
+        yield warning(f"{what} Google will not read those.", code=Code.GOOGLEBOT, url=url)
 
 
 def _script_warnings(
@@ -101,29 +87,18 @@ def _script_warnings(
     shell, same = verdicts.listed_with_mark(Mark.SCRIPT_SHELL), by_reason.get(Reason.SOFT_404)
     if shell and 2 * shell.urls > listed:
         url = site.url(shell.address)
-        yield warning(
-            f"This site looks built by JavaScript: {url} has scripts, but almost no text. "
-            "Its scripts were not run, so pages are probably missing.",
-            advice(" Crawl it with ", _RENDER, "."),
-            code=Code.JAVASCRIPT,
-            url=url,
-        )
+        what = f"This site looks built by JavaScript: {url} has scripts, but almost no text."
+        so = " Its scripts were not run, so pages are probably missing."
+        yield warning(what, so, advice(" Crawl it with ", _RENDER, "."), code=Code.JAVASCRIPT, url=url)
     elif options.render == "never" and listed == 1 and same and verdicts.listed_with_mark(Mark.HAS_SCRIPTS):
         url = site.url(same.address)
-        yield warning(
-            f"Only one page is listed, and {url} looks the same as a page that does not exist.",
-            advice(" If scripts draw the site's pages, crawl it with ", _RENDER, "."),
-            code=Code.SAME_AS_MISSING,
-            url=url,
-        )
+        what = f"Only one page is listed, and {url} looks the same as a page that does not exist."
+        way_out = advice(" If scripts draw the site's pages, crawl it with ", _RENDER, ".")
+        yield warning(what, way_out, code=Code.SAME_AS_MISSING, url=url)
     if (hashed := verdicts.listed_with_mark(Mark.HASH_ROUTES)) and 2 * hashed.urls > listed:
         url = site.url(hashed.address)
-        yield warning(
-            f"{url} keeps its routes after a #. Search engines take those for one page, so they "
-            "are not listed. Switch the site's router to real paths (history mode).",
-            code=Code.HASH_ROUTES,
-            url=url,
-        )
+        what = f"{url} keeps its routes after a #. Search engines take those for one page, so they are not listed."
+        yield warning(f"{what} Switch the site's router to real paths (history mode).", code=Code.HASH_ROUTES, url=url)
 
 
 def entry_warnings(

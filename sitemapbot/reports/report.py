@@ -110,7 +110,7 @@ def _to_fix(tables: Mapping[str, list[Row]], faults: Faults, would_go: int) -> l
 
 def _may_have_missed_links(history: History) -> bool:
     """A page beyond `max_depth` that a sitemap names is fetched all the same, so no reason shows that limit."""
-    is_a_part = history.options.get("include") and not history.latest.rules.get("folder")
+    is_a_part = history.options.get("include") and not history.folder
     has_limit = history.options.get("max_depth") is not None or history.latest.summary.get("requests_saved")
     return bool(is_a_part or has_limit or history.latest.summary["left_out"].keys() & {*LIMITS, *FAILURES})
 
@@ -144,6 +144,7 @@ def _not_checked(history: History, log: list[Logged], *, has_orphans: bool) -> I
 def report(history: History) -> Report:
     faults, run = Faults(history), history.latest
     changes = as_changes(history, latest_changes(history, faults.broken))
+    plainly = latest_changes(history, faults.broken, "web") if changes else ()
     listed, log = list(faults.having(None)), history.log()
     urls = list(_urls(faults, with_dates=history.options["lastmod"] != "none"))
     dated_from = Counter(row["lastmod_source"] for row in urls if row["lastmod"])
@@ -183,9 +184,7 @@ def report(history: History) -> Report:
         changes=[
             {"url": change.url, "change": change.kind, "reason": change.reason}
             | {"meaning": meaning_of(plain.reason, plain.detail) if plain.reason else plain.detail}
-            for change, plain in zip(
-                changes, latest_changes(history, faults.broken, "web") if changes else (), strict=True
-            )
+            for change, plain in zip(changes, plainly, strict=True)
         ],
         urls=urls,
         to_fix=_to_fix(tables, faults, would_go=0 if run.outcome == Outcome.PUBLISHED else len(removed)),

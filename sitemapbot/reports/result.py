@@ -12,7 +12,7 @@ from sitemapbot.text import one_line, plural
 
 Stop = Literal["finished", "max_pages", "max_depth", "stopped", "time_limit"]
 
-_FILES_SHOWN = _FAMILIES_SHOWN = 5
+_MOST_SHOWN = 5  # of files, and of families
 _KINDS = {
     "pages": "holds pages",
     "views": "holds views of other pages",
@@ -99,7 +99,7 @@ class Summary:
             return worded([use(option, value)], audience)
 
         yield from self._counts()
-        for learnt in self.learnt[:_FAMILIES_SHOWN]:
+        for learnt in self.learnt[:_MOST_SHOWN]:
             yield f"Learnt that {describe_family(learnt)}"
         if self.requests_saved:
             yield f"Made {plural(self.requests_made, 'request')}, and saved {self.requests_saved:,} by revisit."
@@ -108,11 +108,9 @@ class Summary:
         for pattern, count in self.traps.items():
             exclude = advice("exclude", f"'{pattern}'")
             yield f"Cut a trap, with {plural(count, 'URL')} not fetched. To skip it all, add {exclude}"
-        yield (
-            f"The crawl stopped at {self.stop}." if self.limited else "The crawl ended: no links were left to follow."
-        )
-        more = f" and {len(self.files) - _FILES_SHOWN:,} more files" if len(self.files) > _FILES_SHOWN else ""
-        yield f"Wrote {', '.join(self.files[:_FILES_SHOWN])}{more}"
+        yield "The crawl " + (f"stopped at {self.stop}." if self.limited else "ended: no links were left to follow.")
+        more = f" and {len(self.files) - _MOST_SHOWN:,} more files" if len(self.files) > _MOST_SHOWN else ""
+        yield f"Wrote {', '.join(self.files[:_MOST_SHOWN])}{more}"
         if self.submitted:
             yield f"Told IndexNow of {plural(self.submitted, 'URL')}."
         if self.existing_sitemap:

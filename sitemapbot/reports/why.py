@@ -4,13 +4,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sitemapbot.errors import worded
-from sitemapbot.options import Options
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
 from sitemapbot.reports.result import describe_family
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
-from sitemapbot.urls.robots_txt import Robots
-from sitemapbot.urls.scope import Scope
 from sitemapbot.urls.spelling import path_of, resolve
 
 NEVER_SEEN = "never_seen"
@@ -107,7 +104,7 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
         steps[parent.id] = parent
     answer.click_path = [site.public_url(step.address) for step in reversed(steps.values())]
     if any(step.from_sitemap for step in steps.values()):
-        source = "at a file in the folder" if history.latest.rules.get("folder") else "in an existing sitemap"
+        source = "at a file in the folder" if history.folder else "in an existing sitemap"
         answer.notes.append(f"No followed links lead here from the start page: its path begins {source}.")
     for learnt in history.families() if line.reason == Reason.VIEW else ():
         if learnt.family == line.detail:
@@ -142,9 +139,9 @@ def _explain_unseen(history: History, address: str, answer: Why) -> None:
     site, run = history.site, history.latest
     answer.reason, answer.rule = NEVER_SEEN, "never seen: no page that was read links to it"
     answer.advice = "Link to it from a crawled page, or list it in a sitemap and name that with --from-sitemap."
-    if run.rules.get("folder"):
+    if history.folder:
         answer.advice = "Put its file in the folder. A file that has another URL already is listed under that."
-    scope = Scope(site, Robots(run.rules["robots"]), Options.model_validate({"url": site.origin, **history.options}))
+    scope = history.scope()
     if refusal := scope.refusal(address) or scope.withheld(address):
         answer.notes.append(f"A link alone would not list it: {rule_of(*refusal)}. {_way_out(refusal[0])}")
     if "?" in address and (base := history.line(history.id_of(path_of(address)))) and history.has_views(base.id):

@@ -2,7 +2,6 @@
 
 import logging
 from collections.abc import AsyncIterator, Awaitable, Callable, Iterable
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Self
 
@@ -17,44 +16,38 @@ from sitemapbot.check.outcomes import Outcomes
 from sitemapbot.check.redirects import RedirectCheck
 from sitemapbot.check.table import Move, Table
 from sitemapbot.check.theirs import TheirSitemap
-from sitemapbot.errors import Code, InterruptedRunError, OptionsError, Problem, SitemapError
+from sitemapbot.errors import Code, InterruptedRunError, OptionsError, SitemapError
 from sitemapbot.fetch.client import Client
 from sitemapbot.launch.configuration import configure
-from sitemapbot.launch.job import unexpected
+from sitemapbot.launch.job import Job, unexpected
 from sitemapbot.options import Options
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, file_bytes
 from sitemapbot.text import plural
-from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.addresses import Site, origin_of
 
 logger = logging.getLogger(__name__)
 
 _ROWS_A_LOG_LINE = 1000
 
-
-@dataclass(frozen=True)
-class CheckJob:
-    work: Callable[[Client], Awaitable[None]]
-    warn: Callable[[Problem], None]
-    options: Options
-    secrets_for: str | None
+Work = Callable[[Client], Awaitable[None]]
 
 
 class CheckSpider(Spider):
-    def __init__(self, job: CheckJob) -> None:
+    def __init__(self, work: Work, options: Options, secrets_for: str | None) -> None:
         super().__init__("sitemap-check")
-        self._job = job
+        self._work, self._options, self._secrets_for = work, options, secrets_for
+        self.job = Job("command")
         self.failure: SitemapError | None = InterruptedRunError("Interrupted.")
 
     @classmethod
     def from_crawler(cls, crawler: Crawler, *args: Any, **kwargs: Any) -> Self:
         spider = super().from_crawler(crawler, *args, **kwargs)
-        configure(crawler.settings, spider._job.options)
+        configure(crawler.settings, spider._options)
         return spider
 
     async def start(self) -> AsyncIterator[Any]:
-        job = self._job
         try:
-            await job.work(Client(self.crawler, job.options, job.secrets_for, job.warn))
+            await self._work(Client(self.crawler, self._options, self._secrets_for, self.job.warn))
             self.failure = None
         except SitemapError as error:
             self.failure = error
@@ -118,16 +111,16 @@ async def _follow(redirects: RedirectCheck, moves: Iterable[Move], outcomes: Out
             logger.info("Checked %s.", plural(outcomes.count, "URL"))
 
 
-async def compare_sitemap(theirs: TheirSitemap, comparer: Comparer, client: Client) -> None:
-    site = theirs.site
+async def compare_sitemap(site: Site, named: str | Path | None, comparer: Comparer, client: Client) -> None:
+    theirs = TheirSitemap(site, named, client.warn)
     try:
-        in_robots = [] if theirs.named else await client.sitemaps_in_robots(site.origin)
+        in_robots = [] if named else await client.sitemaps_in_robots(site.origin)
     except SitemapError as error:
         way_out = " Without robots.txt, name the sitemap, as a URL or a file."
         raise SitemapError(*error.problem.words, way_out, code=error.problem.code, url=error.problem.url) from error
     for source in theirs.sources(in_robots):
         try:
-            url = source.url_for(site, theirs.named, "name it and give --site")
+            url = source.url_for(site, named, "name it and give --site")
             theirs.add(source, *(await client.sitemap(url) if url else ("", file_bytes(Path(source.location)))))
         except UnreadableSitemapError as error:
             theirs.add_unreadable(source, error)

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, ClassVar
 
 from sitemapbot.errors import Code, SitemapError
@@ -16,10 +17,8 @@ class StoreBusyError(SitemapError):
     """Another process has the right to write."""
 
     def __init__(self, name: str) -> None:
-        super().__init__(
-            f"Another run is already crawling this site (it holds the lock on {name}). Wait for it to end, or stop it.",
-            code=Code.STORE_BUSY,
-        )
+        what = f"Another run is already crawling this site (it holds the lock on {name})."
+        super().__init__(f"{what} Wait for it to end, or stop it.", code=Code.STORE_BUSY)
 
 
 class StoreLostError(SitemapError):
@@ -90,6 +89,15 @@ class Database(ABC):
 
     @abstractmethod
     def expect_large_queries(self) -> None: ...
+
+    @contextmanager
+    def closed_on_error(self) -> Iterator[None]:
+        """For one that is to be handed on open: a failure must not leave it holding the lock."""
+        try:
+            yield
+        except SitemapError:
+            self.close()
+            raise
 
     def rows_in(self, sql: str, values: Sequence[object], *parameters: object) -> Iterator[Row]:
         """For a query whose last placeholder is `IN ({})`, with any number of values."""

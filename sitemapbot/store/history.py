@@ -4,12 +4,14 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import groupby
 from operator import itemgetter
 from pathlib import Path
 from typing import Any, NamedTuple
 
 from sitemapbot.errors import Code, SitemapError, use
+from sitemapbot.options import Options
 from sitemapbot.page.digests import unpack
 from sitemapbot.store.changes import Changes
 from sitemapbot.store.database import Database
@@ -20,7 +22,8 @@ from sitemapbot.store.noise import Noise, load_noise
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.store import State, site_name
 from sitemapbot.urls.addresses import Site, bare_host, origin_of
-from sitemapbot.urls.robots_txt import Patterns
+from sitemapbot.urls.robots_txt import Patterns, Robots
+from sitemapbot.urls.scope import Scope
 
 _LINES = """
     SELECT u.id, u.address, v.reason, v.detail, v.depth, v.parent, v.related, v.fault, v.from_sitemap,
@@ -72,6 +75,17 @@ class History:
         self.previous = next((run for run in reversed(runs[:-1]) if run.outcome == Outcome.PUBLISHED), None)
         """The last run before the latest that published."""
         self.changes = Changes(database)
+        crawled: Sequence[str] = self.latest.rules.get("folder") or ("", "")
+        self.folder, self.folder_url = crawled
+        """The folder that the latest run crawled, and where that is served. Empty if it crawled a site."""
+
+    @cached_property
+    def robots(self) -> Robots:
+        return Robots(self.latest.rules["robots"])
+
+    def scope(self) -> Scope:
+        """As the latest run had it."""
+        return Scope(self.site, self.robots, Options.model_validate({"url": self.site.origin, **self.options}))
 
     def log(self) -> list[Logged]:
         """Every recorded run, the oldest first. The last may be later than `latest`, and have no verdicts."""
@@ -175,14 +189,12 @@ def ended_runs(database: Database) -> list[PastRun]:
 
 
 def open_history(database: Database) -> History | None:
-    try:
-        runs = ended_runs(database) if database.open_for_reading() else []
-    except SitemapError:
-        database.close()
-        raise
-    if not runs:
-        database.close()
-    return History(database, runs) if runs else None
+    """None, with the database closed, unless a run has ended."""
+    with database.closed_on_error():
+        if database.open_for_reading() and (runs := ended_runs(database)):
+            return History(database, runs)
+    database.close()
+    return None
 
 
 def site_of_folder(state: State, path: Path) -> tuple[str, tuple[str, ...]]:
@@ -192,9 +204,9 @@ def site_of_folder(state: State, path: Path) -> tuple[str, tuple[str, ...]]:
         with suppress(SitemapError):  # another site's trouble
             if history := open_history(state.connect(key)):
                 history.close()
-                folder, url = history.latest.rules.get("folder") or ("", "")
-                if folder and path.is_relative_to(folder):
-                    crawls.append((Path(folder), history.latest.started, url, tuple(history.options["include"])))
+                if history.folder and path.is_relative_to(history.folder):
+                    include = tuple(history.options["include"])
+                    crawls.append((Path(history.folder), history.latest.started, history.folder_url, include))
     if not crawls:
         raise SitemapError(
             f"{state.name} holds no finished crawl of the folder {path}. Name the site by its public URL, or give the ",

@@ -156,9 +156,8 @@ class PostgresSchema(Database):
     def tables(self) -> set[str]:
         may_use = "SELECT has_schema_privilege(oid, 'USAGE') FROM pg_namespace WHERE nspname = ?"
         if self.value(may_use, self._schema) is False:
-            raise SitemapError(
-                f"This role may not use the store {self.name}. Connect as its owner, or GRANT it.", code=Code.STORE
-            )
+            what = f"This role may not use the store {self.name}. Connect as its owner, or GRANT it."
+            raise SitemapError(what, code=Code.STORE)
         # pg_tables would read the tables of all sites; what depends on one schema has an index.
         sql = """SELECT c.relname FROM pg_depend d JOIN pg_class c ON c.oid = d.objid
                  WHERE d.refclassid = CAST('pg_namespace' AS regclass) AND d.classid = CAST('pg_class' AS regclass)
@@ -167,9 +166,8 @@ class PostgresSchema(Database):
 
     def verify(self) -> None:
         if (encoding := self.value("SHOW server_encoding")) not in ("UTF8", "SQL_ASCII"):
-            raise OptionsError(
-                f"The store {self.name} needs a database in UTF8, and this one is in {encoding}.", code=Code.STORE
-            )
+            what = f"The store {self.name} needs a database in UTF8, and this one is in {encoding}."
+            raise OptionsError(what, code=Code.STORE)
 
     def expect_large_queries(self) -> None:
         self.execute("ANALYZE urls, pages, verdicts, records, evidence, date_links")

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import closing
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import ClassVar
 
@@ -16,12 +16,8 @@ _SECONDS_FOR_A_GLANCE = 0.2  # `is_locked` holds the lock for a moment
 
 
 def _cannot_keep_state(folder: Path, error: OSError) -> OptionsError:
-    return OptionsError(
-        f"Cannot keep state in {folder}: {error.strerror}. Choose a folder with ",
-        use("state", "FOLDER"),
-        ".",
-        code=Code.STORE,
-    )
+    what = f"Cannot keep state in {folder}: {error.strerror}. Choose a folder with "
+    return OptionsError(what, use("state", "FOLDER"), ".", code=Code.STORE)
 
 
 class SqliteFile(Database):
@@ -55,44 +51,36 @@ class SqliteFile(Database):
             self._opened.execute("PRAGMA cache_size = -16000")
         return self._opened
 
-    def _explain(self, error: sqlite3.Error) -> SitemapError:
-        if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
-            return self.damaged(str(error))
-        return SitemapError(
-            f"Cannot use the store {self.name}: {error}. "
-            "Check that its disk is not full and can be written, or choose another folder with ",
-            use("state", "FOLDER"),
-            ".",
-            code=Code.STORE,
-        )
+    @contextmanager
+    def _explained(self) -> Iterator[sqlite3.Connection]:
+        try:
+            yield self._connection
+        except sqlite3.Error as error:
+            if getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+                raise self.damaged(str(error)) from error
+            what = f"Cannot use the store {self.name}: {error}. "
+            way_out = "Check that its disk is not full and can be written, or choose another folder with "
+            raise SitemapError(what, way_out, use("state", "FOLDER"), ".", code=Code.STORE) from error
 
     def execute(self, sql: str, *parameters: object) -> None:
         self.few_rows(sql, *parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        try:
-            self._connection.executemany(sql, rows)
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+        with self._explained() as connection:
+            connection.executemany(sql, rows)
 
     def rows(self, sql: str, *parameters: object) -> Iterator[Row]:
-        try:
+        with self._explained() as connection:
             # Not from the cursor itself, which would be closed later, perhaps after its connection.
-            yield from iter(self._connection.execute(sql, parameters).fetchone, None)
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+            yield from iter(connection.execute(sql, parameters).fetchone, None)
 
     def few_rows(self, sql: str, *parameters: object) -> list[Row]:
-        try:
-            return self._connection.execute(sql, parameters).fetchall()
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+        with self._explained() as connection:
+            return connection.execute(sql, parameters).fetchall()
 
     def commit(self) -> None:
-        try:
-            self._connection.commit()
-        except sqlite3.Error as error:
-            raise self._explain(error) from error
+        with self._explained() as connection:
+            connection.commit()
 
     def rollback(self) -> None:
         if self._opened and self._opened.in_transaction:

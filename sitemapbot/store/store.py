@@ -52,11 +52,8 @@ def state_of(options: Options) -> State:
     try:
         from sitemapbot.store.postgres import PostgresServer
     except ImportError as error:
-        raise OptionsError(
-            f"A state in PostgreSQL needs the extra `postgres`: pip install '.[postgres]' ({error})",
-            code=Code.NOT_INSTALLED,
-            option="state",
-        ) from None
+        what = f"A state in PostgreSQL needs the extra `postgres`: pip install '.[postgres]' ({error})"
+        raise OptionsError(what, code=Code.NOT_INSTALLED, option="state") from None
     return PostgresServer(options.state or "", users_folder)
 
 
@@ -67,9 +64,8 @@ def _short_hash(text: str) -> str:
 def site_name(state: State, url: str) -> str:
     """The same whatever the scheme, and with or without `www.`."""
     name = re.sub(r"[^a-z0-9.-]", "_", bare_host(origin_of(url)))[-SqliteFolder.LONGEST_SITE_NAME :]
-    return (
-        name if len(name) <= state.LONGEST_SITE_NAME else f"{name[: state.LONGEST_SITE_NAME - 13]}_{_short_hash(name)}"
-    )
+    most = state.LONGEST_SITE_NAME
+    return name if len(name) <= most else f"{name[: most - 13]}_{_short_hash(name)}"
 
 
 def store_key(state: State, options: Options) -> str:
@@ -118,15 +114,12 @@ class Store:
         self.database = database
         self.candidate_folder = candidate_folder
         """For a sitemap that is held back."""
-        try:
+        with database.closed_on_error():
             database.lock()
             version = database.format_version()
             database.verify()
             database.upgrade(version)
             database.commit()
-        except SitemapError:
-            database.close()
-            raise
         self.urls = Urls(database)
         self.pages = Pages(database, self.urls)
         self.runs = Runs(database)
@@ -141,11 +134,8 @@ def open_store(options: Options) -> Store:
     key = store_key(state, options)
     store = Store(state.connect(key), state.local_folder / f"{key}.candidate")
     if (public_url := _original(options)) and not store.database.value("SELECT COUNT(*) FROM urls"):
-        try:
+        with store.database.closed_on_error():
             _inherit(store.database, state, _key(state, public_url, options.include))
-        except SitemapError:
-            store.close()
-            raise
     return store
 
 
@@ -154,10 +144,8 @@ def _inherit(database: Database, state: State, key: str) -> None:
     if key not in state.store_keys():
         return
     with closing(state.connect(key)) as original:
-        if not (version := original.format_version()):
+        if not original.open_for_reading():
             return
-        original.upgrade(version)
-        original.begin_reading()
         for table in ("urls", "contents", "pages", "records", "parts", "evidence", "date_links", "seeds", "unmarked"):
             for first in original.few_rows(f"SELECT * FROM {table} LIMIT 1"):
                 sql = f"INSERT INTO {table} VALUES ({', '.join('?' * len(first))})"

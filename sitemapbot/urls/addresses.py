@@ -24,6 +24,10 @@ def origin_of(url: str) -> str:
     return "/".join(url.split("/", 3)[:3])
 
 
+def without_origin(url: str) -> str:
+    return url.removeprefix(origin_of(url))
+
+
 def bare_host(origin: str) -> str:
     """Host and port, less what a link to the same site may differ in."""
     return origin.partition("://")[2].removeprefix("www.")

@@ -7,13 +7,14 @@ from urllib.parse import quote
 
 from ada_url import join_url
 
-from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.spelling import NON_ASCII, resolve
 
-REDIRECT_STATUSES = (301, 302, 303, 307, 308)
 PERMANENT_REDIRECTS = (301, 308)
 TEMPORARY_REDIRECTS = (302, 303, 307)
+REDIRECT_STATUSES = PERMANENT_REDIRECTS + TEMPORARY_REDIRECTS
+MAX_REDIRECTS = 10
+"""In a row, as for Googlebot."""
 
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 _USER_INFO = re.compile(r"^(https?://)[^/@]*@")
 _Place = TypeVar("_Place")
 _Answer = TypeVar("_Answer")
@@ -21,7 +22,7 @@ _Answer = TypeVar("_Answer")
 
 def header_href(value: str) -> str:
     """A URL in a header is bytes, and goes back to the server as those bytes."""
-    return _NON_ASCII.sub(lambda run: quote(run[0], encoding="latin-1"), value)
+    return NON_ASCII.sub(lambda run: quote(run[0], encoding="latin-1"), value)
 
 
 def location_of(url: str, status: int, location: bytes | None) -> str | None:

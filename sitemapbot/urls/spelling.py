@@ -10,7 +10,7 @@ from ada_url import join_url
 _WEB_URL = re.compile(r"(https?://)(?:[^/@]*@)?([^/]+)([^?#]*)(?:\?([^#]*))?")
 _NEEDS_ESCAPING = re.compile(r"%[0-9A-Fa-f]{2}|[^A-Za-z0-9._~!$&'()*+,;=:@/?-]")
 _SESSION_IN_PATH = re.compile(r";(?i:jsessionid|phpsessid)=[^/;]*|/\((?:[ASXF]\([\w-]+\))+\)(?=/)")
-_NON_ASCII = re.compile(r"[^\x00-\x7f]+")
+NON_ASCII = re.compile(r"[^\x00-\x7f]+")
 
 _TRACKING = """
     utm_* mtm_* hsa_* pk_campaign pk_kwd pk_source pk_medium pk_content gclid gclsrc dclid gbraid wbraid
@@ -21,8 +21,7 @@ _SESSION = "phpsessid jsessionid aspsessionid* cfid cftoken oscsid zenid"
 _RETURN_ADDRESS = "redirect_to returnurl return_url returnto return_to"
 # These names also number real pages (?sid=12, ?next=40), so the value has to agree.
 _SESSION_OR_RETURN_BY_VALUE = re.compile(
-    r"(?:sid|sessid|sessionid|session_id)=[0-9a-z]{24,}$|(?:next|return|destination)=(?:/|%2F|https?[:%])",
-    re.I,
+    r"(?:sid|sessid|sessionid|session_id)=[0-9a-z]{24,}$|(?:next|return|destination)=(?:/|%2F|https?[:%])", re.I
 )
 
 
@@ -34,7 +33,7 @@ def _escape(match: re.Match[str]) -> str:
 def _encode_query(href: str, encoding: str) -> str:
     """A browser sends a query in the page's own encoding; ada-url would use UTF-8."""
     before, mark, query = href.partition("?")
-    query = _NON_ASCII.sub(lambda run: quote(run[0], encoding=encoding, errors="xmlcharrefreplace"), query)
+    query = NON_ASCII.sub(lambda run: quote(run[0], encoding=encoding, errors="xmlcharrefreplace"), query)
     return before + mark + query
 
 
@@ -50,6 +49,11 @@ def resolve(href: str, base: str, encoding: str = "utf-8") -> tuple[str, str] | 
         return None
     scheme, host, path, query = parts.groups()
     return scheme + host, _NEEDS_ESCAPING.sub(_escape, f"{path}?{query}" if query else path)
+
+
+def whole_url(href: str, base: str | None = None) -> str:
+    """In its one spelling. Empty unless it is a valid http(s) URL."""
+    return "".join(resolve(href, base or href) or ())
 
 
 def name_matcher(names: Iterable[str]) -> Callable[[str], object]:

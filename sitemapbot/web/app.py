@@ -61,22 +61,14 @@ class _Api:
         follows = "Follow a crawl, from the page whose `total` comes after `after`"
         stops = "Stop, and keep the pages found so far"
         gets = f"Get one of the `end` event's files, or {', '.join([ZIP_NAME, *REPORTS])}"
+        in_portuguese = "Crawl a site, in Portuguese"
+        following = partial(Operation, "GET", answer=streams, events=advice.Advised, counts=("after",))
         return [
             crawling("/api/crawl", self.crawl, "Crawl a site", body=english, events=Event),
-            crawling(
-                "/api/rastrear", self.rastrear, "Crawl a site, in Portuguese", body=translated, events=portuguese.Evento
-            ),
+            crawling("/api/rastrear", self.rastrear, in_portuguese, body=translated, events=portuguese.Evento),
             Operation("POST", "/api/crawls", self.begin, begins, outlives, 201, body=english, gives=CrawlState),
             Operation("GET", "/api/crawls/{id}", self.state, "Look a crawl up", "Its state.", gives=CrawlState),
-            Operation(
-                "GET",
-                "/api/crawls/{id}/events",
-                self.follow,
-                follows,
-                streams,
-                events=advice.Advised,
-                counts=("after",),
-            ),
+            following("/api/crawls/{id}/events", self.follow, follows),
             Operation("POST", "/api/crawls/{id}/stop", self.stop, stops, "The stream will end.", 202),
             Operation("GET", "/api/crawls/{id}/{name}", self.download, gets, "The file."),
         ]
@@ -123,13 +115,8 @@ class _Api:
 
 
 def _state_of(crawl: Crawl, status: int = 200) -> Response:
-    state = CrawlState(
-        id=crawl.id,
-        url=crawl.options.url,
-        running=crawl.ending is None,
-        total=crawl.total,
-        events=f"{crawl.path}/events",
-    )
+    running, events = crawl.ending is None, f"{crawl.path}/events"
+    state = CrawlState(id=crawl.id, url=crawl.options.url, running=running, total=crawl.total, events=events)
     return JSONResponse(state.model_dump(), status)
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from zipfile import ZIP_DEFLATED, ZipFile
 
 from sitemapbot.options import Options
-from sitemapbot.reports.formats import FORMATS, as_file
+from sitemapbot.reports.formats import FORMATS, encoding_of
 from sitemapbot.reports.report import report
 from sitemapbot.store.history import find_history
 from sitemapbot.store.store import state_of
@@ -38,7 +38,7 @@ class Downloads:
         if form := REPORTS.get(path.name):
             with closing(find_history(state_of(self.options), None)) as history:
                 text = FORMATS[form](report(history))
-            staged.write_bytes(as_file(text, form))
+            staged.write_bytes(text.encode(encoding_of(form)))
         else:
             with ZipFile(staged, "w", ZIP_DEFLATED) as archive:
                 for file in sorted(self.sitemap.parent.iterdir()):

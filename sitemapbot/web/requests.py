@@ -21,15 +21,20 @@ def ceilings(max_pages: int) -> dict[str, int]:
     return {"max_pages": max_pages, "concurrency": MAX_CONCURRENCY}
 
 
-async def read_body(request: Request) -> dict[str, Any]:
-    """Without its nulls."""
-    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
-        raise RefusalError(415, "Send the options as JSON, with Content-Type: application/json.")
+async def read_bytes(request: Request) -> bytes:
     data = bytearray()
     async for chunk in request.stream():
         data += chunk
         if len(data) > MAX_BODY_BYTES:
             raise RefusalError(413, f"The request's body is over {MAX_BODY_BYTES // 1024} KiB.")
+    return bytes(data)
+
+
+async def read_body(request: Request) -> dict[str, Any]:
+    """Without its nulls."""
+    if request.headers.get("content-type", "").partition(";")[0].strip().lower() != "application/json":
+        raise RefusalError(415, "Send the options as JSON, with Content-Type: application/json.")
+    data = await read_bytes(request)
     try:
         body = json.loads(data)
         json.dumps(body, ensure_ascii=False).encode()  # JSON can spell half a character

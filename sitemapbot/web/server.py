@@ -19,11 +19,10 @@ from sitemapbot.web.sites import ReadStatuses
 class _Server(uvicorn.Server):
     def __init__(self, app: Starlette, crawls: Crawls, on_ready: Callable[[], None]) -> None:
         # No access log: a crawl's address is a secret.
-        super().__init__(
-            uvicorn.Config(
-                app, loop="asyncio", ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=2
-            )
+        config = uvicorn.Config(
+            app, loop="asyncio", ws="none", lifespan="off", log_level="warning", timeout_graceful_shutdown=2
         )
+        super().__init__(config)
         self._crawls, self._on_ready = crawls, on_ready
 
     async def startup(self, sockets: list[socket.socket] | None = None) -> None:

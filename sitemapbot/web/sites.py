@@ -6,7 +6,6 @@ from contextlib import closing
 from hmac import compare_digest
 from urllib.parse import parse_qs, urlencode
 
-from jinja2 import Environment, PackageLoader, StrictUndefined
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
@@ -14,24 +13,24 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from sitemapbot.errors import SitemapError
 from sitemapbot.options.values import HAS_SCHEME
 from sitemapbot.reports.diff import why_of
-from sitemapbot.reports.page import as_html
+from sitemapbot.reports.page import as_html, templates
 from sitemapbot.reports.report import report
 from sitemapbot.reports.status import Status
 from sitemapbot.reports.timeline import timeline
 from sitemapbot.reports.why import why
 from sitemapbot.store.history import History, ended_runs, open_history
-from sitemapbot.store.log import Log
-from sitemapbot.text import ago, plural, readable
+from sitemapbot.store.log import QUIET_RUNS_KEPT, Log
 from sitemapbot.web.chart import chart_of
 from sitemapbot.web.openapi import Endpoint
-from sitemapbot.web.policy import CSP, MAX_BODY_BYTES, REPORT_CSP, Policy, RefusalError, check_token
+from sitemapbot.web.policy import CSP, REPORT_CSP, Policy, RefusalError, check_token
+from sitemapbot.web.requests import read_bytes
 
 ReadStatuses = Callable[[], list[Status]]
 _View = Callable[[Request], Response]
 
 _COOKIE = "sitemapbot_sites"
 _PAGE_CSP = "default-src 'self'; script-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-_CHANGES_SHOWN, _RUNS_SHOWN = 100, 30
+_CHANGES_SHOWN = 100
 
 
 class SitesPages:
@@ -39,10 +38,7 @@ class SitesPages:
         self._read, self._policy = read, policy
         # Other ports of this host are sent the cookie too, so it is not the token, and it lets in nowhere else.
         self._pass = secrets.token_urlsafe()
-        self._templates = Environment(
-            loader=PackageLoader("sitemapbot.web"), autoescape=True, undefined=StrictUndefined, trim_blocks=True
-        )
-        self._templates.filters |= {"ago": ago, "plural": plural, "readable": readable, "number": "{:,}".format}
+        self._templates = templates("sitemapbot.web")
         self._templates.globals |= {"chart_of": chart_of, "why_of": why_of, "urlencode": urlencode}
 
     def routes(self) -> list[tuple[str, str, Endpoint]]:
@@ -73,10 +69,7 @@ class SitesPages:
         return endpoint
 
     async def _log_in(self, request: Request) -> Response:
-        body = b""
-        async for chunk in request.stream():
-            if len(body := body + chunk) > MAX_BODY_BYTES:
-                raise RefusalError(413, "The form is too large.")
+        body = await read_bytes(request)
         typed = parse_qs(body.decode("ascii", "replace")).get("token", [""])[0].strip()
         if not compare_digest(typed.encode(), (self._policy.token or "").encode()):
             return self._page(request, "login", 401, message="That is not this server's token.")
@@ -103,7 +96,7 @@ class SitesPages:
             found = _about(history, asked) if history and asked else {}
             changes = history.changes.newest(_CHANGES_SHOWN) if history else []
         started = {run.run: run.started for run in runs}
-        values = {"runs": runs, "shown": runs[: -_RUNS_SHOWN - 1 : -1], "changes": changes, "started": started}
+        values = {"runs": runs, "shown": runs[-QUIET_RUNS_KEPT:][::-1], "changes": changes, "started": started}
         return self._page(request, "site", site=site, has_verdicts=bool(history), asked=asked, found=found, **values)
 
     def _report(self, request: Request) -> Response:
