@@ -135,14 +135,9 @@ def advice(*words: str | Phrase) -> Phrase:
 
 
 def crawl_of(url: str) -> Phrase:
-    as_argument = shlex.quote(f"url={url}")
-    return Phrase(
-        f"run: scrapy crawl sitemap -a {as_argument}",
-        f"run: sitemapbot crawl {shlex.quote(url)}",
-        f"start from {url}",
-        "url",
-        parts=("start from ", use("url", url)),
-    )
+    by_scrapy = f"run: scrapy crawl sitemap -a {shlex.quote(f'url={url}')}"
+    by_command = f"run: sitemapbot crawl {shlex.quote(url)}"
+    return Phrase(by_scrapy, by_command, f"start from {url}", "url", parts=("start from ", use("url", url)))
 
 
 def off_the_web(*words: str | Phrase, instead: str = "") -> Phrase:
@@ -194,9 +189,9 @@ class Problem:
         problem = self.of(self.level, self.code, words, None if self.option in options else self.option, self.url)
         return replace(problem, message=problem.message.rstrip())
 
-    def as_warning(self, before: str = "", after: str = "") -> Self:
+    def as_warning(self, before: str = "") -> Self:
         """For an error that the run outlives."""
-        return self.of("warning", self.code, (before, *self.words, after), self.option, self.url)
+        return self.of("warning", self.code, (before, *self.words), self.option, self.url)
 
     def as_json(self) -> ProblemJson:
         return cast(ProblemJson, {name: str(value) for name, value in vars(self).items() if value and name != "words"})

@@ -28,9 +28,8 @@ def options_for(spider: str, first_url: str, settings: BaseSettings, warn: Calla
         what = f"{_SETTING} cannot have {', '.join(refused)}: the spider decides what it fetches, and how."
         raise OptionsError(what, option=refused[0])
     # A config file may also serve a crawl of our own.
-    wanted = {"url": first_url, "output": _OUTPUT} | with_config_and_environment(
-        given | switched_off(SECRET | FETCHING)
-    )
+    configured = with_config_and_environment(given | switched_off(SECRET | FETCHING))
+    wanted = {"url": first_url, "output": _OUTPUT} | configured
     kept = {name: value for name, value in wanted.items() if name not in _THE_SPIDERS_BUSINESS}
     options = Options.parse(kept | {"config": ""})
     if _NAME not in options.output and _is_shared(settings):

@@ -21,7 +21,6 @@ from sitemapbot.fetch.fetcher import Fetcher, redirect_target
 from sitemapbot.fetch.robots import LeadersMemory, fetch_robots
 from sitemapbot.launch.job import Job, as_sitemap_error
 from sitemapbot.middlewares.html_only import HtmlOnlyMiddleware, NotHtml
-from sitemapbot.options import Options
 from sitemapbot.page.facts import NOT_MODIFIED, Page
 from sitemapbot.reasons import MAX_PAGE_BYTES, Reason
 from sitemapbot.reports.result import Summary
@@ -32,7 +31,7 @@ from sitemapbot.text import plural
 from sitemapbot.urls.addresses import Site, may_become, origin_of
 from sitemapbot.urls.robots_txt import Robots
 from sitemapbot.urls.scope import Scope
-from sitemapbot.urls.spelling import resolve
+from sitemapbot.urls.spelling import resolve, whole_url
 
 
 class _Session:
@@ -40,12 +39,12 @@ class _Session:
 
     def __init__(self, crawler: Crawler, spider: str, first_url: str, proxy: str | None, job: Job) -> None:
         self._proxy = proxy
-        self._warn = job.warn
         self._crawler = crawler
-        self._spider = spider
         self._options = options_for(spider, first_url, crawler.settings, job.warn)
         self._job = job
-        self._run_log = job.begin(_with_a_store_for(spider, self._options))
+        # Like each `include`, each spider sees its own part of a site, and so has its own history.
+        self._of_the_store = self._options.model_copy(update={"include": (*self._options.include, f"spider {spider}")})
+        self._run_log = job.begin(self._of_the_store)
         # A spider that is paused and resumed fetches each page in one of its processes only.
         jobdir = crawler.settings["JOBDIR"]
         self.recording = Recording(Path(jobdir, "sitemapbot.recording") if jobdir else None)
@@ -102,8 +101,9 @@ class _Session:
         origin, start = await land_in(self.recording, self._options.url, self._site)
         robots = Robots()
         if self._options.robots:
-            with closing(open_store(_with_a_store_for(self._spider, self._options))) as store:
-                robots = await fetch_robots(self._download, origin, {}, LeadersMemory(store, self._options), self._warn)
+            with closing(open_store(self._of_the_store)) as store:
+                memory = LeadersMemory(store, self._options)
+                robots = await fetch_robots(self._download, origin, {}, memory, self._job.warn)
         self._landed = Scope(self._site(origin), robots, self._options), start
 
     async def _download(self, request: Request) -> Response:
@@ -124,21 +124,16 @@ class _Session:
         if self._landed is None:
             raise InterruptedRunError("Stopped while the spider was closing, so no sitemap was published.")
         if lost := self._lost_to_proxy:
-            self._warn(warning(f"{min(lost.values())} That cost {plural(len(lost), 'URL')}.", code=Code.PROXY))
+            self._job.warn(warning(f"{min(lost.values())} That cost {plural(len(lost), 'URL')}.", code=Code.PROXY))
         options = self._options
         destination = Destination(options)
         destination.check()
         endpoint = self._crawler.settings.get("SITEMAPBOT_INDEXNOW_ENDPOINT", ours.SITEMAPBOT_INDEXNOW_ENDPOINT)
-        with closing(open_store(_with_a_store_for(self._spider, options))) as store:
+        with closing(open_store(self._of_the_store)) as store:
             self._run_log.begin(store)
             run = replay(self.recording, *self._landed, store, destination, options)
             self._job.run = run.id
             return run.publish(endpoint)
-
-
-def _with_a_store_for(spider: str, options: Options) -> Options:
-    """Like each `include`, each spider sees its own part of a site, and so has its own history."""
-    return options.model_copy(update={"include": (*options.include, f"spider {spider}")})
 
 
 class Recorder:
@@ -158,10 +153,9 @@ class Recorder:
         return recorder
 
     def request_scheduled(self, request: Request, spider: Spider) -> None:
-        if self._session is None and self._failure is None and (place := resolve(request.url, request.url)):
+        if self._session is None and self._failure is None and (url := whole_url(request.url)):
             try:
-                proxy = request.meta.get("proxy")
-                self._session = _Session(self._crawler, spider.name, "".join(place), proxy, self._job)
+                self._session = _Session(self._crawler, spider.name, url, request.meta.get("proxy"), self._job)
             except Exception as error:
                 self._fail(error)
 

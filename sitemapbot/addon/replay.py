@@ -16,7 +16,7 @@ from sitemapbot.store.store import Store
 from sitemapbot.urls.addresses import Site, origin_of
 from sitemapbot.urls.scope import Scope
 
-_TICKETS_AT_ONCE = 256
+_REQUESTS_AT_ONCE = 256
 
 
 async def land_in(recording: Recording, start_url: str, site_at: Callable[[str], Site]) -> tuple[str, list[str]]:
@@ -26,9 +26,9 @@ async def land_in(recording: Recording, start_url: str, site_at: Callable[[str],
         site = site_at(origin_of(url))
         address = site.address(url) or "/"
         answer = recording.answer_at(site.origin, address)
-        return Hop(
-            site, address, answer.page if answer else Page(reason=Reason.NOT_FETCHED), answer and answer.location
-        )
+        if answer is None:
+            return Hop(site, address, Page(reason=Reason.NOT_FETCHED), None)
+        return Hop(site, address, answer.page, answer.location)
 
     def way_out(url: str) -> Words:
         return (f"For a sitemap of that one, put url={origin_of(url)}/ in SITEMAPBOT_OPTIONS.",)
@@ -63,9 +63,8 @@ def replay(
     site = scope.site
     origins = recording.origins_of(site)
     if not origins:
-        raise SitemapError(
-            f"The spider fetched nothing from {site.origin}, so there is no sitemap.", code=Code.NOTHING_LISTED
-        )
+        what = f"The spider fetched nothing from {site.origin}, so there is no sitemap."
+        raise SitemapError(what, code=Code.NOTHING_LISTED)
 
     def recorded(address: str) -> Page[str] | None:
         answers = filter(None, (recording.answer_at(origin, address) for origin in origins))
@@ -94,10 +93,9 @@ def replay(
     for page_request in page_requests:
         # The walk takes its start on trust, and this spider may not have obeyed robots.txt.
         line = scope.robots.forbids(page_request.address)
-        run.frontier.record(
-            page_request.address, Page(reason=Reason.ROBOTS, detail=line) if line else answer(page_request)
-        )
-    while page_requests := run.frontier.take(_TICKETS_AT_ONCE):
+        page = Page(reason=Reason.ROBOTS, detail=line) if line else answer(page_request)
+        run.frontier.record(page_request.address, page)
+    while page_requests := run.frontier.take(_REQUESTS_AT_ONCE):
         for page_request in page_requests:
             run.frontier.record(page_request.address, answer(page_request))
     return run

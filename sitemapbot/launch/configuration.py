@@ -49,15 +49,10 @@ def configure(settings: BaseSettings, options: Options) -> Options:
     except ValueError as error:
         raise OptionsError(f"A Scrapy setting has a bad value: {error}.", code=Code.BAD_SETTING) from None
     options = _options_in_force(settings, options)
-    settings.setdict(
-        {
-            **{name: getattr(options, option) for option, name in _SETTING_OF.items()},
-            "CONCURRENT_REQUESTS": _WAITING_PER_IN_FLIGHT * max(options.concurrency, 8),
-            "DOWNLOAD_DELAY": 0,  # the pacing middleware keeps it, together with Crawl-delay
-            "DEPTH_LIMIT": 0,
-        },
-        "cmdline",
-    )
+    settings.setdict({name: getattr(options, option) for option, name in _SETTING_OF.items()}, "cmdline")
+    settings.set("CONCURRENT_REQUESTS", _WAITING_PER_IN_FLIGHT * max(options.concurrency, 8), "cmdline")
+    settings.set("DOWNLOAD_DELAY", 0, "cmdline")  # the pacing middleware keeps it, together with Crawl-delay
+    settings.set("DEPTH_LIMIT", 0, "cmdline")
     settings.set("DOWNLOAD_VERIFY_CERTIFICATES", not options.insecure, "spider")
     if options.ca_file and not options.insecure:
         settings.set(CA_FILE_SETTING, str(options.ca_file), "spider")
@@ -138,14 +133,8 @@ def _bring_components(settings: BaseSettings, options: Options) -> None:
     settings.set("RETRY_HTTP_CODES", sorted(retried), "spider")
     settings.setdict({name: getattr(ours, name) for name in _OVER_THE_PROJECTS}, "spider")
     settings.setdict({name: getattr(ours, name) for name in _UNDER_THE_PROJECTS}, "addon")
-    settings.setdict(
-        {
-            "JOBDIR": None,  # the store is the durable queue
-            "SCHEDULER": default_settings.SCHEDULER,
-            "TWISTED_REACTOR": default_settings.TWISTED_REACTOR,  # asyncio
-            # For a project's own versions of the middlewares that are switched off.
-            "REDIRECT_ENABLED": False,
-            "METAREFRESH_ENABLED": False,
-        },
-        "cmdline",
-    )
+    settings.set("JOBDIR", None, "cmdline")  # the store is the durable queue
+    settings.set("SCHEDULER", default_settings.SCHEDULER, "cmdline")
+    settings.set("TWISTED_REACTOR", default_settings.TWISTED_REACTOR, "cmdline")  # asyncio
+    # For a project's own versions of the middlewares that are switched off.
+    settings.setdict({"REDIRECT_ENABLED": False, "METAREFRESH_ENABLED": False}, "cmdline")

@@ -73,10 +73,6 @@ class Driver(ABC):
     def _is_over(self) -> bool: ...
 
     @abstractmethod
-    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
-        """None for a probe, or if another process is to make it."""
-
-    @abstractmethod
     async def _wind_up(self) -> None:
         """Once it is over, and before the spider closes."""
 
@@ -115,7 +111,8 @@ class Driver(ABC):
             self.fail(error)
             return []
 
-    def _item(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
+    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
+        """None for a probe, or if another process is to make it."""
         if page_request.is_probe:
             self.record(page_request.address, page)
             return None
@@ -158,9 +155,8 @@ class Driver(ABC):
             return run.publish(self.crawler.settings["SITEMAPBOT_INDEXNOW_ENDPOINT"])
         if run and (failure is None or failure.exit_code is ExitCode.HELD_BACK):
             run.commit()
-        raise failure or InterruptedRunError(
-            f"Interrupted ({reason}). Nothing was published; run the same command to go on from here."
-        )
+        what = f"Interrupted ({reason}). Nothing was published; run the same command to go on from here."
+        raise failure or InterruptedRunError(what)
 
     def fail(self, error: BaseException) -> None:
         if self._failure is None:
@@ -281,6 +277,3 @@ class SoloDriver(Driver):
 
     async def _wind_up(self) -> None:
         await self._ask_for_dates()
-
-    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
-        return self._item(page_request, page)

@@ -25,11 +25,15 @@ _BEST_FIRST = (
     ExitCode.BAD_OPTIONS,
     ExitCode.INTERRUPTED,
 )
-_ONLY_XML = {"formats": ("xml",)}  # a template that is missing is for its own site to report
 
 
 def worst_exit_code(results: Sequence[Result]) -> int:
     return max((result.exit_code for result in results), key=_BEST_FIRST.index)
+
+
+def _files_of(options: Options) -> Hashable:
+    # Only XML, since a template that is missing is for its own site to report.
+    return Destination(options.model_copy(update={"formats": ("xml",)})).files
 
 
 def _store_of(options: Options) -> Hashable:
@@ -51,12 +55,7 @@ def refuse_clashes(sites: Sequence[SiteOptions]) -> None:
         if site.options.output == "-":
             raise OptionsError(f"In {site.name}: output cannot be standard output. Name a file.", option="output")
     way_out = 'Give each its own, or put output = "%(host)s.xml" at the top.'
-    _refuse_sharing(
-        sites,
-        lambda each: Destination(each.model_copy(update=_ONLY_XML)).files,
-        f"write to one output. {way_out}",
-        "output",
-    )
+    _refuse_sharing(sites, _files_of, f"write to one output. {way_out}", "output")
     _refuse_sharing(sites, _store_of, "would share one history. Give each its own include or state.", "include")
 
 

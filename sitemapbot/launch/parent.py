@@ -13,6 +13,7 @@ import sys
 import threading
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
+from subprocess import PIPE, Popen
 from typing import Any
 
 from pydantic import BaseModel, RootModel
@@ -99,9 +100,8 @@ class Order:
         try:
             return pickle.dumps(self)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
-            raise OptionsError(
-                f"A setting cannot be passed to another process: {error}.", code=Code.BAD_SETTING
-            ) from None
+            what = f"A setting cannot be passed to another process: {error}."
+            raise OptionsError(what, code=Code.BAD_SETTING) from None
 
 
 class Child:
@@ -110,13 +110,8 @@ class Child:
         encoded, self._options = order.encode(), order.options
         self.has_spoken = threading.Event()
         """Set at each message."""
-        self._process = subprocess.Popen(
-            COMMAND,
-            stdin=subprocess.PIPE,
-            stdout=subprocess.PIPE,
-            env=environment(),
-            **(_OWN_GROUP if is_apart else {}),
-        )
+        group = _OWN_GROUP if is_apart else {}
+        self._process = Popen(COMMAND, stdin=PIPE, stdout=PIPE, env=environment(), **group)
         assert self._process.stdin is not None
         self._process.stdin.write(encoded)
         self._process.stdin.flush()

@@ -12,15 +12,7 @@ from sitemapbot.reports.result import Result
 from sitemapbot.workers.worker import LEASE_SECONDS
 
 # Items, limits and the log are the business of the process that the user started.
-_NOT_PASSED_ON = (
-    "FEED",
-    "LOG_",
-    "CLOSESPIDER_",
-    "ITEM_PIPELINES",
-    "SITEMAPBOT_RESULT_FILE",
-    "TELNET",
-    "REMOTE_CONTROL",
-)
+_NOT_PASSED_ON = tuple("FEED LOG_ CLOSESPIDER_ ITEM_PIPELINES SITEMAPBOT_RESULT_FILE TELNET REMOTE_CONTROL".split())
 
 
 def _end_when_silent(child: Child, is_frozen: threading.Event) -> None:

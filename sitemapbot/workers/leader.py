@@ -26,23 +26,19 @@ class Leader:
         with self._worker.queue() as queue:
             answers = queue.answers()
         offered = self._offered
-        return [
-            (offered.pop(address), PAGES.validate_json(answer)) for address, answer in answers if address in offered
-        ]
+        return [(offered.pop(address), PAGES.validate_json(page)) for address, page in answers if address in offered]
 
     def refill(self, recorded: Collection[str], wanted: int) -> None:
         """An answer leaves the queue only when the store has it, so no death loses one."""
-        page_requests = self._run.frontier.take(max(0, wanted - len(self._offered)))
-        if not (page_requests or recorded):
+        new = self._run.frontier.take(max(0, wanted - len(self._offered)))
+        if not (new or recorded):
             return
         self._run.commit()
-        self._offered.update((page_request.address, page_request) for page_request in page_requests)
+        self._offered.update((each.address, each) for each in new)
+        tasks = ((each.address, next(self._positions), PAGE_REQUESTS.dump_json(each).decode()) for each in new)
         with self._worker.queue() as queue:
             queue.forget(recorded)
-            queue.offer(
-                (page_request.address, next(self._positions), PAGE_REQUESTS.dump_json(page_request).decode())
-                for page_request in page_requests
-            )
+            queue.offer(tasks)
 
     @property
     def is_done(self) -> bool:

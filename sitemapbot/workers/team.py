@@ -149,7 +149,7 @@ class TeamDriver(Driver):
 
     async def _exchange(self, leader: Leader) -> None:
         answers = leader.collect()
-        await self._emit(filter(None, starmap(self._item, answers)))
+        await self._emit(filter(None, starmap(super().item_for, answers)))
         wanted = max(_QUEUED_PER_WORKER, 8 * self.options.concurrency) * self._worker.team_size
         leader.refill([page_request.address for page_request, _ in answers], wanted)
         self._collected += len(answers)

@@ -136,15 +136,12 @@ class Worker:
         store = self._open_store()
         if store is None:
             return None
-        try:
+        with store.database.closed_on_error():
             with self.queue() as queue:
                 self._renew(queue, queue.lock_team())  # it may have let go because the run has ended
             if self.ending is None and (ending := _ending_in(store, self.run_id)):
                 self.end_run(ending)
                 self.ending = ending
-        except SitemapError:
-            store.close()
-            raise
         if self.ending:
             store.close()
         return None if self.ending else store
@@ -228,13 +225,9 @@ class Worker:
         except StoreLostError:
             return []
         self._undelivered.clear()
-        page_requests = [
-            page_request
-            for page_request in map(PAGE_REQUESTS.validate_json, claimed)
-            if page_request.address not in self._held
-        ]
-        self._held.update(page_request.address for page_request in page_requests)
-        return page_requests
+        new = [each for each in map(PAGE_REQUESTS.validate_json, claimed) if each.address not in self._held]
+        self._held.update(each.address for each in new)
+        return new
 
     def deliver(self) -> None:
         if self._undelivered:

@@ -14,7 +14,7 @@ from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
 from scrapy_playwright.page import PageMethod
 
 from sitemapbot.fetch.browser.network import Network
-from sitemapbot.fetch.browser.tab import RenderError, Tab
+from sitemapbot.fetch.browser.tab import LOOK_EVERY, RenderError, Tab
 from sitemapbot.fetch.browser.traffic import Traffic
 from sitemapbot.judge.rendering import Harm, Mishap, Shown
 from sitemapbot.middlewares.cookies import jar_after
@@ -23,7 +23,6 @@ from sitemapbot.scrapy_internals import is_closing
 logger = logging.getLogger(__name__)
 
 _MAX_TABS = 8
-_TICK = 0.1
 _LEAST_TIMEOUT = 5.0
 _SECONDS_TO_OPEN = 60.0
 _SECONDS_TO_CLOSE = 10.0
@@ -104,9 +103,8 @@ class Browser:
         except Exception as error:
             logger.debug("Chromium failed on %s: %s", url, error)
             if "launch" in (first_line := str(error).partition("\n")[0]):
-                return RenderError(
-                    f"Chromium did not start: {'it has no sandbox here' if 'sandboxing' in str(error) else first_line}"
-                )
+                why = "it has no sandbox here" if "sandboxing" in str(error) else first_line
+                return RenderError(f"Chromium did not start: {why}")
         return _BrowserDownError()
 
     async def _wait_for(self, tab: Tab, opening: asyncio.Task[Exception]) -> Shown:
@@ -114,14 +112,14 @@ class Browser:
         looks, silent = tab.looks, 0.0
         either: list[asyncio.Future[Any]] = [tab.shown, opening]
         while True:
-            await asyncio.wait(either, timeout=_TICK, return_when=asyncio.FIRST_COMPLETED)
+            await asyncio.wait(either, timeout=LOOK_EVERY, return_when=asyncio.FIRST_COMPLETED)
             if tab.shown.done():
                 return tab.shown.result()
             if opening.done():
                 raise opening.result()
             if tab.page and is_closing(self._crawler):
                 raise RenderError("the crawl was stopped")
-            looks, silent = tab.looks, 0.0 if tab.traffic.waiting or tab.looks != looks else silent + _TICK
+            looks, silent = tab.looks, 0.0 if tab.traffic.waiting or tab.looks != looks else silent + LOOK_EVERY
             if silent > (limit := self._timeout if looks else _SECONDS_TO_OPEN):
                 raise TimeoutError(f"it hung for {limit:g} s")
 

@@ -15,11 +15,10 @@ from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.middlewares.pacing import UNPACED, URGENT
 from sitemapbot.urls.addresses import origin_of
-from sitemapbot.urls.redirects import follow, location_of
+from sitemapbot.urls.redirects import MAX_REDIRECTS, follow, location_of
 from sitemapbot.urls.scope import Scope
 from sitemapbot.urls.spelling import resolve
 
-_MAX_REDIRECTS = 10
 _CACHE_BYTES = 64 * 2**20
 _LEAST_ENTRY_BYTES = 16 * 1024
 _OTHER_HOSTS_SECONDS = 10.0
@@ -91,7 +90,7 @@ class Network:
             response = await self.fetch_once(call)
             return response, call.after(response)
 
-        *_, (response, following) = await follow(call, ask, itemgetter(1), _MAX_REDIRECTS)
+        *_, (response, following) = await follow(call, ask, itemgetter(1), MAX_REDIRECTS)
         if following:
             raise RefusedError("redirects in a loop")
         return response

@@ -22,7 +22,7 @@ from sitemapbot.urls.file_types import ASSET_EXTENSIONS, extension_of
 from sitemapbot.urls.spelling import path_of
 
 # Patience is counted in looks, not seconds, so that a busy machine waits longer and sees the same.
-_LOOK_EVERY = 0.1
+LOOK_EVERY = 0.1
 _QUIET_LOOKS = 4
 _MOST_LOOKS = 40
 _MAX_RELOADS = 2
@@ -85,7 +85,7 @@ class Tab:
         traffic, before, quiet, idle = self.traffic, None, 0, 0
         self.looks += 1
         while quiet < _QUIET_LOOKS and idle < _MOST_LOOKS and not traffic.has_failed:
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(LOOK_EVERY)
             if traffic.waiting:
                 continue
             try:

@@ -104,10 +104,8 @@ class Answer:
         return _ABORT if self.stop else None
 
     def _tell(self, signal: object, **arguments: object) -> None:
-        crawler = self._crawler
-        for _, result in crawler.signals.send_catch_log(
-            signal, request=self._request, spider=crawler.spider, **arguments
-        ):
+        send = self._crawler.signals.send_catch_log
+        for _, result in send(signal, request=self._request, spider=self._crawler.spider, **arguments):
             if isinstance(error := getattr(result, "value", None), StopDownload):
                 self.stop = error
 

@@ -26,9 +26,9 @@ from sitemapbot.fetch.curl.route import PROXY_SETTING, Route, header_line, proxy
 from sitemapbot.options.access import SOCKS, Proxy, read_proxy
 from sitemapbot.trust import trust
 
-_HTTP2_FAULTS = (16, 92)  # CURLE_HTTP2 and CURLE_HTTP2_STREAM
+_HTTP2_FAULTS = (pycurl.E_HTTP2, 92)  # CURLE_HTTP2_STREAM
 _BROKEN_OFF = (pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, *_HTTP2_FAULTS)
-_HEADER_FAULTS = (8, 61, 100)  # CURLE_WEIRD_SERVER_REPLY, CURLE_BAD_CONTENT_ENCODING and CURLE_TOO_LARGE
+_HEADER_FAULTS = (pycurl.E_BAD_CONTENT_ENCODING, 8, 100)  # CURLE_WEIRD_SERVER_REPLY and CURLE_TOO_LARGE
 _NEVER_THE_SITES = (pycurl.E_COULDNT_CONNECT, 97)  # behind a proxy, that is; CURLE_PROXY
 _TLS_FAULTS = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION)
 _SILENCE = (pycurl.E_OPERATION_TIMEDOUT, pycurl.E_COULDNT_CONNECT)

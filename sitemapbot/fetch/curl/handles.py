@@ -10,7 +10,7 @@ from sitemapbot.fetch.curl.route import Route, header_line, header_lines
 from sitemapbot.options.access import SOCKS, Proxy
 from sitemapbot.trust import CA_FILE_SETTING, find_roots, trust, trust_for_proxy
 
-_BUFFER_BYTES = 128 * 1024
+BUFFER_BYTES = 128 * 1024
 _LONGEST_MILLISECONDS = 2**31 - 1
 _CURLS_OWN_HEADERS = (b"Accept", b"Content-Type", b"Expect", b"User-Agent")
 
@@ -56,7 +56,7 @@ class Handles:
 def set_question(curl: pycurl.Curl, request: Request, route: Route) -> None:
     """Unless told to, libcurl follows no redirect, unpacks nothing and keeps no cookies."""
     curl.setopt(pycurl.REQUEST_TARGET, route.target)
-    curl.setopt(pycurl.BUFFERSIZE, _BUFFER_BYTES)
+    curl.setopt(pycurl.BUFFERSIZE, BUFFER_BYTES)
     # To libcurl, "Name:" leaves a header out, and "Name;" sends it empty.
     lines = [line if b": " in line else line[:-1] + b";" for line in header_lines(request)]
     given = {name for name, values in request.headers.items() if values}

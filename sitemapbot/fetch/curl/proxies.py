@@ -18,11 +18,8 @@ class ProxyError(SitemapError, exceptions.DownloadFailedError):
 
     def __init__(self, proxy: Proxy, cause: Exception | int | str) -> None:
         self.what = f"The proxy {proxy} failed: {one_line(_in_words(cause)).rstrip('.')}."
-        super().__init__(
-            self.what,
-            advice(" Check it, and the option ", named("proxy"), " or the variables http_proxy and https_proxy."),
-            code=Code.PROXY,
-        )
+        way_out = advice(" Check it, and the option ", named("proxy"), " or the variables http_proxy and https_proxy.")
+        super().__init__(self.what, way_out, code=Code.PROXY)
 
 
 def _in_words(cause: Exception | int | str) -> str:

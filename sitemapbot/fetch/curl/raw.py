@@ -12,11 +12,11 @@ import pycurl
 from scrapy import Request
 
 from sitemapbot.fetch.curl.answer import Answer
+from sitemapbot.fetch.curl.handles import BUFFER_BYTES
 from sitemapbot.fetch.curl.route import Route, header_line, header_lines
 
 _T = TypeVar("_T")
 
-_CHUNK = 64 * 1024
 _MOST_HEADER_BYTES = 300 * 1024  # as in libcurl
 
 
@@ -48,7 +48,7 @@ async def _when_ready(curl: pycurl.Curl, act: Callable[[], _T], *, writes: bool 
 
 async def _receive(curl: pycurl.Curl) -> bytes:
     try:
-        return await _when_ready(curl, partial(curl.recv, _CHUNK))
+        return await _when_ready(curl, partial(curl.recv, BUFFER_BYTES))
     except pycurl.error:
         return b""
 
