@@ -57,16 +57,19 @@ class Unlinked:
             else:
                 self._queue.add(url_id, self._links.families.recall(url_id) or discovery)
 
-    def add_share_of_the_held(self, pages: int) -> None:
-        """Of what families hold back: those that were listed, those on a page that has changed, and some others."""
-        families, database = self._links.families, self._store.database
-        held = families.held()
+    def add_the_likely_of_the_held(self, pages: int) -> None:
+        """Of what families hold back: those that were listed, and those on a page that has changed."""
+        held, database = self._links.families.held(), self._store.database
         if not held:
             return
         self._links.save()
         before = Verdicts(database, self._store.runs.last_published() or 0).reasons_of(list(held))
         changed = set(Records(database, self._run.id).differing())
         on_a_changed_page = [url_id for url_id, (_, discovery) in held.items() if discovery.parent in changed]
-        share = families.share(pages, self._run.published_before)
         listed = (url_id for url_id in held if url_id in before and before[url_id] is None)
-        self._links.release([*listed, *on_a_changed_page[:pages], *share])
+        self._links.release([*listed, *on_a_changed_page[:pages]])
+
+    def add_share_of_the_held(self, pages: int) -> bool:
+        """Whether that leaves some out, so that it is a draw."""
+        self._links.release(self._links.families.share(pages, self._run.published_before))
+        return bool(self._links.families.held())

@@ -17,13 +17,23 @@ from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.needs import Steps
 from sitemapbot.judge.listing import Decision
 from sitemapbot.judge.traps import Yield
-from sitemapbot.judge.views import SEVERAL, Variant, adds_prose, is_a_page, is_a_part, shared_by
+from sitemapbot.judge.views import (
+    SEVERAL,
+    Variant,
+    adds_prose,
+    has_a_title,
+    is_a_page,
+    is_a_part,
+    is_plainly_a_page,
+    shared_by,
+)
 from sitemapbot.page.content import LINKED, PROSE, Block, blocks_of, size_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.store.families import Kind
 from sitemapbot.store.pages import Stored
 from sitemapbot.store.store import Store
+from sitemapbot.urls.file_types import is_named_like_a_document
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import has_a_token, is_named, parameters_of, unpaged, without
 
@@ -51,6 +61,9 @@ class Variants:
         self.views: dict[int, Member] = {}
         self.presented: set[int] = set()
         """Those that the start page or the site's sitemap names."""
+        self.is_drawing = False
+        """While a share of those held back is judged, only plain proof counts, or the list would follow the draw."""
+        self.drawn: set[int] = set()
         self._store = store
         self._links = links
         self._bases = bases
@@ -141,7 +154,7 @@ class Variants:
             address for url_id, address in their_links.items() if address and url_id not in own and address not in kept
         )
         return Variant(
-            *(page, theirs, base is not None),
+            *(member.id, page, theirs, base is not None),
             gained_links={
                 url_id
                 for url_id, address in new.items()
@@ -151,6 +164,7 @@ class Variants:
             is_presented=is_canonical or member.id in self.presented,
             is_a_step=member.discovery.after is member.family,
             has_a_token=has_a_token(member.address),
+            is_named=is_named(member.address),
         )
 
     def _less(self, ids: Collection[int], spare: Set[str], base: str | None) -> dict[int, str]:
@@ -166,27 +180,32 @@ class Variants:
 
     def _is_a_page(self, member: Member, variant: Variant, shared: Set[Hashable], *, is_last: bool) -> bool:
         shown, is_of_a_view = self._links.shown, member.base is not None and member.base[0] in self.views
+        if self.is_drawing:
+            self.drawn.add(member.id)
+            return not member.refusal and is_plainly_a_page(variant, shown, shared)
         if _is_a_later_page(member) and variant.gained_links and not is_of_a_view:
             return True
         if is_last and (member.base or "?" in member.address) and self._lists_more(member, variant):
             return True
         if member.refusal:  # a layout may have given every record the same canonical
-            return member.refusal is Reason.CANONICAL and not variant.is_another_list and adds_prose(variant, shown)
+            is_a_record = member.refusal is Reason.CANONICAL and not variant.is_another_list
+            return is_a_record and (has_a_title(variant, shown, shared) or adds_prose(variant, shown))
         if member.id in (*variant.page.alternates, *variant.other.alternates):
             return True
         if variant.is_another_list and not (is_last or variant.is_presented):
             return False
         if is_of_a_view and size_of(variant.difference.kept) > size_of(variant.difference.gained):
             return adds_prose(variant, shown)
-        if is_named(member.address) and ((is_last and member.family.fetched == 1) or is_a_part(variant, shown)):
+        if variant.is_named and ((is_last and member.family.fetched == 1) or is_a_part(variant, shown)):
             return True
         return variant.page.fingerprint is None or is_a_page(variant, shown, shared)
 
     def _lists_more(self, member: Member, variant: Variant) -> bool:
-        """Several pages that no other page of its list does. The last page of a list may have only one."""
+        """Several pages or documents that no other page of its list does. The last page of a list may have only one."""
         listed = self._listed_in[name := self._list_of(member)]
         listed |= self._store.pages.links_of([*self._pages_of.pop(name, ()), *(member.base or ())[:1]])
-        new = sum(map(self._links.pages.__contains__, variant.gained_links - listed))
+        others = self._store.urls.sorted_addresses(list(variant.gained_links - listed))
+        new = sum(url_id in self._links.pages or is_named_like_a_document(address) for address, url_id in others)
         rows = sum(block.kind == LINKED for block in (*variant.difference.gained, *variant.difference.reworded))
         return min(new, rows) >= (1 if variant.is_a_step and not member.discovery.behind else SEVERAL)
 

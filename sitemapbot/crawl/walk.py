@@ -93,8 +93,11 @@ class Walk:
             unlinked.add_files(self._folder, Discovery(self.depth + 1, from_sitemap=True))
             yield from self._follow_links()
         if not self._stop:
-            unlinked.add_share_of_the_held(self.listable)
+            unlinked.add_the_likely_of_the_held(self.listable)
             yield from self._follow_links()
+            self._variants.is_drawing = unlinked.add_share_of_the_held(self.listable)
+            yield from self._follow_links()
+            self._variants.is_drawing = False
             unlinked.add(self.schedule.unlinked(self._links.is_linked))
             yield from self._follow_links()
         self.save()
@@ -267,6 +270,8 @@ class Walk:
         unlisted |= dict.fromkeys(self._sign_in_forms.login_pages(), Decision(Reason.LOGIN, None))
         entries = self._verdicts.contested([*self.start_ids, *unlisted])
         entries = {url_id: entry for url_id, entry in entries.items() if self.queue.stages[url_id] != QUEUED}
+        for url_id in self._variants.drawn & entries.keys() & unlisted.keys():  # or it might displace its duplicate
+            entries[url_id] = replace(entries[url_id], fingerprint=None)
         site = listing.Site(
             self.start_ids,
             self._start.seeds,

@@ -15,7 +15,7 @@ from sitemapbot.crawl.start import Hop
 from sitemapbot.errors import Code, SitemapError, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.judge.difference import compare
-from sitemapbot.judge.login_pages import may_be_a_login_page
+from sitemapbot.judge.login_pages import may_be_a_login_page, paragraphs_of
 from sitemapbot.middlewares.html_only import text_of
 from sitemapbot.page.content import blocks_of
 from sitemapbot.page.controls import Controls, controls_of
@@ -100,7 +100,7 @@ class StartPage:
         if behind.have_its_forms and behind.copies < _COPIES_OF_A_WALL:  # so those are the template's
             return False
         if is_a_login or behind.pages >= _PAGES_OF_A_SITE:
-            return is_a_login
+            return is_a_login and (behind.pages < _PAGES_OF_A_SITE or not paragraphs_of(blocks_of(self._page.content)))
         # Many a site redirects to its home page, and that has more links than could be tried.
         has_few_links = len({*self._page.links, *self._page.nofollow_links}) <= _LINKS_TRIED
         is_a_detour = has_few_links and any(hop.page.status in TEMPORARY_REDIRECTS for hop in self._detours)

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
 from zlib import crc32
 
-from sitemapbot.page.content import ASIDE, LINK, PROSE, TEXT, TITLE, Block, size_of
+from sitemapbot.page.content import ASIDE, IMAGE, LINK, PROSE, TEXT, TITLE, Block, size_of
 from sitemapbot.page.facts import Page, Ref
 
 _WORD = re.compile(r"\b[^\W\d_]+\b")
@@ -57,8 +57,9 @@ def words_of(title: str) -> Counter[str]:
     return Counter(_WORD.findall(title.lower()))
 
 
-def _key_of(title: str) -> int:
-    return -crc32(" ".join(_WORD.findall(title)).encode())  # no block's is negative
+def _keys_of(title: str) -> tuple[int, int]:
+    """Less its numbers, and whole. They are negative, as no block's is."""
+    return -crc32(" ".join(_WORD.findall(title)).encode()), -crc32(title.encode())
 
 
 def template_of(pages: Iterable[Sequence[Block]], least: int) -> frozenset[int]:
@@ -88,14 +89,20 @@ class Shown:
         """A block's checksum or shape, or a page's shape."""
         return key in self._recent or key in self._older
 
-    def has_title(self, title: str) -> bool:
-        return _key_of(title) in self
+    def has_title(self, title: str, *, exactly: bool = False) -> bool:
+        """Its numbers count only if `exactly`."""
+        return _keys_of(title)[exactly] in self
+
+    def has_featured(self, block: Block) -> bool:
+        """As a heading or a full image, and not only in a link to it."""
+        return -block.checksum in self
 
     def add(self, page: Page[Ref], blocks: Sequence[Block]) -> None:
         if len(self._recent) > _REMEMBERED:
             self._older, self._recent = self._recent, set()
-        self._recent.update((page.shape or 0, _key_of(page.title)))
+        self._recent.update((page.shape or 0, *_keys_of(page.title)))
         self._recent.update(key for block in blocks if block.kind != LINK for key in (block.checksum, block.shape))
+        self._recent.update(-block.checksum for block in blocks if block.kind in (TITLE, IMAGE))
         if len(self._sample) < _SAMPLE:
             self._sample[page.shape], self._template = blocks, None
 

@@ -103,7 +103,7 @@ def decide(entries: Mapping[int, Entry], site: Site, unlisted: Mapping[int, Deci
 
 
 def _inherited(entries: Mapping[int, Entry], site: Site) -> Iterator[tuple[int, Decision]]:
-    """Distinct pages that name one hub have their canonical from a layout. For the start page, one is enough."""
+    """Distinct pages that name one hub have their canonical from a layout. One beneath the hub is enough."""
     starts = [entries[start] for start in site.start_ids if start in entries]
     start_contents = {start.fingerprint for start in starts if start.reason is not Reason.REDIRECT} - {None}
     # The start page has other names too: its copies, and redirects to any of them.
@@ -114,7 +114,9 @@ def _inherited(entries: Mapping[int, Entry], site: Site) -> Iterator[tuple[int, 
         if (target := entry.canonical_elsewhere) in entries and entry.id not in home:
             naming[target].append(entry)
     for target, pages in naming.items():
-        hub, least = entries[target or 0], 1 if target in home else 2
+        hub = entries[target or 0]
+        is_above = any(path_of(entry.address).startswith(hub.address.rstrip("/") + "/") for entry in pages)
+        least = 1 if target in home or is_above else 2
         if len(pages) < least or not ((hub.reason is None and not hub.canonical_elsewhere) or target in home):
             continue
         shown = site.page_of(hub.id if hub.reason is None else site.start_ids[0])
@@ -127,11 +129,14 @@ def _is_distinct(entry: Entry, hub: Entry, shown: Page[int], site: Site, *, is_h
     """A list's later pages, and its variants, may well name its first."""
     page = site.page_of(entry.id)
     is_later = unpaged(entry.address).rstrip("/") == hub.address.rstrip("/")
-    if entry.fingerprint == hub.fingerprint or (is_later and words_of(shown.title) <= words_of(page.title)):
+    keeps_the_title = words_of(shown.title) <= words_of(page.title)
+    if entry.fingerprint == hub.fingerprint or (is_later and keeps_the_title):
         return False
     difference = compare(blocks_of(page.content), blocks_of(shown.content), site.template)
     is_a_variant = f"{path_of(entry.address)}/".startswith(path_of(hub.address).rstrip("/") + "/") and not is_home
-    return difference.has_new_prose and not difference.is_slight if is_a_variant else not difference.is_slight
+    if (is_a_variant or is_home) and not keeps_the_title:
+        return True
+    return not difference.is_slight and (difference.has_new_prose or not is_a_variant)
 
 
 def _follow_canonicals(entries: Mapping[int, Entry], decisions: dict[int, Decision]) -> None:

@@ -4,13 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from sitemapbot.judge.soft404 import MissingPage
-from sitemapbot.page.content import FIELD, IMAGE, NOTICE, TEXT, TITLE, Block
+from sitemapbot.page.content import FIELD, IMAGE, NOTICE, PROSE, TEXT, TITLE, Block
 from sitemapbot.page.facts import Mark, Page, Ref
 
 
 def form_of(blocks: Sequence[Block]) -> int:
     """The same wherever one form appears."""
     return next((block.checksum for block in blocks if block.kind == FIELD), 0)
+
+
+def paragraphs_of(blocks: Sequence[Block]) -> set[int]:
+    return {block.shape for block in blocks if block.kind == TEXT and block.size >= PROSE}
 
 
 def may_be_a_login_page(page: Page[Ref]) -> bool:
@@ -26,6 +30,7 @@ class SignInForms:
     def __init__(self) -> None:
         self._of_the_template: set[int] = set()
         self._holders: defaultdict[int, dict[int, frozenset[int]]] = defaultdict(dict)
+        self._paragraphs: defaultdict[int, list[int]] = defaultdict(list)
 
     def add(self, url_id: int, page: Page[Ref], blocks: Sequence[Block]) -> None:
         if not page.marks & Mark.SIGN_IN or (form := form_of(blocks)) in self._of_the_template:
@@ -36,14 +41,17 @@ class SignInForms:
             self._holders[form][url_id] = frozenset(
                 block.checksum if block.kind == IMAGE else block.shape for block in own
             )
+            for shape in paragraphs_of(blocks):
+                self._paragraphs[shape].append(url_id)
         else:
             self._of_the_template.add(form)
             self._holders.pop(form, None)
 
     def login_pages(self) -> Iterator[int]:
         """A form is the template's if a long page has it, or if most that have it, and three, show something else."""
+        with_a_paragraph = {pages[0] for pages in self._paragraphs.values() if len(pages) == 1}
         for holders in self._holders.values():
             counts = Counter(block for blocks in set(holders.values()) for block in blocks)
             distinct = sum(any(counts[block] == 1 for block in blocks) for blocks in set(holders.values()))
             if distinct < 3 or 2 * distinct <= len(holders):
-                yield from holders
+                yield from holders.keys() - with_a_paragraph

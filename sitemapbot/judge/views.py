@@ -35,8 +35,14 @@ def _keys_of(content: bytes) -> frozenset[int]:
     return frozenset(key for block in blocks_of(content) for key in (block.checksum, block.shape))
 
 
+@lru_cache(maxsize=8)
+def _featured_keys_of(content: bytes) -> frozenset[int]:
+    return frozenset(block.checksum for block in blocks_of(content) if block.kind in (TITLE, IMAGE))
+
+
 @dataclass
 class Variant:
+    id: int
     page: Page[int]
     other: Page[int]
     """Its base or, if it has none, the page that links to it."""
@@ -49,6 +55,8 @@ class Variant:
     is_a_step: bool
     """Another of its family led to it, so the numbers of its address tell nothing."""
     has_a_token: bool
+    is_named: bool
+    """By a word in its path, as /post/5/reply is."""
 
     @cached_property
     def blocks(self) -> Sequence[Block]:
@@ -80,10 +88,12 @@ class Variant:
 
 
 def shared_by(variants: Sequence[Variant]) -> set[Hashable]:
-    """The lines and titles that several of a family add, as "Sorted by price". They are no member's own."""
+    """The lines, titles and links that several of a family add, as "Sorted by price". They are no member's own."""
     holders = defaultdict[Hashable, set[int | None]](set)
     for variant in variants:
-        for part in (variant.title, *(block.shape for block in variant.blocks if block.kind in (TEXT, ASIDE))):
+        lines = (block.shape for block in variant.blocks if block.kind in (TEXT, ASIDE))
+        headings = (-block.checksum for block in variant.blocks if block.kind == TITLE)
+        for part in (variant.title, *lines, *headings, *((link,) for link in variant.page.links)):
             holders[part].add(variant.page.fingerprint)
     return {part for part, pages in holders.items() if len(pages) > 1}
 
@@ -94,18 +104,32 @@ def _is_known(block: Block, variant: Variant, shown: Shown) -> bool:
 
 def adds_prose(variant: Variant, shown: Shown) -> bool:
     """Or an image."""
-    for block in variant.new:
-        is_new = block.checksum not in shown and (block.kind == IMAGE or not _is_known(block, variant, shown))
-        if is_new and block.kind in (TEXT, IMAGE) and block.size >= PROSE:
-            return True
-    return False
+    prose = (block for block in variant.new if block.kind == TEXT and block.size >= PROSE)
+    return any(not _is_known(block, variant, shown) for block in prose) or any(_featured(variant, IMAGE, shown))
 
 
-def _has_a_title(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
-    """A list that only adds words to its base's title is that list in another order, or a part of it."""
-    if not variant.title or (variant.has_base and variant.title in shared):
+def _featured(variant: Variant, kind: int, shown: Shown) -> Iterator[Block]:
+    """Its headings or images that no page has shown as such."""
+    new = [block for block in variant.blocks if block.kind == kind and not shown.has_featured(block)]
+    theirs = _featured_keys_of(variant.other.content) if new else ()
+    return (block for block in new if block.checksum not in theirs)
+
+
+def _is_filtered(variant: Variant, shown: Shown) -> bool:
+    """It shows a part of its base, under another form than that has."""
+    return (variant.has_base and variant.loses_links) and all(
+        any(block.kind == FIELD and block.checksum not in shown.template for block in blocks)
+        for blocks in (variant.difference.gained, variant.difference.lost)
+    )
+
+
+def has_a_title(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    """Or, where the site has one title for many pages, a heading."""
+    if not variant.title:
+        return any(not block.digits and -block.checksum not in shared for block in _featured(variant, TITLE, shown))
+    if variant.has_base and variant.title in shared:
         return False
-    is_a_part = variant.keeps_the_title and variant.has_base and variant.loses_links
+    is_a_part = variant.keeps_the_title and _is_filtered(variant, shown)
     return variant.is_presented or not (is_a_part or shown.has_title(variant.page.title))
 
 
@@ -130,6 +154,23 @@ def _has_figures(variant: Variant, shown: Shown) -> bool:
     )
 
 
+def _is_of_its_number(variant: Variant, shown: Shown) -> bool:
+    """It names the day or round of its address, and has other figures than its base, be they only in another order."""
+    title = variant.page.title
+    is_titled = title != variant.other.title and shown.has_title(title) and not shown.has_title(title, exactly=True)
+    names = {block.checksum for block in variant.new if block.digits == ECHO and block.kind in (TEXT, TITLE)}
+    if variant.has_a_token or not names or ((variant.gained_links or variant.loses_links) and not is_titled):
+        return False
+    own, theirs = (
+        [block.checksum for block in blocks if block.kind in (TEXT, TITLE) and block.digits in (ECHO, FIGURES)]
+        for blocks in (variant.blocks, blocks_of(variant.other.content))
+    )
+    figures, common = set(own) - set(theirs), set(own) & set(theirs)
+    if variant.is_a_step:  # an empty month has more days than the one before
+        return any(checksum not in shown for checksum in figures - names)
+    return len(figures) > 1 or list(filter(common.__contains__, own)) != list(filter(common.__contains__, theirs))
+
+
 def is_a_part(variant: Variant, shown: Shown) -> bool:
     """It lists some of what its base lists, and quotes none of its prose."""
     kept = [block for block in variant.difference.kept if block.checksum not in shown.template]
@@ -139,20 +180,26 @@ def is_a_part(variant: Variant, shown: Shown) -> bool:
 
 def _shows_one_record(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """An index may show each post whole. The post's own page is then the one that shows it alone."""
-    difference, template = variant.difference, shown.template
-    own = [block for block in difference.kept if block.kind == TEXT and block.size >= PROSE]
-    own = [block for block in own if block.checksum not in template and block.shape not in shared]
-    has_a_form = any(block.kind == FIELD for block in difference.gained)
-    others = size_of(block for block in difference.lost if block.kind == TEXT and block.size >= PROSE)
-    return bool(own) and others >= size_of(own) and not (has_a_form and variant.loses_links)
+    lists_nothing = all(link == variant.id or (link,) in shared for link in variant.page.links)
+    least = 1 if lists_nothing and variant.id in variant.other.links else PROSE
+    own, others = (
+        [block for block in blocks if block.kind == TEXT and block.size >= least]
+        for blocks in (variant.difference.kept, variant.difference.lost)
+    )
+    is_its_own = any(block.checksum not in shown.template and block.shape not in shared for block in own)
+    is_a_form = variant.is_named and any(block.kind == FIELD for block in variant.difference.gained)
+    return is_its_own and bool(others) and not (is_a_form or _is_filtered(variant, shown))
+
+
+def is_plainly_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    return has_a_title(variant, shown, shared) or adds_prose(variant, shown) or _has_a_line(variant, shown, shared)
 
 
 def is_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """By what it shows. It may still be one by what it lists, or leads to."""
     return (
-        _has_a_title(variant, shown, shared)
-        or adds_prose(variant, shown)
-        or _has_a_line(variant, shown, shared)
+        is_plainly_a_page(variant, shown, shared)
         or _has_figures(variant, shown)
+        or _is_of_its_number(variant, shown)
         or _shows_one_record(variant, shown, shared)
     )

@@ -48,6 +48,8 @@ class MainPart:
     link_nodes: list[LexborNode]
     fields: list[LexborNode]
     """Those that are filled in by typing."""
+    forms: list[int]
+    """For each field, a number for its form."""
     selector_missed: bool
     has_a_button: bool
     urls: list[Piece]
@@ -70,15 +72,22 @@ class MainPart:
     @property
     def has_a_sign_in_form(self) -> bool:
         """A password field alone, under a paragraph about it, is a tool."""
-        if not any(field.attrs.sget("type").lower() == "password" for field in self.fields):
+        if not any(map(_is_a_password, self.fields)):
             return False
         return len(self.fields) > 1 or self.has_a_button or all(len(text) < PROSE for text in self.placed.texts)
 
     @property
     def form(self) -> list[Piece]:
-        """One block for all its fields."""
-        names = sorted({field.attrs.sget("name") for field in self.fields})
-        return [(ROOT, f"<{' '.join(names)}>", FIELD)] if names else []
+        """One block for the fields of the forms that ask for a password, and then one for the others."""
+        signing_in = {form for form, field in zip(self.forms, self.fields, strict=True) if _is_a_password(field)}
+        groups: tuple[set[str], set[str]] = set(), set()
+        for form, field in zip(self.forms, self.fields, strict=True):
+            groups[form not in signing_in].add(field.attrs.sget("name"))
+        return [(ROOT, f"<{' '.join(sorted(names))}>", FIELD) for names in groups if names]
+
+
+def _is_a_password(field: LexborNode) -> bool:
+    return field.attrs.sget("type").lower() == "password"
 
 
 def _ancestors(node: LexborNode) -> Iterator[LexborNode]:
@@ -216,10 +225,12 @@ def main_part(
     painted: list[tuple[LexborNode, str]] = []
     link_nodes: list[LexborNode] = []
     fields: list[LexborNode] = []
+    forms: list[int] = []
     for root in roots:
         _remove(root, _FURNITURE, is_left_open)
         _remove(root, f"{_ROTATING}, {_BREADCRUMBS}", _holds_the_page)
         fields += (node for node in select(root, "input, textarea") if node.attrs.sget("type").lower() in _TYPED)
+        forms += (next((up.mem_id for up in _ancestors(node) if up.tag == "form"), 0) for node in fields[len(forms) :])
         has_a_button |= bool(fields and select_first(root, _BUTTONS))
         nodes += select(root, _MEDIA)
         _remove(root, _NOT_TEXT)
@@ -243,6 +254,6 @@ def main_part(
                 (at, _media_url(source, site, place[1]), _kind_of_image(node, at, path_of(place[0]), address_of))
             )
     return MainPart(
-        *(placed, [url for _, url, _ in media], nodes, [path for _, path, _ in links], link_nodes, fields),
+        *(placed, [url for _, url, _ in media], nodes, [path for _, path, _ in links], link_nodes, fields, forms),
         *(bool(selector and not selected), has_a_button, media + links, queries, asides),
     )

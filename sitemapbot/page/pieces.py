@@ -22,6 +22,7 @@ _NEARBY = 7  # a calendar names the days of its week, and a pager its neighbours
 _NUMBER = re.compile(rb"[0-9]+(?:(?:[,.']|\xc2\xa0|\xe2\x80[\x89\x99\xaf])[0-9]+)*")
 _WORD = re.compile(r"[^\W_]+")
 _DIGITS = re.compile(rb"[0-9]{1,18}")
+_A_YEAR = re.compile(rb"[^0-9]+(?:19|20)[0-9][0-9]")
 _OTHER_DIGIT = re.compile("[\u0660-\u0669\u06f0-\u06f9\u0966-\u096f\u09e6-\u09ef\u0e50-\u0e59\uff10-\uff19]")
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 _CLOCK_OR_TOKEN = re.compile(
@@ -56,7 +57,7 @@ def _echoes(address: str) -> list[bytes]:
     values = list(parameters_of(address).values())
     names = [*values, *_WORD.findall(unquote_plus(" ".join(values)))] or [path.rstrip("/").rpartition("/")[2]]
     forms = {form for name in (address, path, path[1:], *names) for form in (name, unquote(name), unquote_plus(name))}
-    echoes = {_bare(form).lower() for form in forms if len(form) > 2 and not form.isdecimal()}
+    echoes = {_bare(form).lower() for form in forms if len(form) > 2 - form.startswith("/") and not form.isdecimal()}
     return sorted(echoes - {b""}, key=lambda echo: (-len(echo), echo))
 
 
@@ -97,6 +98,7 @@ class Pieces:
             if index in numbered:
                 numbers = map(int, _DIGITS.findall(text))
                 is_echo = all(any(abs(number - own) <= _NEARBY for own in own_numbers) for number in numbers)
+                is_echo |= _A_YEAR.fullmatch(text) is not None  # a calendar's address may only count its months
                 self._digits[index] = (blocks.ECHO if is_echo else blocks.FIGURES) if has_numbers else blocks.TOKEN
             self._shapes[index] = crc32(_NUMBER.sub(b"", text.replace(subject, b"") if kind == blocks.TEXT else text))
 
