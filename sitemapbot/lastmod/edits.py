@@ -8,19 +8,11 @@ from typing import NamedTuple
 
 from sitemapbot.judge.difference import template_of
 from sitemapbot.lastmod.choice import STALE_RUNS
-from sitemapbot.lastmod.noise import (
-    Change,
-    Tally,
-    changes_between,
-    edits_among,
-    own_noise,
-    tells_the_time,
-    with_earlier,
-)
+from sitemapbot.lastmod.noise import Change, Furniture, Tally, Versions, own_noise
 from sitemapbot.page.content import Block, editable
 from sitemapbot.page.facts import Page
 from sitemapbot.store.contents import load_template
-from sitemapbot.store.noise import Key, Noise, load_noise
+from sitemapbot.store.noise import Key, Noise, Part, Sign, load_noise
 from sitemapbot.store.records import Difference, Records
 from sitemapbot.store.store import Store
 from sitemapbot.text import one_line
@@ -49,6 +41,12 @@ class Edits:
         self._both_templates = cache(lambda old: self.template | load_template(store.database, old))
         self._lasting = load_noise(store.database, runs=_RUNS_OF_LASTING_NOISE)
         self._earlier = load_noise(store.database, runs=1, unproven_too=True)
+        # Under `revisit`, the other pages of a kind show a new box on later nights.
+        self._lasting |= {
+            key: noise
+            for key, noise in self._earlier.items()
+            if noise.sign is Sign.BOX and key.wording not in (Part.LINES, Part.RESPELT)
+        }
         self._tally = Tally(listed)
         self._second: dict[str, tuple[str, bytes]] = {}
         self._maybe_edited = records.differing()
@@ -60,32 +58,27 @@ class Edits:
             self._count(sample, listed / len(sample))
             self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
 
-    def _changes(self, page: Difference, before: list[Block], now: list[Block]) -> list[Change]:
-        return changes_between(before, now, self._both_templates(page.old_template))
+    def _versions(self, page: Difference, before: list[Block], now: list[Block]) -> Versions:
+        return Versions(before, now, page.excerpts(), self._both_templates(page.old_template))
 
     def _edits(self, page: Difference, before: list[Block], now: list[Block], noise: dict[Key, Noise]) -> list[Change]:
-        excerpts, served = page.excerpts(), datetime.fromisoformat(page.served or page.observed)
-        changes = edits_among(
-            self._changes(page, before, now), noise, excerpts, self._both_templates(page.old_template)
-        )
-        return [change for change in changes if not tells_the_time(change, excerpts, served)]
+        served = datetime.fromisoformat(page.served or page.observed)
+        return list(Furniture(self._versions(page, before, now), self._tally, noise, served).edits())
 
     def _count(self, sample: dict[int, bytes], weight: float) -> None:
-        of_the_sample = []
-        for page in self._records.differences(self._maybe_edited):
-            self._tally.add(self._changes(page, page.before, page.now), page.excerpts())
-            if page.url_id in sample:
-                of_the_sample.append(page.url_id)
-        if not self._tally.has_candidates:
-            return
-        for page in self._records.differences(of_the_sample):
-            self._tally.add_to_sample(page.before, page.now, weight)
-        for url_id in sample.keys() - of_the_sample:
-            self._tally.add_to_sample(blocks := editable(sample[url_id]), blocks, weight)
+        """Changed pages have a sample of their own, so that a small section of a large site is seen."""
+        step = len(self._maybe_edited) // _SAMPLE + 1
+        changed = self._maybe_edited[::step]
+        for page in self._records.differences(changed):
+            self._tally.add_changes(page.url_id, self._versions(page, page.before, page.now))
+        for page in self._records.differences(changed):
+            self._tally.add_page(page.url_id, page.address, page.before, page.now, step)
+        for url_id, address in self._records.unchanged(list(sample)):
+            self._tally.add_page(url_id, address, blocks := editable(sample[url_id]), blocks, weight)
 
     def _learn(self, varying: Set[int] = frozenset()) -> dict[Key, Noise]:
         """Returns all the noise that holds in this run."""
-        self.learnt = with_earlier(self._tally.noise(varying), self._earlier)
+        self.learnt = dict(self._tally.noise(varying, self._earlier))
         return self._lasting | {key: noise for key, noise in self.learnt.items() if noise.is_proven}
 
     def _choose(self, budget: int) -> None:
@@ -96,11 +89,8 @@ class Edits:
             if places := [change.place for change in self._edits(page, page.before, page.now, noise)]:
                 maybe_edited.append(page.url_id)
                 pages_at.update(places)
-                turns = [
-                    pages_at[place]
-                    for place in places
-                    if pages_at[place] <= (_FETCHES_FOR_A_COMMON_PLACE if self._tally.is_common(Key(place)) else budget)
-                ]
+                most = (_FETCHES_FOR_A_COMMON_PLACE if self._tally.share(Key(at)) > 0.5 else budget for at in places)
+                turns = [pages_at[at] for at, limit in zip(places, most, strict=True) if pages_at[at] <= limit]
                 ranked += [(min(turns), page.address, page.url_id)] if turns else []
         chosen = sorted(ranked)[:budget]
         self._maybe_edited, self._chosen = maybe_edited, [url_id for *_, url_id in chosen]
@@ -126,7 +116,7 @@ class Edits:
             if (second := self._second_version(page)) is None:
                 continue
             if self._edits(page, page.before, second, noise):
-                varying[page.url_id] = own_noise(self._changes(page, page.now, second))
+                varying[page.url_id] = dict(own_noise(self._versions(page, page.now, second)))
             else:  # the published version again, so what differs is no noise
                 flipping.add(page.url_id)
         noise = self._learn({key.place for own in varying.values() for key in own if not key.wording})

@@ -1,30 +1,27 @@
-"""What changed between two versions of a page, and which of that is the site's noise."""
+"""What changed between two versions of a page, and which of that is the furniture of its kind of page."""
 
 import re
-import unicodedata
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence, Set
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from datetime import datetime
-from zlib import crc32
+from itertools import pairwise
+from typing import NamedTuple
 
-from sitemapbot.page.content import Block
+from sitemapbot.page.content import IMAGE, LINK, PROSE, TEXT, Block
+from sitemapbot.page.figures import AGE, AMOUNT, COUNT, CURRENCY_CHECKSUMS, TIME_OF_DAY
 from sitemapbot.page.places import IN_A_LINK, PRICE
-from sitemapbot.store.noise import PAGES_OF_A_COUNTER, Key, Noise, Sign
+from sitemapbot.store.noise import Key, Noise, Part, Sign
 
-_PAGES_OF_NOISE, _ON_A_TINY_SITE, _TINY_SITE = 3, 2, 5
-_ANY_WORDING = 2  # real ones are odd
-_SHORT = 40
-_MOST_KEYS = 100_000
-_NUMBER = re.compile(r"[0-9]{1,12}")
-_TIME = re.compile(r"(?<!\d)\d\d?:(\d\d):(\d\d)(?!\d)|(?<!\d)(1\d{9})(?:\d{3})?(?!\d)")
-_ZONE_STEP, _CLOCK_SLACK = 1800, 3
-_LONE_SIGNS = frozenset(crc32(sign.encode()) for sign in map(chr, range(0x2100)) if unicodedata.category(sign) == "Sc")
-_CENTS_AND_A_CODE = re.compile(r"\d[.,]\d\d\s?[A-Z]{3}\b|\b[A-Z]{3}\s?[\d.,']*\d[.,]\d\d(?![\d.,])")
+FEW = 3
+"""So many pages make a kind, and no more links make a slot."""
+_QUIET_SHARE = 0.2
+_ZONE_STEP = 1800
+_CLOCK = re.compile(r"(?<!\d)\d\d?:(\d\d):(\d\d)(?!\d)|(?<!\d)(1\d{9})(?:\d{3})?(?!\d)")
+_CELL = re.compile(r"(?:^| )t[dh]\b")
 
 
-@dataclass(frozen=True, slots=True)
-class Change:
+class Change(NamedTuple):
     """At one place. With neither `gone` nor `new`, its blocks are in another order."""
 
     place: int
@@ -32,22 +29,15 @@ class Change:
     new: Sequence[Block]
     is_whole: bool
     """Nothing at that place stayed."""
-    by_a_sign: bool = False
-    """A new number stands next to a currency sign that has an element of its own."""
 
     @property
     def size(self) -> int:
         return max(len(self.gone), len(self.new))
 
-    @property
-    def wordings(self) -> set[int]:
-        """Of the blocks that changed only in numbers."""
-        return {block.wording for block in self.gone} & {block.wording for block in self.new} - {0}
-
-    @property
-    def is_in_numbers(self) -> bool:
-        wordings = self.wordings
-        return bool(wordings) and all(block.wording in wordings for block in (*self.gone, *self.new))
+    def steps(self) -> dict[int, int]:
+        """By how much the number rose, for each wording that changed only in numbers."""
+        was = {block.wording: block.value for block in self.gone if block.wording}
+        return {block.wording: block.value - was[block.wording] for block in self.new if block.wording in was}
 
 
 def _by_place(blocks: Iterable[Block]) -> dict[int, list[Block]]:
@@ -57,230 +47,262 @@ def _by_place(blocks: Iterable[Block]) -> dict[int, list[Block]]:
     return places
 
 
-def changes_between(before: Sequence[Block], now: Sequence[Block], template: Set[int]) -> list[Change]:
-    old, new = _by_place(before), _by_place(now)
-    # A redesign moves blocks to places that were not there.
-    moved = {
-        block.checksum for one, other in ((old, new), (new, old)) for at in one.keys() - other for block in one[at]
-    }
-    moved &= {block.checksum for block in before} & {block.checksum for block in now}
-
-    def counts_at_all(block: Block) -> bool:
-        """A counter may stand at the same number on most pages, so a number is no part of the template yet."""
-        return block.checksum not in moved and (bool(block.wording) or block.checksum not in template)
-
-    signs = (at for at, block in enumerate(now) if block.checksum in _LONE_SIGNS)
-    amounts = {block for at in signs for block in now[max(at - 1, 0) : at + 2] if block.wording}
-    changes = []
-    for place in new | old:
-        was, found = old.get(place, []), new.get(place, [])
-        if was == found:
-            continue
-        counts = Counter(was), Counter(found)
-        gone, came = (
-            list(filter(counts_at_all, left.elements())) for left in (counts[0] - counts[1], counts[1] - counts[0])
-        )
-        is_reordered = counts[0] == counts[1] and any(block.checksum not in template for block in found)
-        if gone or came or is_reordered:
-            is_whole = counts[0].keys().isdisjoint(counts[1])
-            changes.append(Change(place, gone, came, is_whole, by_a_sign=not amounts.isdisjoint(came)))
-    return changes
+def _is_a_line(block: Block) -> bool:
+    return block.size < PROSE
 
 
-Excerpts = Mapping[int, Sequence[str]]
-"""By checksum, the place's name and the text of some of a page's new blocks."""
+class Versions:
+    """Two of one page. `excerpts` has, by checksum, the place's name and the text of some of the new blocks."""
 
+    def __init__(
+        self, before: Sequence[Block], now: Sequence[Block], excerpts: Mapping[int, Sequence[str]], template: Set[int]
+    ) -> None:
+        self.before, self.now, self.template, self._excerpts = before, now, template, excerpts
+        self.old, self.new = _by_place(before), _by_place(now)
+        self.changes = list(self._changes())
+        self.figures = set(self._figures())
 
-def _text(block: Block, excerpts: Excerpts) -> str:
-    return excerpts.get(block.checksum, ("", ""))[1]
+    def excerpt(self, block: Block) -> tuple[str, ...]:
+        return tuple(self._excerpts.get(block.checksum, ("", "")))
 
+    def _moved(self) -> Iterator[int]:
+        """A redesign takes blocks to places that were not there, and a CDN takes files to other addresses."""
+        for blocks, others, places in (self.before, self.now, self.new), (self.now, self.before, self.old):
+            checksums, shapes = {block.checksum for block in others}, {block.shape for block in others}
+            files = {block.value for block in others if block.is_a_file}
+            for block in blocks:
+                if block.checksum in checksums:
+                    yield from [block.checksum] * (block.place not in places)
+                elif block.is_a_file and block.value in files and block.shape not in shapes:
+                    yield block.checksum
 
-def _is_money(change: Change, text: str) -> bool:
-    has_a_sign = change.by_a_sign or any(unicodedata.category(character) == "Sc" for character in text)
-    return has_a_sign or bool(_CENTS_AND_A_CODE.search(text))
+    def _changes(self) -> Iterator[Change]:
+        moved = set(self._moved())
 
+        def counts(block: Block) -> bool:
+            """A counter may stand at the same number on most pages, so a number is no part of the template yet."""
+            return block.checksum not in moved and (bool(block.wording) or block.checksum not in self.template)
 
-def _counts_up(change: Change, text: str) -> bool:
-    bare, gone = "".join(text.split()), {block.checksum for block in change.gone}
-    earlier = (f"{bare[: n.start()]}{int(n[0]) - 1}{bare[n.end() :]}" for n in _NUMBER.finditer(bare))
-    return any(crc32(each.encode()) in gone for each in earlier)
+        for place in self.new | self.old:
+            if (old := self.old.get(place, [])) != (new := self.new.get(place, [])):
+                was, found = Counter(old), Counter(new)
+                gone, came = (list(filter(counts, left.elements())) for left in (was - found, found - was))
+                if gone or came or (was == found and any(block.checksum not in self.template for block in new)):
+                    yield Change(place, gone, came, was.keys().isdisjoint(found))
 
+    def _figures(self) -> Iterator[Block]:
+        """The new prices, times of day and cells of tables: a page's own, on however many pages they change."""
+        beside_a_currency = {
+            block for pair in pairwise(self.now) if CURRENCY_CHECKSUMS & {b.checksum for b in pair} for block in pair
+        }
+        data: list[Block] = []
+        for block in (block for change in self.changes for block in change.new if block.digits):
+            name, text = self.excerpt(block)
+            if block.place & IN_A_LINK or block.kind == IMAGE:
+                continue
+            if block.place == PRICE.key or block in beside_a_currency or AMOUNT.search(text) or "price" in name[-20:]:
+                yield block
+            elif not (AGE.search(text) or COUNT.search(f"{name} {text}") or re.search(r"\d{4}\D+\d", text)):
+                is_a_cell = bool(_CELL.search(name)) and not self._is_among_links(block.place)
+                data += [block] * (len(TIME_OF_DAY.findall(text)) or is_a_cell)
+        yield from data if len(data) > 1 else ()
 
-def tells_the_time(change: Change, excerpts: Excerpts, moment: datetime) -> bool:
-    """A clock shows when it was asked, in whatever zone. Two fetches in one second would not prove it one."""
-    now = moment.timestamp()
+    def _is_among_links(self, place: int) -> bool:
+        """Each row leads to another page, as in a forum's list of topics."""
+        rows = [index for index, block in enumerate(self.now) if block.place == place]
+        return len(rows) > 1 and all(any(b.place & IN_A_LINK for b in self.now[i:j]) for i, j in pairwise(rows))
 
-    def is_now(time: re.Match[str]) -> bool:
-        lag = now - int(time[3]) if time[3] else (now - 60 * int(time[1]) - int(time[2]) + 1) % _ZONE_STEP - 1
-        return -1 <= lag <= _CLOCK_SLACK
-
-    texts = [_text(block, excerpts) for block in change.new]
-    return len(texts) == len(change.gone) > 0 and all(any(map(is_now, _TIME.finditer(text))) for text in texts)
-
-
-def _kinds(blocks: Sequence[Block]) -> set[tuple[int, int]]:
-    """Of the blocks at one place. Where a number has it to itself, "1 view" and "21 view" are one kind."""
-    return {(block.place, (len(blocks) == 1 and block.wording) or block.checksum) for block in blocks}
+    def keys(self, change: Change) -> Iterator[tuple[Block, Key, Sign]]:
+        """Each way in which a block could be furniture, if other pages have changed as this one."""
+        place, steps = change.place, change.steps()
+        for blocks, others in (change.gone, change.new), (change.new, change.gone):
+            replaced = {bool(other.digits) for other in others if other.wording not in steps}
+            for block in blocks:
+                yield block, Key(place, block.checksum), Sign.BOX
+                if block.wording in steps and not (block.is_a_file and steps[block.wording]):
+                    yield block, Key(place, block.wording), Sign.NUMBERS
+                    yield block, Key(place, Part.NUMBERS_IN_TEXT), Sign.NUMBERS
+                elif _is_a_line(block) and bool(block.digits) not in replaced:
+                    yield block, Key(place, Part.BOX if change.is_whole else Part.LINES), Sign.BOX
+                elif _is_a_line(block) and block.digits:
+                    yield block, Key(place, Part.RESPELT), Sign.BOX
+                if change.is_whole and others and _is_a_line(block) and block.kind == TEXT:
+                    yield block, Key(place, Part.SLOT), Sign.NUMBERS
 
 
 class Tally:
-    """Is shown the changes of every page between two runs."""
+    """Is shown the changes of a sample of pages, and then all that those pages and some unchanged ones hold."""
 
     def __init__(self, listed: int) -> None:
-        self._least = _ON_A_TINY_SITE if listed <= _TINY_SITE else _PAGES_OF_NOISE
-        self._counts: dict[Key, Noise] = {}
-        self._steps: Counter[Key] = Counter()
-        self._reworded: Counter[int] = Counter()
-        self._driven: Counter[int] = Counter()  # pages where links or numbers changed with its words
-        self._priced: set[int] = set()
-        self._unchanged: defaultdict[tuple[int, int], float] = defaultdict(float)
-        self._having: defaultdict[int, float] = defaultdict(float)
-        self._came: set[tuple[int, int]] = set()
-        # On how many pages a block has left its place, and on how many of the sample it stands there.
-        self._gone: Counter[tuple[int, int]] = Counter()
-        self._standing: Counter[tuple[int, int]] = Counter()
-        self._weight = 1.0
+        self._least = FEW if listed >= 2 * FEW else 2
+        self._noise: dict[Key, Noise] = {}
+        self._changed: defaultdict[Key, set[int]] = defaultdict(set)
+        self._stepped, self._fell = Counter[Key](), set[Key]()
+        self._came, self._gone, self._priced = set[Key](), set[Key](), set[int]()
+        self._weights: dict[int, float] = {}
+        self._holders: defaultdict[Key, set[int]] = defaultdict(set)
+        self._keepers: defaultdict[Key, set[int]] = defaultdict(set)
+        self._kinds: dict[int, set[int | str]] = {}
+        self._of_a_kind: defaultdict[int | str, float] = defaultdict(float)
+        self._long_lists = Counter[int]()
 
-    def add(self, changes: Sequence[Change], excerpts: Excerpts) -> None:
-        for change in changes:
-            if change.place != PRICE.key:
-                self._add(change, excerpts)
-        has_new_links = any(change.place & IN_A_LINK for change in changes)
-        for change in changes:
-            has_a_number = any(block.wording for block in (*change.gone, *change.new))
-            if change.place in self._reworded and (has_new_links or has_a_number):
-                self._driven[change.place] += 1
+    def add_changes(self, url_id: int, page: Versions) -> None:
+        self._priced.update(block.place for block in page.figures)
+        for change in page.changes:
+            place, steps = change.place, change.steps()
+            found = {Key(place): (Sign.LINKS if place & IN_A_LINK else Sign.SHARED, [*change.new[:1], *change.gone])}
+            for block, key, sign in page.keys(change) if page.figures.isdisjoint(change.new) else ():
+                if block.digits or sign is Sign.BOX:
+                    found.setdefault(key, (sign, []))[1].append(block)
+            for key, (sign, blocks) in found.items():
+                name, text = max(map(page.excerpt, blocks), default=("", ""))
+                noise = self._noise.setdefault(key, Noise(sign, name, text, size=change.size))
+                noise.whole, noise.size = noise.whole + change.is_whole, min(noise.size, change.size)
+                self._changed[key].add(url_id)
+                rises = [steps[block.wording] for block in blocks if block.wording in steps]
+                self._stepped[key] += 1 in rises
+                self._fell.update([key] * (min(rises, default=0) < 0))
+            self._came.update(Key(place, block.checksum) for block in change.new if block.wording not in steps)
+            self._gone.update(Key(place, block.checksum) for block in change.gone if block.wording not in steps)
 
-    def _add(self, change: Change, excerpts: Excerpts) -> None:
-        place, wordings, stepped = change.place, change.wordings, set()
-        examples = {Key(place): next((block for block in change.new if block.checksum in excerpts), None)}
-        for block in change.new:
-            if _is_money(change, text := _text(block, excerpts)):
-                self._priced.add(place)
-            elif block.wording in wordings:
-                examples.setdefault(key := Key(place, block.wording), block)
-                if text and _counts_up(change, text):
-                    stepped.add(key)
-        if not (place & IN_A_LINK or change.is_in_numbers) and len(self._gone) + len(self._came) < _MOST_KEYS:
-            self._reworded[place] += 1
-            self._gone.update(_kinds(change.gone))
-            self._came |= _kinds(change.new)
-        for key, example in examples.items():
-            if (noise := self._counts.get(key)) is None:
-                if len(self._counts) == _MOST_KEYS:
-                    continue
-                sign = Sign.NUMBERS if key.wording else Sign.LINKS if key.place & IN_A_LINK else Sign.EVERY_FETCH
-                name, text = excerpts.get(example.checksum, ("", "")) if example else ("", "")
-                noise = self._counts[key] = Noise(sign, name, text)
-            noise.pages += 1
-            noise.whole += change.is_whole
-            noise.size = min(noise.size or change.size, change.size)
-        self._steps.update(stepped)
+    def add_page(self, url_id: int, address: str, before: Sequence[Block], now: Sequence[Block], weight: float) -> None:
+        """It stands for `weight` pages. Its kinds are its folder, and each place that it has kept."""
+        old, new = (
+            {Key(block.place, part) for block in blocks for part in (0, block.checksum, block.wording)}
+            for blocks in (before, now)
+        )
+        for key in (old | new) & self._noise.keys():
+            self._holders[key].add(url_id)
+        for key in old & new & self._noise.keys():
+            self._keepers[key].add(url_id)
+        folder = re.sub(r"\d+", "", address.partition("?")[0].rstrip("/").rpartition("/")[0])
+        self._kinds[url_id] = {folder, *(key.place for key in old & new)}
+        self._weights[url_id] = weight
+        for kind in self._kinds[url_id]:
+            self._of_a_kind[kind] += weight
+        self._long_lists.update(place for place, blocks in _by_place(now).items() if len(blocks) > FEW)
 
-    @property
-    def has_candidates(self) -> bool:
-        return any(noise.pages > 1 for noise in self._counts.values())
+    def share(self, key: Key) -> float:
+        """Of the pages that have it, on how many it changed. One page alone shows nothing."""
+        changed, holders = self._changed.get(key, ()), self._holders.get(key) or self._holders[Key(key.place)]
+        weigh = self._weights.__getitem__
+        return sum(map(weigh, changed)) / sum(map(weigh, holders)) if len(changed) > 1 else 0
 
-    def add_to_sample(self, before: Sequence[Block], now: Sequence[Block], weight: float) -> None:
-        """After all changes. A page of the sample stands for `weight` pages."""
-        self._weight, old, new = weight, _by_place(before), _by_place(now)
-        for place in old.keys() | new.keys():
-            if (place, 0) not in self._counts:
-                continue
-            was, found = old.get(place, []), new.get(place, [])
-            self._having[place] += weight
-            self._unchanged[place, 0] += weight * (was == found)
-            changed = {block.wording for block in set(was) ^ set(found)}
-            for wording in {block.wording for block in found} - changed - {0}:
-                if (place, wording) in self._counts:
-                    self._unchanged[place, wording] += weight
-            if place in self._reworded:
-                self._standing.update(_kinds(found))
+    def is_shared(self, key: Key, pages: int = 0) -> bool:
+        return len(self._holders.get(key, ())) >= (pages or self._least)
 
-    def is_common(self, key: Key) -> bool:
-        """It changed on most pages that have it."""
-        return key in self._counts and self._counts[key].pages > max(1, self._unchanged[key])
+    def is_a_slot(self, place: int) -> bool:
+        return self.is_shared(Key(place)) and 2 * self._long_lists[place] < len(self._holders[Key(place)])
 
-    def _shared_places(self) -> Iterator[int]:
-        """Most pages have nothing of their own there, and its texts go round the pages, or follow links or numbers."""
-        own = Counter(kind[0] for kind, pages in self._standing.items() if pages + self._gone[kind] == 1)
-        circling = {place for place, _ in self._came & self._gone.keys()}
-        for place, pages in self._reworded.items():
-            is_borrowed = 2 * own[place] * self._weight < self._having[place] and place not in self._priced
-            moves = place in circling or 2 * self._driven[place] > pages
-            if is_borrowed and moves and (changed := self._counts.get(Key(place))) and 2 * pages > changed.pages:
-                yield place
+    def _is_on_a_whole_kind(self, key: Key) -> bool:
+        """Most pages of some kind changed so, and none of them stayed as it was."""
+        changed = self._changed[key]
+        kept = {kind for url_id in self._keepers.get(key, ()) for kind in self._kinds[url_id]}
+        kinds = Counter(kind for url_id in changed for kind in self._kinds[url_id] - kept)
+        weight = self._weights[min(changed)]
+        return any(n >= self._least and 2 * n * weight > self._of_a_kind[kind] for kind, n in kinds.items())
 
-    def noise(self, varying: Set[int] = frozenset()) -> Iterator[tuple[Key, Noise]]:
+    def _borrowed_places(self) -> set[int]:
+        """Their texts go round the pages, and few are one page's own."""
+        votes = Counter[int]()
+        for key in self._came | self._gone:
+            votes[key.place] += 1 if self.is_shared(key, 2) else -1
+        return {key.place for key in self._came & self._gone if votes[key.place] > 0} - self._priced
+
+    def noise(self, varying: Set[int], earlier: Mapping[Key, Noise]) -> Iterator[tuple[Key, Noise]]:
         """`varying` are the places that differed between two fetches of some page. Some counters are unproven."""
-        shared = set(self._shared_places())
-        among_text: dict[int, Noise] = {}
-        for key, noise in self._counts.items():
-            place, is_common = key.place, self.is_common(key)
-            is_widespread = is_common and noise.pages >= self._least
-            if noise.sign is not Sign.EVERY_FETCH and is_widespread:
-                yield key, noise
-            elif key.wording:
-                if steps := self._steps[key]:
-                    yield key, replace(noise, sign=Sign.COUNTER, pages=steps, whole=noise.whole * steps // noise.pages)
-                among_text.setdefault(place, Noise(Sign.NUMBERS, noise.name, noise.example)).pages += noise.pages
-            elif is_widespread and place in shared:
-                yield key, replace(noise, sign=Sign.SHARED)
-            elif is_common and place in varying and noise.sign is Sign.EVERY_FETCH:
-                yield key, noise
-        # A number inside a page's own text has another wording on every page.
-        for place, noise in among_text.items():
-            pages = min(noise.pages, self._counts[Key(place)].pages)
-            if pages >= PAGES_OF_A_COUNTER and 2 * pages > self._having[place]:
-                yield Key(place, _ANY_WORDING), replace(noise, pages=pages, size=round(noise.pages / pages))
+        borrowed = self._borrowed_places()
+        for key, noise in self._noise.items():  # a number in a page's own text has another wording on every page
+            if noise.sign is Sign.NUMBERS and key.wording not in list(Part) and self.is_shared(key, 2):
+                self._changed[Key(key.place, Part.NUMBERS_IN_TEXT)] -= self._changed[key]
+        for key, noise in self._noise.items():
+            noise.pages, share = len(self._changed[key]), self.share(key)
+            is_widespread = noise.pages >= self._least
+            if noise.sign is Sign.BOX:
+                if is_widespread and self._is_on_a_whole_kind(key):
+                    yield key, noise
+            elif noise.sign is Sign.NUMBERS:
+                may_be_quiet = key not in self._fell and key.wording != Part.NUMBERS_IN_TEXT
+                if is_widespread and share > (_QUIET_SHARE if may_be_quiet else 0.5):
+                    yield key, noise
+                elif self._stepped[key] and key.wording != Part.NUMBERS_IN_TEXT:
+                    yield key, noise.as_a_counter(self._stepped[key], earlier.get(key))
+            elif share > 0.5:
+                if is_widespread and (noise.sign is Sign.LINKS or key.place in borrowed):
+                    yield key, noise
+                elif key.place in varying:
+                    yield key, replace(noise, sign=Sign.EVERY_FETCH)
 
 
-def with_earlier(learnt: Iterable[tuple[Key, Noise]], earlier: Mapping[Key, Noise]) -> dict[Key, Noise]:
-    """An archive's ages step on a few pages a night, so a counter's pages add up over the runs."""
-    summed = dict(learnt)
-    for key, noise in summed.items():
-        if noise.sign is Sign.COUNTER and (was := earlier.get(key)):
-            pages = max(noise.pages + was.pages, PAGES_OF_A_COUNTER * was.is_proven)
-            summed[key] = replace(noise, pages=pages, whole=noise.whole + was.whole)
-    return summed
+def own_noise(two_fetches: Versions) -> Iterator[tuple[Key, Noise]]:
+    """What differs between two fetches of a page is noise on that page."""
+    for change in two_fetches.changes:
+        steps = change.steps()
+        is_in_numbers = steps and all(block.wording in steps for block in (*change.gone, *change.new))
+        for wording in steps if is_in_numbers else [0]:
+            yield Key(change.place, wording), Noise(Sign.EVERY_FETCH, "", "", 1, change.is_whole, change.size)
 
 
-def own_noise(between_two_fetches: Iterable[Change]) -> dict[Key, Noise]:
-    """It holds for that page alone."""
-    noise = {}
-    for change in between_two_fetches:
-        for wording in change.wordings if change.is_in_numbers else [0]:
-            fills = change.is_whole and not wording
-            noise[Key(change.place, wording)] = Noise(Sign.EVERY_FETCH, "", "", 1, fills, change.size)
-    return noise
+def _tells_the_time(text: str, moment: datetime) -> bool:
+    """A clock shows when it was asked, in whatever zone. Two fetches in one second would not prove it one."""
+    now = moment.timestamp() + 1
+    lags = (now - int(t[3]) if t[3] else (now - 60 * int(t[1]) - int(t[2])) % _ZONE_STEP for t in _CLOCK.finditer(text))
+    return any(0 <= lag <= 4 for lag in lags)
 
 
-def edits_among(
-    changes: Iterable[Change], noise: Mapping[Key, Noise], excerpts: Excerpts, template: Set[int]
-) -> Iterator[Change]:
-    """The changes that the noise does not explain, less their noisy blocks."""
-    counting = {key.place for key in noise if key.wording % 2}
-    given_over = {key.place for key, each in noise.items() if key.wording % 2 and each.fills_its_place}
+class Furniture:
+    """The rules by which a change is no edit."""
 
-    def is_own(block: Block) -> bool:
-        is_noise = block.wording and (block.place, block.wording) in noise
-        return block.place == PRICE.key or not (is_noise or block.checksum in template)
+    def __init__(self, page: Versions, tally: Tally, noise: Mapping[Key, Noise], moment: datetime) -> None:
+        self._page, self._tally, self._noise, self._moment = page, tally, noise, moment
+        links = {change.place for change in page.changes if self._leads_elsewhere(change)}
+        pairs = (pair for blocks in (page.before, page.now) for pair in pairwise(blocks))
+        self._beside_links = {block for pair in pairs if links & {b.place for b in pair} for block in pair}
+        self._links = links
 
-    for change in changes:
-        place = change.place
-        gone, new = list(filter(is_own, change.gone)), list(filter(is_own, change.new))
-        rest, known = Change(place, gone, new, change.is_whole), noise.get(Key(place))
-        if change.size and not rest.size:
-            continue
-        if known and (known.fills_its_place or known.sign in (Sign.LINKS, Sign.SHARED) or rest.size <= known.size):
-            continue
-        is_money = any(_is_money(change, _text(block, excerpts)) for block in new)
-        numbers = noise.get(Key(place, _ANY_WORDING))
-        if numbers and rest.is_in_numbers and rest.size <= numbers.size and not is_money:
-            continue
-        # "59 days ago" becomes "2 months ago".
-        replaces_noise = rest.size and len(change.gone) == len(change.new) and not (gone and new)
-        is_short = all(0 < len(_text(block, excerpts)) <= _SHORT for block in new)
-        if (place in given_over or (replaces_noise and place in counting)) and is_short and not is_money:
-            continue
-        yield rest
+    def _leads_elsewhere(self, change: Change) -> bool:
+        """Teasers, or a slot for a link or two to the site's other pages, such as "previous" and "next"."""
+        page, place = self._page, change.place
+        if not place & IN_A_LINK or (Key(place) in self._noise and self._noise[Key(place)].sign is Sign.LINKS):
+            return bool(place & IN_A_LINK)
+        is_few = max(len(page.old.get(place, ())), len(page.new.get(place, ()))) <= FEW
+        is_on_site = all(page.excerpt(block)[1].startswith("/") for block in change.new if block.kind == LINK)
+        has_a_file = any(b.kind == IMAGE or (b.kind == LINK and b.is_a_file) for b in (*change.gone, *change.new))
+        return is_few and is_on_site and not has_a_file and self._tally.is_a_slot(place)
+
+    def _ticks(self, block: Block) -> bool:
+        """An age, a clock, or a count that other pages show too."""
+        name, text = self._page.excerpt(block)
+        is_a_count = block.digits and COUNT.search(f"{name.rpartition(' ')[2]} {text}")
+        if _is_a_line(block) and (AGE.search(text) or (is_a_count and self._tally.is_shared(Key(block.place)))):
+            return block.kind == TEXT and bool(block.digits or self._tally.is_a_slot(block.place))
+        return _tells_the_time(text, self._moment)
+
+    def _own_part(self, change: Change) -> Change:
+        page, place, noise = self._page, change.place, self._noise
+        explained, ticking = set(), {block for block in change.new if self._ticks(block)} - page.figures
+        for block, key, _ in page.keys(change):
+            if key.wording == Part.NUMBERS_IN_TEXT and self._tally.is_shared(Key(place, block.wording), 2):
+                continue
+            if key in noise and (block not in page.figures or noise[key].sign is Sign.EVERY_FETCH):
+                explained.add(block)
+        for block in (*change.gone, *change.new):
+            is_a_label = block in self._beside_links and self._tally.is_shared(Key(place, block.checksum), 2)
+            if is_a_label or (block.checksum in page.template and place != PRICE.key):
+                explained.add(block)
+        gone, new = ([b for b in blocks if b not in explained and b not in ticking] for blocks in change[1:3])
+        # "59 days ago" becomes "two months ago": the one stands for the other.
+        counters = {b for b in (*change.gone, *change.new) if b.wording and Key(place, b.wording) in noise} | ticking
+        if counters and len(change.gone) == len(change.new) and page.figures.isdisjoint(new):
+            rest = [[block for block in blocks if block not in counters] for blocks in (gone, new)]
+            if not all(rest) and all(_is_a_line(block) or block.digits for block in (*rest[0], *rest[1])):
+                gone = new = []
+        return Change(place, gone, new, change.is_whole)
+
+    def edits(self) -> Iterator[Change]:
+        for change in self._page.changes:
+            rest, known = self._own_part(change), self._noise.get(Key(change.place))
+            if change.place in self._links or (change.size and not rest.size):
+                continue
+            if not (known and (known.fills_its_place or known.sign is Sign.SHARED or rest.size <= known.size)):
+                yield rest

@@ -7,10 +7,10 @@ from datetime import datetime, timedelta
 from itertools import islice
 from typing import NamedTuple
 
-from sitemapbot.lastmod.standings import LEAST_UNANIMOUS_PAGES, stamped_dates
+from sitemapbot.lastmod.standings import PAGES_OF_A_STAMP, stamped_dates
 from sitemapbot.lastmod.weighing import weigh_evidence
 from sitemapbot.page.claims import API, FEED, RANKS, SITEMAP, SOURCES
-from sitemapbot.page.dates import Clock
+from sitemapbot.page.dates import JUST_NOW, Clock
 from sitemapbot.page.decoding import UnreadableError, contained, decode
 from sitemapbot.page.feeds import feed_dates, post_dates
 from sitemapbot.page.reader import Answer
@@ -68,6 +68,14 @@ class _SourceFailsError(Exception):
     """Its further requests would fare no better."""
 
 
+def _follows_a_request(date: str, read: str, first_read: str | None) -> bool:
+    """Some programs save a page whenever it is shown. A real edit since would be of a version that was not read."""
+    if "T" not in date:
+        return False
+    said, last, first = (datetime.fromisoformat(moment) for moment in (date, read, first_read or read))
+    return said >= last - JUST_NOW or abs(said - first) <= JUST_NOW
+
+
 def request_budget(pages: int) -> int:
     return max(_LEAST_REQUESTS, pages // _PAGES_PER_REQUEST)
 
@@ -119,7 +127,7 @@ class Sources:
             posts = list(pages)
             for start in range(0, len(posts), _POSTS_AT_ONCE):
                 batch = ",".join(map(str, posts[start : start + _POSTS_AT_ONCE]))
-                query = f"include={batch}&per_page={_POSTS_AT_ONCE}&_fields=id,modified_gmt"
+                query = f"include={batch}&per_page={_POSTS_AT_ONCE}&_fields=id,date_gmt,modified_gmt"
                 file = await self._fetch(f"{address}{'&' if '?' in address else '?'}{query}", _MOST_FEED_BYTES)
                 if file is None:
                     break
@@ -146,7 +154,7 @@ class Sources:
         while some := dict(islice(dates, MAX_ENTRIES)):
             self._save(SITEMAP, some)
         # A guess is not repeated until the site changes, nor made where a stamp could not be told from a date.
-        may_guess = self._has_news and self._fetched >= LEAST_UNANIMOUS_PAGES
+        may_guess = self._has_news and self._fetched >= PAGES_OF_A_STAMP
         tree = SitemapTree(self._scope.robots.sitemaps or ([f"{self._scope.home}sitemap.xml"] if may_guess else []))
         for source in tree:
             if self._open and (file := await self._fetch(self._site.address(str(source.location)), MAX_BYTES)):
@@ -178,7 +186,9 @@ class Sources:
         self._save(label, {url_id: newest[address] for address, url_id in ids.items()})
 
     def _save(self, label: str, dates: dict[int, str]) -> None:
-        self._stored.save(label, dates)
+        readings = self._stored.last_read(list(dates), label)
+        ours = {url_id for url_id, read, first, _ in readings if _follows_a_request(dates[url_id], read, first)}
+        self._stored.save(label, dates, not_credible=ours)
         for url_id in dates:
             self._is_weighed = False
             self._open.set(url_id, 0)
@@ -221,7 +231,7 @@ class News(Sources):
             # A feed's few entries may well be of one moment, and cost little to fetch.
             is_few = len(dates) <= max(_POSTS_AT_ONCE, self._fetched // _PAGES_PER_REQUEST)
             stamps = set() if is_few else stamped_dates(label, Counter(dates.values()))
-            for url_id, read, said in self._stored.last_read(list(dates), label):
+            for url_id, read, _, said in self._stored.last_read(list(dates), label):
                 day_before = (datetime.fromisoformat(read) - _SLACK).date().isoformat()
                 if dates[url_id] != said and dates[url_id] >= day_before and dates[url_id] not in stamps:
                     changed.add(url_id)

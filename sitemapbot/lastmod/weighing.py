@@ -3,12 +3,15 @@
 from array import array
 from collections import Counter, defaultdict
 from collections.abc import Collection
+from typing import Any
 
 from sitemapbot.errors import Code, Problem, named, use, warning
 from sitemapbot.lastmod.standings import stamped_dates, standings
-from sitemapbot.page.claims import FILE, SOURCES, TEXT
+from sitemapbot.page.claims import FILE, SOURCES
 from sitemapbot.store.evidence import ListedEvidence, Standing
 from sitemapbot.text import plural
+
+_IS_THE_SAME = " is the same on "
 
 
 def weigh_evidence(stored: ListedEvidence, wanted: Collection[str]) -> list[Problem]:
@@ -28,10 +31,17 @@ def weigh_evidence(stored: ListedEvidence, wanted: Collection[str]) -> list[Prob
     return [_stamp(label, stamped[label]) for label in SOURCES if stamped[label] and label != FILE]
 
 
+def said_before(stamps: list[Problem], summaries: list[dict[str, Any]], fail_on: Collection[str]) -> list[Problem]:
+    """A site stamps every build, so once is enough, and the report has the rest. An alert holds every time."""
+    messages = (problem["message"] for summary in summaries for problem in summary.get("problems", ()))
+    said = {message.partition(_IS_THE_SAME)[0] for message in messages}
+    return [stamp for stamp in stamps if Code.STAMP not in fail_on and stamp.message.partition(_IS_THE_SAME)[0] in said]
+
+
 def _stamp(label: str, pages: int) -> Problem:
     source = SOURCES[label]
     return warning(
-        f"The date from {'their text' if label == TEXT else label} is the same on {plural(pages, 'page')}, so it is "
+        f"The date from {label.replace('its ', 'their ')}{_IS_THE_SAME}{plural(pages, 'page')}, so it is "
         "taken for the stamp of a build or a cache, and not used. To have those dates anyway, set ",
         use("lastmod_from", source),
         f". To silence this, leave {source} out of ",

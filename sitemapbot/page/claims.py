@@ -8,7 +8,8 @@ from sitemapbot.urls.addresses import is_on_site
 
 JSON_LD, OPEN_GRAPH, MICRODATA, META = "JSON-LD", "Open Graph", "microdata", "a meta element"
 API, FEED, TEXT, SITEMAP, HEADER = "the WordPress API", "a feed", "its text", "the site's sitemap", "Last-Modified"
-FILE = "the file's time"
+FILE, FOOTER = "the file's time", "its footer"
+MARKUP = JSON_LD, OPEN_GRAPH, MICRODATA, META
 
 SOURCES = {
     JSON_LD: "page",
@@ -18,6 +19,7 @@ SOURCES = {
     API: "api",
     FEED: "feed",
     TEXT: "page",
+    FOOTER: "page",
     SITEMAP: "sitemap",
     HEADER: "header",
     FILE: "header",
@@ -28,7 +30,9 @@ RANKS = {label: rank for rank, label in enumerate(SOURCES)}
 
 MOST_DATE_LINKS = 5
 
-_POST = re.compile(r"(.*(/|%2F)wp\2v2\2(?:posts|pages))\2([1-9][0-9]{0,8})/?", re.I)
+_POST = re.compile(
+    r"(.*(/|%2F)wp\2v2\2(?!(?:categories|tags|users|comments|media)\2)[\w-]+)\2([1-9][0-9]{0,8})/?", re.I
+)
 # RSS is not among them: it has only dates of publication.
 _FEED_TYPES = ("application/atom+xml", "application/feed+json")
 
@@ -42,7 +46,7 @@ class Claim(NamedTuple):
 
 class DateLink(NamedTuple):
     address: str
-    """Of a feed, or of the API's list of posts or of pages."""
+    """Of a feed, or of the API's list of posts of one type."""
     post: int = 0
     """The page's id in that list; 0 for a feed."""
 

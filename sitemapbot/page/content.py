@@ -18,6 +18,9 @@ TEXT, LINKED, IMAGE, LINK, TITLE, FIELD, ASIDE = range(7)
 # What its digits are: none, a clock or a token, what its address has too, or figures of its own.
 NO_DIGITS, TOKEN, ECHO, FIGURES = range(4)
 
+FILE_BIT = 2**30
+"""Set in the value of a file, and above that of any text."""
+
 _SMALL_WINDOW = -9  # the default one takes longer to set up than to use
 
 
@@ -29,6 +32,12 @@ class Block(NamedTuple):
     size: int
     kind: int
     digits: int
+    value: int = 0
+    """What it says, however that is spelt: the digits of a text, or a checksum of a file's name."""
+
+    @property
+    def is_a_file(self) -> bool:
+        return self.value >= FILE_BIT
 
     @property
     def wording(self) -> int:

@@ -6,7 +6,7 @@ are known. Such text sorts in order of time.
 
 import html
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
 from functools import lru_cache
@@ -16,13 +16,14 @@ from selectolax.lexbor import LexborHTMLParser, LexborNode
 
 from sitemapbot.page.claims import JSON_LD, META, MICRODATA, OPEN_GRAPH, Claim
 from sitemapbot.page.markup import names_the_page, select
+from sitemapbot.page.places import title_parts
 from sitemapbot.page.written_dates import DAY, day_of
 
 EARLIEST_ZONE = timedelta(hours=14)
 """A date without a zone may be this far ahead of UTC."""
 
 _EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
-_JUST_NOW = timedelta(seconds=2)
+JUST_NOW = timedelta(seconds=2)
 _OPEN_GRAPH = ("article:modified_time", "og:updated_time", "og:article:modified_time")
 _META = ("dcterms.modified", "dc.date.modified", "dc.modified", "last-modified")
 # Go and Ruby put a space before the zone, and Go and Java add its name.
@@ -84,7 +85,7 @@ class Clock:
     def past(self, text: str | None) -> str | None:
         """A date of publication, which may well be just now."""
         moment = _parse(text) if text else None
-        if moment is None or not _EARLIEST <= moment.replace(tzinfo=moment.tzinfo or UTC) <= self._latest + _JUST_NOW:
+        if moment is None or not _EARLIEST <= moment.replace(tzinfo=moment.tzinfo or UTC) <= self._latest + JUST_NOW:
             return None
         return as_w3c(text)
 
@@ -93,7 +94,7 @@ class Clock:
         if moment is None:
             return None
         exact = moment.replace(tzinfo=moment.tzinfo or UTC)
-        if not _EARLIEST <= exact <= self._latest or any(abs(exact - made) <= _JUST_NOW for made in self._made):
+        if not _EARLIEST <= exact <= self._latest or any(abs(exact - made) <= JUST_NOW for made in self._made):
             return None
         return as_w3c(text)
 
@@ -108,18 +109,21 @@ def _respelt(text: str) -> str:
     return text
 
 
-def _json_ld_dates(entities: Iterable[dict[str, Any]], url: str) -> list[str]:
+def _json_ld_dates(entities: Sequence[dict[str, Any]], name: str, urls: Sequence[str], title: str) -> list[str]:
     own: list[str] = []
     unnamed: set[str] = set()
     for entity in entities:
-        date = entity.get("dateModified")
+        date = entity.get(name)
         date = date[0] if isinstance(date, list) and len(date) == 1 else date
         date = date.get("@value") if isinstance(date, dict) else date
         if not isinstance(date, str) or _NOT_THE_PAGE.search(str(entity.get("@type"))):
             continue
-        if names_page := names_the_page(entity, url):
+        names_page = {names_the_page(entity, url) for url in urls}
+        # It may name the page by a short link, or by an address from before a move.
+        headline = html.unescape(str(entity.get("headline") or entity.get("name") or "")).strip()
+        if True in names_page:
             own.append(date)
-        elif names_page is None:
+        elif None in names_page or (headline and headline in (title, *title_parts(title))):
             unnamed.add(date)
     # Several dates with no URL are those of the entries in a list.
     return own or (list(unnamed) if len(unnamed) == 1 else [])
@@ -134,25 +138,40 @@ def _describes_the_page(node: LexborNode) -> bool:
     return True
 
 
-def _microdata_dates(tree: LexborHTMLParser) -> list[str]:
+def _microdata_dates(tree: LexborHTMLParser, name: str) -> list[str]:
     dates = {
         node.attributes.get("content") or node.attributes.get("datetime") or node.text()
-        for node in (select(tree.root, "[itemprop~=dateModified]") if tree.root else [])[:100]
+        for node in (select(tree.root, f"[itemprop~={name}]") if tree.root else [])[:100]
         if _describes_the_page(node)
     }
     return list(dates) if len(dates) == 1 else []
 
 
-def declared_date(
-    tree: LexborHTMLParser, entities: Iterable[dict[str, Any]], meta: dict[str, str], url: str, clock: Clock
-) -> Claim | None:
-    """The modified date in the page's structured data."""
-    for label, texts in (
-        (JSON_LD, _json_ld_dates(entities, url)),
-        (OPEN_GRAPH, [meta[name] for name in _OPEN_GRAPH if name in meta]),
-        (MICRODATA, _microdata_dates(tree)),
-        (META, [meta[name] for name in _META if name in meta]),
-    ):
-        if believed := [date for text in texts if (date := clock.believe(_respelt(text)))]:
-            return Claim(label, max(believed))
-    return None
+class Declared:
+    """The dates in a page's structured data. `urls` are its own and its canonical."""
+
+    def __init__(
+        self,
+        tree: LexborHTMLParser,
+        entities: Sequence[dict[str, Any]],
+        meta: dict[str, str],
+        urls: Sequence[str],
+        title: str,
+    ) -> None:
+        self._tree, self._entities, self._meta, self._urls, self._title = tree, entities, meta, urls, title
+
+    def _texts(self, name: str, open_graph: Iterable[str], others: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
+        yield JSON_LD, _json_ld_dates(self._entities, name, self._urls, self._title)
+        yield OPEN_GRAPH, [self._meta[name] for name in open_graph if name in self._meta]
+        yield MICRODATA, _microdata_dates(self._tree, name)
+        yield META, [self._meta[name] for name in others if name in self._meta]
+
+    def modified(self, clock: Clock) -> Claim | None:
+        for label, texts in self._texts("dateModified", _OPEN_GRAPH, _META):
+            if believed := [date for text in texts if (date := clock.believe(_respelt(text)))]:
+                return Claim(label, max(believed))
+        return None
+
+    def published(self, clock: Clock) -> str | None:
+        found = self._texts("datePublished", ["article:published_time"], ())
+        return next(filter(None, (clock.past(_respelt(text)) for _, texts in found for text in texts)), None)

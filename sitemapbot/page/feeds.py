@@ -6,6 +6,8 @@ from typing import Any, NamedTuple
 
 from lxml import etree
 
+from sitemapbot.page.dates import as_w3c
+
 _ATOM = "{http://www.w3.org/2005/Atom}"
 _MODIFIED = (f"{_ATOM}updated", "{http://purl.org/dc/terms/}modified")
 _DC_DATE = "{http://purl.org/dc/elements/1.1/}date"
@@ -56,31 +58,39 @@ def _json(text: str) -> object:
         return None
 
 
+def _not_before(modified: str, published: object) -> str:
+    """A scheduled post was last saved before it was published."""
+    return max([modified, published], key=lambda text: as_w3c(text) or "") if isinstance(published, str) else modified
+
+
 def post_dates(text: str) -> Iterator[tuple[int, str]]:
     for post in _objects(_json(text)):
         if isinstance(post.get("id"), int) and isinstance(post.get("modified_gmt"), str):
-            yield post["id"], post["modified_gmt"] + "Z"
+            yield post["id"], _not_before(post["modified_gmt"] + "Z", f"{post.get('date_gmt')}Z")
 
 
 def feed_dates(text: str) -> Iterator[tuple[str | None, str, str]]:
     """For each entry: the base that the feed declares, if any, its href and its date."""
-    for base, href, date in (_json_entries if text.lstrip().startswith("{") else _atom_entries)(text.lstrip()):
+    for base, href, date, published in (_json_entries if text.lstrip().startswith("{") else _atom_entries)(
+        text.lstrip()
+    ):
         # An entry for a part of a page is a comment, or the like.
         if isinstance(href, str) and isinstance(date, str) and href and "#" not in href:
-            yield base, href, date
+            yield base, href, _not_before(date, published)
 
 
-def _json_entries(text: str) -> Iterator[tuple[None, object, object]]:
+def _json_entries(text: str) -> Iterator[tuple[None, object, object, object]]:
     feed = _json(text)
     for item in _objects(feed.get("items") if isinstance(feed, dict) else None):
-        yield None, item.get("url"), item.get("date_modified")
+        yield None, item.get("url"), item.get("date_modified"), item.get("date_published")
 
 
-def _atom_entries(text: str) -> Iterator[tuple[str | None, object, object]]:
+def _atom_entries(text: str) -> Iterator[tuple[str | None, object, object, object]]:
     parser = etree.XMLParser(encoding="utf-8", recover=True, resolve_entities=False)
     try:
         feed = etree.fromstring(text.encode(errors="replace"), parser)
     except etree.XMLSyntaxError:
         return
-    for item in map(feed_item, feed.iterfind("{*}entry") if feed is not None else ()):
-        yield item.link.base, item.href, item.modified
+    for entry in feed.iterfind("{*}entry") if feed is not None else ():
+        item = feed_item(entry)
+        yield item.link.base, item.href, item.modified, entry.findtext("{*}published")

@@ -11,7 +11,7 @@ from zlib import crc32
 from sitemapbot.page import content as blocks
 from sitemapbot.page.digests import digest, pack
 from sitemapbot.page.main_part import BLOCK_BREAK, MainPart, Piece
-from sitemapbot.page.places import IN_A_LINK, ROOT
+from sitemapbot.page.places import IN_A_LINK, ROOT, file_value
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import parameters_of, without_numbers
 
@@ -78,6 +78,7 @@ class Pieces:
         self._bare = row.split(_BREAK) if self._texts else []
         self._checksums, self._sizes = list(map(crc32, self._bare)), list(map(len, self._bare))
         self._shapes, self._digits = self._checksums.copy(), [blocks.NO_DIGITS] * len(self._bare)
+        self._values = [0] * len(self._bare)
         self._mask(row, _echoes(address), _bare(subject).lower() if len(subject) > 2 else b"")
         self._weigh(row, len(placed.texts), len(main.urls) + len(main.queries))
 
@@ -95,7 +96,8 @@ class Pieces:
                 text = reduce(lambda text, echo: text.replace(echo, b""), echoes, text.lower())
                 self._sizes[index] = len(text)
             if index in numbered:
-                numbers = map(int, _DIGITS.findall(text))
+                numbers = map(int, digits := _DIGITS.findall(text))
+                self._values[index] = int(b"".join(digits)[-9:] or 0)
                 is_echo = all(any(abs(number - own) <= _NEARBY for own in own_numbers) for number in numbers)
                 self._digits[index] = (blocks.ECHO if is_echo else blocks.FIGURES) if has_numbers else blocks.TOKEN
             self._shapes[index] = crc32(_NUMBER.sub(b"", text.replace(subject, b"") if kind == blocks.TEXT else text))
@@ -105,13 +107,15 @@ class Pieces:
             if index < texts and self._sizes[index] < blocks.SHORT:
                 self._kinds[index] = blocks.LINKED
         for index in range(texts, texts + urls):
+            self._values[index] = file_value(self._texts[index], is_media=self._kinds[index] != blocks.LINK)
             self._sizes[index] = blocks.PROSE if self._kinds[index] == blocks.IMAGE else 0
             if self._kinds[index] == blocks.IMAGE:  # /photos/1.jpg is not like /photos/2.jpg
                 self._digits[index] = self._digits[index] and blocks.FIGURES
 
     def content(self) -> bytes:
         places = list(map(itemgetter(0), self._places))
-        return blocks.packed((self._checksums, places, self._shapes, self._sizes, self._kinds, self._digits))
+        columns = self._checksums, places, self._shapes, self._sizes, self._kinds, self._digits, self._values
+        return blocks.packed(columns)
 
     def fingerprint(self) -> int:
         """The same for duplicates. Links' queries are left out and, in more than a line, the page's own address."""

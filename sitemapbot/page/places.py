@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Any, NamedTuple
+from urllib.parse import unquote
 from zlib import crc32
 
 from selectolax.lexbor import LexborNode
@@ -19,6 +20,7 @@ _MOST_COUNTED = 12
 _NAME_LENGTH = 80
 _ID_IN_A_CLASS = re.compile(r"[-_]\d+|\d{3,}")
 _TITLE_BREAK = re.compile(r"\s[-\u2013\u2014\u00b7\u00bb\u00ab\u2022/:]+\s|:\s|[|\uff5c]")
+_FILE = re.compile(r"([^/=?&]+?)(?:-\d+x\d+|@\dx)?\.(?:jpe?g|png|gif|webp|avif|svg|pdf|zip|mp[34]|webm)\b", re.I)
 _PRICES = ("price", "lowPrice", "highPrice")
 
 
@@ -75,13 +77,22 @@ class Placed:
         return inside(self._of_elements.get(node.mem_id, ROOT), name)
 
 
+def file_value(url: str, *, is_media: bool) -> int:
+    """The same for a file on another host, in another size or format, or behind a resizer. 0 for a link to a page."""
+    if not is_media and "." not in url[-5:]:
+        return 0
+    named = _FILE.search(unquote(url[-200:]))
+    name = named[1] if named else is_media and url.rpartition("/")[2]
+    return crc32(name.encode()) | content.FILE_BIT if name else 0
+
+
+def title_parts(title: str) -> list[str]:
+    return [part.strip() for part in _TITLE_BREAK.split(title)]
+
+
 def headings(title: str, headline: str) -> Iterator[tuple[Place, str, int]]:
     """In parts, so that the site's name is a block of its own."""
-    return (
-        (TITLE, part, content.TITLE)
-        for part in dict.fromkeys(map(str.strip, [*_TITLE_BREAK.split(title), headline]))
-        if part
-    )
+    return ((TITLE, part, content.TITLE) for part in dict.fromkeys([*title_parts(title), headline.strip()]) if part)
 
 
 def prices(entities: Iterable[dict[str, Any]]) -> Iterator[tuple[Place, str, int]]:

@@ -14,10 +14,10 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.options import Options
 from sitemapbot.page.assets import MAX_ASSETS, asset_hrefs
-from sitemapbot.page.claims import FILE, HEADER, MOST_DATE_LINKS, TEXT, Claim
+from sitemapbot.page.claims import FILE, FOOTER, HEADER, MOST_DATE_LINKS, Claim
 from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import NOTICE, SHORT, Block, packed
-from sitemapbot.page.dates import Clock, as_w3c, declared_date, is_frozen
+from sitemapbot.page.dates import Clock, Declared, as_w3c, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
 from sitemapbot.page.document import parse
@@ -33,7 +33,7 @@ from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
 from sitemapbot.page.shells import SETS_LOCATION, SHELL_CHARACTERS, shell_marks, waits_for_scripts
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
-from sitemapbot.page.visible_date import visible_date
+from sitemapbot.page.visible_date import visible_dates
 from sitemapbot.reasons import Reason, reason_for_status
 from sitemapbot.text import one_line
 from sitemapbot.urls.actions import logs_out
@@ -230,12 +230,14 @@ class _Reading:
             page.last_modified = last_modified
             self._claim(Claim(label, date))
         elif date := as_w3c(last_modified):
-            page.claims = [Claim(label, date, credible=False)]
+            self._claim(Claim(label, date, credible=False))
 
     def _claim(self, claim: Claim) -> None:
         """Each is more trusted than the one before."""
         page = self._page
-        page.claims, page.declared, page.declared_by = [*page.claims, claim], claim.date, claim.label
+        page.claims = [*page.claims, claim]
+        if claim.credible:
+            page.declared, page.declared_by = claim.date, claim.label
 
     def _resolver(self, base: str) -> Callable[[str], str | None]:
         address_of, tokens = self._site.resolver(base, self._answer.encoding), self._answer.tokens
@@ -270,10 +272,9 @@ class _Reading:
             page.assets = list(islice(filter(is_on_site, assets), MAX_ASSETS))
         entities = json_ld_entities(tree)
         own = (answer.address, "/", *self._links.canonicals)  # the site's name may be a heading, and a link
-        if shown := visible_date(tree, lambda href: address_of(href) not in own, self._clock):
-            self._claim(Claim(TEXT, shown))
-        if declared := declared_date(tree, entities, meta, self._url, self._clock):
-            self._claim(declared)
+        urls = [self._url, *map(self._site.url, filter(None, self._links.canonicals))]
+        shown = visible_dates(tree, lambda href: address_of(href) not in own, self._clock)
+        self._read_dates(shown, Declared(tree, entities, meta, urls, page.title))
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
         page.marks |= frame_of(tree, html)
@@ -302,6 +303,12 @@ class _Reading:
             )
             wanted = self._wanted._replace(images=self._wanted.images and not self._directives.noimageindex)
             page.extras = json.dumps(read_extras(wanted, markup, self._clock))
+
+    def _read_dates(self, shown: list[Claim], declared: Declared) -> None:
+        if claims := [*shown, *filter(None, [declared.modified(self._clock)])]:
+            published = declared.published(self._clock) or ""  # a scheduled post was last saved before that
+            for claim in claims:
+                self._claim(claim if claim.label == FOOTER else claim._replace(date=max(claim.date, published)))
 
     def _read_meta(self, tree: LexborHTMLParser, base: str) -> dict[str, str]:
         meta: dict[str, str] = {}

@@ -6,8 +6,9 @@ from itertools import islice
 
 from selectolax.lexbor import LexborHTMLParser, LexborNode
 
+from sitemapbot.page.claims import FOOTER, TEXT, Claim
 from sitemapbot.page.date_labels import BREAK, is_english, label_around, may_have_a_label
-from sitemapbot.page.dates import Clock
+from sitemapbot.page.dates import Clock, as_w3c
 from sitemapbot.page.markup import select, select_first
 from sitemapbot.page.written_dates import DAY, day_of
 
@@ -20,29 +21,50 @@ _MOST_STEPS = 30
 _DEEPEST_ENTRY = 8  # levels from a date up to the entry of a list that holds it
 # One pattern for each century, because a search for a fixed beginning is several times faster.
 _YEARS = re.compile(r"20(?<![0-9]20)[0-9][0-9](?![0-9])"), re.compile(r"199(?<![0-9]199)[0-9](?![0-9])")
+_TIMES = "[datetime]:not(ins, del), :is(a, span, abbr, time)[title*='20']:not([datetime])"
+_MODIFIED = re.compile(r"(?<![a-z])(?:updated|modified|lastmod)(?![a-z])", re.I)
 _SPACES = re.compile(r"\s+")
 _BREAKS = re.compile(r" ?\0[ \0]*")
 _NOT_ITS_OWN_WORDS = frozenset("script style noscript textarea pre code blockquote aside nav".split())
 _OF_OTHERS = re.compile(r"(?:^|[\s/])(?:comment|repl[yi]|answer|review|related|teaser)(?:s|es|list)?(?![a-z])", re.I)
 
 
-def visible_date(tree: LexborHTMLParser, leads_away: Callable[[str], bool], clock: Clock) -> str | None:
-    """`leads_away` says whether an href is another page's. A page that shows different dates has none."""
-    if tree.body is None:
+def visible_dates(tree: LexborHTMLParser, leads_away: Callable[[str], bool], clock: Clock) -> list[Claim]:
+    """That of its footer, then that of its text. `leads_away` says whether an href is another page's."""
+    found = list(islice(_labelled(tree, tree.body), _MOST_DATES)) if tree.body else []
+    dates: dict[str, list[str]] = {FOOTER: [], TEXT: []}
+    for text, node in found:
+        if (date := clock.believe(text)) and _is_own(node, leads_away):
+            dates[FOOTER if _is_in_the_footer(tree, node) else TEXT].append(date)
+    # Of different days none is believed, but they still show that an earlier one is false.
+    return [Claim(label, max(some), len({date[:10] for date in some}) == 1) for label, some in dates.items() if some]
+
+
+def _is_in_the_footer(tree: LexborHTMLParser, node: LexborNode) -> bool:
+    ancestors = list(_ancestors(node))
+    if any(up.tag in ("main", "article") for up in ancestors):
+        return False
+    names = (name for up in ancestors for name in (up.tag, up.attrs.sget("id"), *up.attrs.sget("class").split()))
+    return "footer" in names or bool(tree.tags("main") or tree.tags("article"))
+
+
+def _moment_of(node: LexborNode) -> str | None:
+    """An element that shows an age holds the date in an attribute. Its link may settle one that reads two ways."""
+    if moment := node.attrs.sget("datetime"):
+        return moment
+    if not DAY.match(title := node.attrs.sget("title")) and as_w3c(title) is None:
         return None
-    found = list(islice(_labelled(tree, tree.body), _MOST_DATES))
-    own = [(date, node) for text, node in found if (date := clock.believe(text)) and _is_own(node, leads_away)]
-    # The site's footer may have a date too.
-    inner = [date for date, node in own if any(up.tag in ("main", "article") for up in _ancestors(node))]
-    dates = inner or [date for date, _ in own]
-    return max(dates) if len({date[:10] for date in dates}) == 1 else None
+    days = (day_of(found) for text in (title, node.attrs.sget("href")) if (found := DAY.search(text)))
+    return as_w3c(title) or next(filter(None, days), None)
 
 
 def _labelled(tree: LexborHTMLParser, body: LexborNode) -> Iterator[tuple[str, LexborNode]]:
-    for time in tree.tags("time")[:_MOST_TIMES]:
-        before, after = _beside(time)
-        if (moment := time.attrs.sget("datetime")) and may_have_a_label(before + after) and label_around(before, after):
-            yield moment, time
+    moments = ((moment, node) for node in select(body, _TIMES)[:_MOST_PLACES] if (moment := _moment_of(node)))
+    for moment, node in islice(moments, _MOST_TIMES):
+        before, after = _beside(node)
+        is_named = _MODIFIED.search(node.attrs.sget("class"))
+        if is_named or (may_have_a_label(before + after) and label_around(before, after)):
+            yield moment, node
     text = body.text(separator=BREAK, strip=True)
     years = {
         year[0]
@@ -52,7 +74,7 @@ def _labelled(tree: LexborHTMLParser, body: LexborNode) -> Iterator[tuple[str, L
     }
     holders = select(body, ", ".join(f':lexbor-contains("{year}")' for year in years)) if years else []
     for holder in list({holder.mem_id: holder for holder in holders}.values())[-_MOST_PLACES:]:
-        if holder.tag not in _NOT_ITS_OWN_WORDS and not (holder.tag == "time" and holder.attrs.sget("datetime")):
+        if holder.tag not in _NOT_ITS_OWN_WORDS and not holder.attrs.sget("datetime"):
             for node in holder.iter(include_text=True):
                 if node.is_text_node:
                     yield from ((day, holder) for day in _labelled_days(node, years))

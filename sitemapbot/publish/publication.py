@@ -9,7 +9,7 @@ from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import SitemapError
 from sitemapbot.lastmod.dating import Dating
-from sitemapbot.lastmod.weighing import weigh_evidence
+from sitemapbot.lastmod.weighing import said_before, weigh_evidence
 from sitemapbot.options import Options
 from sitemapbot.page.extras import Wanted
 from sitemapbot.publish.changes import record_changes
@@ -113,7 +113,8 @@ class Publication:
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
         if not options.force and (eroded := erosion(summary.as_json(), earlier, options.guard)):
             summary = summary.warned_of(eroded)
-        return self._conclude(summary.warned_of(*files.warnings), dating.template, indexnow_endpoint)
+        summary = self._conclude(summary.warned_of(*files.warnings), dating.template, indexnow_endpoint)
+        return summary.without(said_before(stamps, earlier[:1], options.fail_on))
 
     def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
         """The sitemap is in place, so nothing from here on fails the run."""

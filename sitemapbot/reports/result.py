@@ -77,6 +77,10 @@ class Summary:
         messages = [problem.message for problem in problems]
         return replace(self, warnings=[*self.warnings, *messages], problems=[*self.problems, *problems])
 
+    def without(self, problems: list[Problem]) -> Self:
+        kept = [problem for problem in self.problems if problem not in problems]
+        return replace(self, warnings=[problem.message for problem in kept], problems=kept) if problems else self
+
     def as_json(self) -> dict[str, Any]:
         return vars(self) | {"problems": [problem.as_json() for problem in self.problems]}
 

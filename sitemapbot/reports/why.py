@@ -9,6 +9,7 @@ from sitemapbot.errors import (
 from sitemapbot.options import Options
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
 from sitemapbot.reports.result import describe_family
+from sitemapbot.store.evidence import Standing
 from sitemapbot.store.history import History, Line
 from sitemapbot.store.runs import Outcome
 from sitemapbot.urls.robots_txt import Robots
@@ -127,10 +128,14 @@ def _explain_verdict(history: History, line: Line, answer: Why) -> None:
 
 def _explain_listing(history: History, line: Line, answer: Why) -> None:
     answer.rule = f"kept although {line.detail}" if line.detail else "an indexable HTML page that is its own canonical"
-    answer.evidence = [
-        {"source": row.source, "label": row.label, "date": row.date, "standing": row.standing or "not weighed yet"}
-        for row in history.evidence(line.id)
-    ]
+    for row in history.evidence(line.id):
+        # Once a page has been seen, its edits decide.
+        standing = (
+            Standing.OUTRANKED.value if row.standing == Standing.WON and row.date != line.lastmod else row.standing
+        )
+        answer.evidence.append(
+            {"source": row.source, "label": row.label, "date": row.date, "standing": standing or "not weighed yet"}
+        )
     if history.options["lastmod"] == "none":
         answer.lastmod_source = "the option lastmod is none"
     elif line.lastmod:

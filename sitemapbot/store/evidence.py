@@ -1,7 +1,7 @@
 """Each source's date for each page, and the pages' links to feeds and to the API."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
 from enum import StrEnum
 from itertools import groupby
 from operator import itemgetter
@@ -116,9 +116,9 @@ class ListedEvidence:
     def has(self, label: str) -> bool:
         return bool(self._database.value("SELECT 1 FROM evidence WHERE label = ? LIMIT 1", label))
 
-    def last_read(self, ids: Sequence[int], label: str) -> Iterator[tuple[int, str, str | None]]:
-        """Id, when its body was last read, and the date that this source gave."""
-        sql = """SELECT p.url_id, p.observed, e.date FROM pages p
+    def last_read(self, ids: Sequence[int], label: str) -> Iterator[tuple[int, str, str | None, str | None]]:
+        """Id, when its body was last read, when this version first was, and the date that this source gave."""
+        sql = """SELECT p.url_id, p.observed, r.since, e.date FROM pages p LEFT JOIN records r ON r.url_id = p.url_id
                  LEFT JOIN evidence e ON e.url_id = p.url_id AND e.label = ? WHERE p.url_id IN ({})"""
         return self._database.rows_in(sql, ids, label)
 
@@ -152,5 +152,8 @@ class ListedEvidence:
         sql = """SELECT u.address, u.id FROM urls u JOIN pages p ON p.url_id = u.id WHERE u.address IN ({})"""
         return dict(self._database.rows_in(sql, addresses))
 
-    def save(self, label: str, dates: Mapping[int, str]) -> None:
-        self._database.execute_many(_SAVE, ((url_id, SOURCES[label], label, date, 1) for url_id, date in dates.items()))
+    def save(self, label: str, dates: Mapping[int, str], not_credible: Container[int] = ()) -> None:
+        rows = (
+            (url_id, SOURCES[label], label, date, int(url_id not in not_credible)) for url_id, date in dates.items()
+        )
+        self._database.execute_many(_SAVE, rows)

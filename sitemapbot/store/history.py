@@ -120,7 +120,12 @@ class History:
         return load_families(self._database, self.latest.id)
 
     def noise(self) -> list[Noise]:
-        return list(load_noise(self._database, runs=1).values())
+        """One for each place and sign. What has only gone has left no name to show."""
+        rows: dict[tuple[str, str], Noise] = {}
+        for noise in load_noise(self._database, runs=1).values():
+            if noise.name or noise.example:
+                rows.setdefault((noise.name, noise.sign), noise)
+        return list(rows.values())
 
     def last_edit(self, url_id: int) -> str | None:
         excerpt: str | None = self._database.value("SELECT excerpt FROM edits WHERE url_id = ?", url_id)

@@ -1,13 +1,13 @@
 """The places that runs have learnt to be noise, with the evidence."""
 
 from collections.abc import Mapping
-from dataclasses import astuple, dataclass
-from enum import StrEnum
-from typing import NamedTuple
+from dataclasses import astuple, dataclass, replace
+from enum import IntEnum, StrEnum
+from typing import NamedTuple, Self
 
 from sitemapbot.store.database import Database
 
-PAGES_OF_A_COUNTER = 5
+_PAGES_OF_A_COUNTER = 5
 _REMEMBERED_FOR_RUNS = 30
 _COLUMNS = "sign name example pages whole size".split()
 
@@ -18,12 +18,27 @@ class Sign(StrEnum):
     COUNTER = "one number went up by one on many pages"
     SHARED = "it changed on most pages, to what other pages show too"
     EVERY_FETCH = "it differs between two fetches"
+    BOX = "it came, went or was reworded on the pages of one kind at once"
+
+
+class Part(IntEnum):
+    """Of what stands at a place. A block's wording is odd, and so none of these."""
+
+    NUMBERS_IN_TEXT = 2
+    SLOT = 4
+    """Lines that have the place to themselves."""
+    BOX = 6
+    """Lines that came or went with the place."""
+    LINES = 8
+    """Lines that came or went beside others."""
+    RESPELT = 10
+    """Lines with digits that took the place of others, as a date in a new format does."""
 
 
 class Key(NamedTuple):
     place: int
     wording: int = 0
-    """0 for whatever stands there."""
+    """A block's wording or checksum, a `Part`, or 0 for whatever stands there."""
 
 
 @dataclass(slots=True)
@@ -44,7 +59,13 @@ class Noise:
     @property
     def is_proven(self) -> bool:
         """A counter may take several runs to reach enough pages."""
-        return self.sign is not Sign.COUNTER or self.pages >= PAGES_OF_A_COUNTER
+        return self.sign is not Sign.COUNTER or self.pages >= _PAGES_OF_A_COUNTER
+
+    def as_a_counter(self, pages: int, earlier: Self | None) -> Self:
+        """An archive's ages step on a few pages a night, so a counter's pages add up over the runs."""
+        if earlier:
+            pages = max(pages + earlier.pages, _PAGES_OF_A_COUNTER * earlier.is_proven)
+        return replace(self, sign=Sign.COUNTER, pages=pages)
 
 
 def save_noise(database: Database, run: int, learnt: Mapping[Key, Noise]) -> None:
@@ -52,7 +73,7 @@ def save_noise(database: Database, run: int, learnt: Mapping[Key, Noise]) -> Non
     database.execute_many(
         f"""INSERT INTO noise VALUES (?, ?, ?, ?, ?, ?, ?, ?, 1, ?) ON CONFLICT (place, wording) DO UPDATE SET
             {", ".join(f"{name} = excluded.{name}" for name in _COLUMNS)}, runs = noise.runs + 1, run = excluded.run""",
-        ((*key, *astuple(noise), run) for key, noise in learnt.items()),
+        ((*map(int, key), *astuple(noise), run) for key, noise in learnt.items()),
     )
 
 

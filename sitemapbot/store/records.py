@@ -1,7 +1,7 @@
 """Pages as they were last published, beside their latest observations."""
 
 import json
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
@@ -90,6 +90,12 @@ class Records:
         differs = "AND r.content <> p.content AND r.content_reader = p.content_reader"
         sql = f"SELECT v.url_id {_LISTED.format('JOIN records r ON r.url_id = v.url_id')} {differs} ORDER BY v.position"
         return [url_id for (url_id,) in self._database.rows(sql, self._run)]
+
+    def unchanged(self, ids: Sequence[int]) -> Iterator[tuple[int, str]]:
+        """Those whose blocks are as they were published, with their addresses."""
+        sql = """SELECT u.id, u.address FROM records r JOIN pages p ON p.url_id = r.url_id AND p.content = r.content
+                 JOIN urls u ON u.id = r.url_id WHERE r.url_id IN ({})"""
+        return self._database.rows_in(sql, ids)
 
     def differences(self, ids: Iterable[int]) -> Iterator[Difference]:
         remaining = iter(ids)

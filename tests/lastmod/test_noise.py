@@ -51,6 +51,30 @@ NOISE = {
     "a box that comes and goes": lambda night, at: "<div>Subscribe</div>" * ((at + night) % 3 == 0),
     "an age in a time element": lambda night, at: f"<time datetime=2020-01-{at:02}>{'abc'[night * (at == 5)]}</time>",
     "a counter that passes a thousand": lambda night, at: f"<p>Vues {987 + at + night:,}</p>".replace(",", "\u202f"),
+    "an age that changes its unit on one page": lambda night, at: (
+        f"<i>{['6 days ago', '1 week ago', '1 week ago'][night] if at == 5 else f'{at} years ago'}</i>"
+    ),
+    "an age with no digits": lambda night, at: f"<i>{['today', 'yesterday', '2 days ago'][night * (at == 5)]}</i>",
+    "views of one page": lambda night, at: f"<p>{100 * at + 7 * night * (at == 5)} views</p>",
+    "a quiet counter in any language": lambda night, at: f"<p>{100 * at + 7 * night * (at > 9)} katselua</p>",
+    "a column of counters in a list of topics": lambda night, at: (
+        "<table>" + "".join(f"<tr><td><a href=/p/{n}>Topic</a><td>{next(FRESH)}" for n in (1, 2, 3)) + "</table>"
+    ),
+    "a date and time in the byline": lambda night, at: (
+        f"<p>{[f'{at} May 2020, 9:15', f'2020-05-{at} 09:15', f'May {at}th, 2020 at 9:15 am'][night]}</p>"
+    ),
+    "breadcrumbs among the paragraphs": lambda night, at: f"<p>Home » {words_for(-at)}<p>{at} min read" * bool(night),
+    "images that move from host to host": lambda night, at: "<img src={}>".format(
+        ["/up/{}.jpg", "//cdn.example/w_800/{}-800x600.webp", "/resize?url=%2Fup%2F{}.jpg&w=9"][night].format(
+            words_for(-at)
+        )
+    ),
+    "a new neighbour": lambda night, at: (
+        f"<div class=next><a href=/p/{(to := at % 12 + 1 + (at == 5 and night))}>{words_for([to])}</a></div>"
+    ),
+    "a first neighbour": lambda night, at: (
+        f"<div class=next>Next: <a href=/p/{at % 12 + 1}>{words_for([at])}</a></div>" * bool(at < 12 or night)
+    ),
     "a redesign": lambda night, at: f"<div class=skin-{'abc'[night]}><p>{words_for(-at)}</p></div>",
 }
 
@@ -90,19 +114,47 @@ def test_small_edits_count_beside_a_counter(offline, before, after):
     assert dated(offline) == {"/p/3"}
 
 
-@pytest.mark.parametrize("shown", ["<p>{} €</p>".format, "<p><i>€</i>{}</p>".format, "<p>{},90 EUR</p>".format, offer])
-def test_prices_that_all_rise_are_edits(offline, shown):
-    for rise in (0, 50):
+PRICES = ["{} €", "<i>€</i>{}", "{},90 EUR", "{} kr", "<b>{}</b><i>zł</i>", "{}円（税込）", "CHF {}.-", "Rp{}.000"]  # noqa: RUF001
+TABLES = ["Mon-Fri 9:{0:02} to 17:{0:02}", "<table><tr><td>Bus<td>{0}<tr><td>Tram<td>1{0}</table>"]
+
+
+@pytest.mark.parametrize("shown", [*(f"<p>{text}".format for text in PRICES + TABLES), offer])
+def test_prices_and_tables_that_all_change_are_edits(offline, shown):
+    for rise in (0, 40):
         offline.routes = site_of(lambda at, rise=rise: shown(at + rise))
         offline.crawl()
     assert dated(offline) == set(PAGES)
 
 
-def test_a_status_that_changes_wherever_it_is_shown_is_an_edit(offline):
-    for status in ("Open", "Closed"):
-        offline.routes = site_of(lambda at, status=status: f"<b>{status}</b>" * (at <= 6))
+@pytest.mark.parametrize(
+    ("before", "after", "pages"),
+    [
+        ("<b>Open</b>", "<b>Closed</b>", 5),
+        ("", "<b>Sold out</b>", 3),
+        ("<b>Sleeps 1{}</b>", "<b>Sleeps 2{}</b>", 1),
+        ("<b>Sleeps 2{}</b>", "<b>Sleeps 1{}</b>", 4),
+        ("<img src=/{}-old.jpg>", "<img src=/{}-new.jpg>", 12),
+        ("<img src=/2021/menu-{}.jpg>", "<img src=/2024/menu-{}.jpg>", 1),
+        ("<a href=/{}-old.pdf>Manual</a>", "<a href=/{}-new.pdf>Manual</a>", 1),
+        ("", "<div>{1}{1}{1}</div>", 12),
+    ],
+)
+def test_what_is_a_pages_own_though_others_have_the_like(offline, before, after, pages):
+    for edited in (0, pages):
+        offline.routes = site_of(
+            lambda at, edited=edited: (after if at <= edited else before).format(at, words_for(-at))
+        )
         offline.crawl()
-    assert dated(offline) == set(PAGES[:6])
+    assert dated(offline) == set(PAGES[:pages])
+
+
+@pytest.mark.parametrize("box", ["<p>Share this", f"<div>{'Subscribe to our letter. ' * 9}<img src=/mail.png></div>"])
+def test_a_box_that_one_kind_of_page_gains_rewords_and_loses_is_no_edit(offline, box):
+    posts = numbered(4, "/post/")
+    for shown in ("", box, box.replace("r ", "r fine ").replace("this", "it"), ""):
+        offline.routes = {"/": page(*PAGES, *posts), "/p/*": page(), "/post/*": page(body=shown)}
+        offline.crawl()
+    assert dated(offline) == set()
 
 
 def test_two_pages_show_a_counter_on_a_tiny_site(offline):

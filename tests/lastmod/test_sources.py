@@ -3,6 +3,7 @@ import json
 import shutil
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -11,6 +12,7 @@ from tests.support.offline import ORIGIN
 from tests.support.pages import Reply, numbered, page, redirect
 
 BUILT = {"Last-Modified": "Mon, 03 Feb 2025 10:00:07 GMT"}
+YEARS = range(2015, 2019)
 ABC = ["/a", "/b", "/c"]
 
 
@@ -25,6 +27,7 @@ def dated(offline):
 @pytest.mark.on_both_databases
 def test_the_most_trusted_source_wins_and_a_304_keeps_them_all(offline, ask):
     offline.routes = abc(feed_link("/feed"), **BUILT) | {
+        "/b": page(),
         "/a": page(body="<p>Last updated 2 May 2022", headers=BUILT | {"ETag": '"1"'}),
         "/feed": atom({"/a": "2022-05-01T09:00:00Z", "/b#comment-1": "2024-01-01T09:00:00Z"}),
         "/sitemap.xml": dated_sitemap({f"{ORIGIN}/a": "2022-05-03", f"{ORIGIN}/b": "2020-01-02"}),
@@ -56,6 +59,81 @@ def test_a_stamp_is_no_date_even_when_few_pages_still_have_it(offline):
     assert offline.dates["/p/30"] is None
 
 
+@pytest.mark.parametrize(
+    ("times", "believed"),
+    [
+        (["3 Feb 2025 10:00:07"] * 3, 0),
+        (["3 Feb 2025 10:00:07", "3 Feb 2025 10:00:08", "3 Feb 2025 10:00:09", *(f"1 May {n} 9:10" for n in YEARS)], 4),
+        ([f"{day} Feb 2025 1{day}:10" for day in range(1, 6)], 0),
+        ([f"1 May {year} 9:10" for year in YEARS], 4),
+    ],
+    ids=["a small site's build", "a build of a few pages", "a cache", "edits"],
+)
+def test_which_headers_are_stamps(offline, times, believed):
+    pages = dict(zip(numbered(len(times)), times, strict=True))
+    offline.routes = {"/": page(*pages)} | {
+        path: page(headers={"Last-Modified": f"{pages[path]} GMT"}) for path in pages
+    }
+    offline.crawl()
+    assert len(dated(offline)) == believed
+
+
+@pytest.mark.parametrize("built", ["2025-02-03T10:00:07.412Z", "2025-02-03"])
+def test_a_sitemap_gives_its_fixed_pages_the_time_of_the_build(offline, built):
+    posts = {path: day(number) for number, path in enumerate(numbered(9))}
+    offline.routes = abc() | {"/": page(*ABC, *posts), "/p/*": page()}
+    offline.routes["/sitemap.xml"] = dated_sitemap(
+        {ORIGIN + p: d for p, d in (posts | dict.fromkeys(ABC, built)).items()}
+    )
+    offline.crawl()
+    assert dated(offline) == posts
+
+
+def test_the_sites_footer_dates_no_page_though_most_have_dates_of_their_own(offline):
+    footer, posts = "<footer>Last updated 2 May 2025</footer>", dict(zip(numbered(4), YEARS, strict=True))
+    offline.routes = {"/": page(*posts, outside=footer)}
+    offline.routes |= {path: page(body=f"<p>Updated 1 May {year}", outside=footer) for path, year in posts.items()}
+    offline.crawl()
+    assert dated(offline) == {path: f"{year}-05-01" for path, year in posts.items()}
+
+
+@pytest.mark.on_both_databases
+def test_the_time_of_our_own_visit_is_no_date(offline):
+    def feed(request):
+        served = datetime.now(UTC) + timedelta(seconds=30)
+        reply = atom({"/a": datetime.now(UTC).isoformat(), "/b": "2022-05-01T09:00:00Z"})
+        return Reply(body=reply.body, headers={"Date": f"{served:%d %b %Y %H:%M:%S} GMT"})
+
+    offline.routes = abc(feed_link("/feed")) | {"/feed": feed}
+    offline.crawl()
+    assert dated(offline) == {"/b": "2022-05-01"}
+
+
+def test_a_feed_is_not_believed_where_the_page_shows_a_later_date(offline):
+    offline.routes = abc(feed_link("/feed")) | {
+        "/a": page(body='<p>Updated <a title="2022/05/19 11:40">4 years</a> ago'),
+        "/b": page(body="<p>Updated 19 June 2022<p>Updated 20 June 2022"),
+        "/feed": atom({path: f"2022-05-0{day}T09:00:00Z" for day, path in enumerate(ABC, 1)}),
+    }
+    offline.crawl()
+    assert dated(offline) == {"/a": "2022-05-19", "/c": "2022-05-03"}
+
+
+def test_a_stamp_is_said_once_and_then_left_to_the_report(offline, ask):
+    offline.routes = abc(**BUILT)
+    assert [len(offline.crawl().warnings) for _ in range(3)] == [1, 0, 0]
+    assert [problem["code"] for problem in ask("report", "--json")["problems"]] == ["stamp"]
+    assert [problem.code for problem in offline.crawl(fail_on="stamp").problems] == ["stamp"]
+
+
+def test_no_date_is_said_to_have_won_that_is_not_the_lastmod(offline, ask, today):
+    for text in ("Old", "New"):
+        offline.routes = {"/": page(text=text, headers=BUILT)}
+        offline.crawl()
+    why = ask("why", f"{ORIGIN}/", "--json")
+    assert (why["lastmod"][:10], [row["standing"] for row in why["evidence"]]) == (today, ["outranked"])
+
+
 def test_the_header_alone_is_written_as_it_is_sent(offline):
     now = {"Last-Modified": "Mon, 03 Mar 2025 10:00:00 GMT", "Date": "Mon, 03 Mar 2025 10:00:00 GMT"}
     offline.routes = {"/": page(*numbered(30), headers=now), "/p/*": page(body="<p>Updated 2 May 2022", headers=BUILT)}
@@ -74,14 +152,14 @@ def test_a_footer_or_a_sitemap_that_dates_all_of_a_small_site_is_a_stamp(offline
 def test_wordpress_is_asked_in_batches_and_only_about_what_has_changed(offline, api):
     def post(request):
         number = int(request.path.removeprefix("/p/"))
-        href = f"{ORIGIN}{api.format('pages' if number < 3 else 'posts')}/{number}"
+        href = f"{ORIGIN}{api.format('pages' if number < 3 else 'recipe' if number < 5 else 'posts')}/{number}"
         in_header = {"Link": f'<{href}>; rel="alternate"; type="application/json"'}
         return page(headers=in_header) if number % 2 else page(head=feed_link(href, "application/json"))
 
     offline.routes = {"/": page(*numbered(110)), "/p/*": post, api.format("*"): wordpress_list}
     offline.crawl(lastmod_from="api")
     assert dated(offline) == {f"/p/{number}": day(number) for number in range(1, 111)}
-    assert len(offline.date_requests) == 3
+    assert len(offline.date_requests) == 4
     offline.crawl(lastmod_from="api")
     assert offline.date_requests == []
 
@@ -142,7 +220,7 @@ def test_a_feed_does_not_date_a_later_version_that_it_no_longer_lists(offline):
 
 
 def test_a_resumed_run_has_the_evidence_of_the_pages_fetched_before(offline):
-    offline.routes = abc(feed_link("/feed"), **BUILT) | {"/feed": atom({"/a": "2022-05-01T09:00:00Z"})}
+    offline.routes = abc(feed_link("/feed"), **BUILT) | {"/a": page(), "/feed": atom({"/a": "2022-05-01T09:00:00Z"})}
     offline.crawl(stop_after=3)
     offline.crawl()
     assert dated(offline) == {"/a": "2022-05-01", "/b": "2025-02-03", "/c": "2025-02-03"}

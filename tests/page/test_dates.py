@@ -1,4 +1,6 @@
 # ruff: noqa: RUF001
+import json
+
 import pytest
 
 from sitemapbot.page.feeds import feed_dates, post_dates
@@ -42,6 +44,20 @@ def test_structured_dates_as_generators_spell_them(written, date):
         "<dl><dt>Last modified</dt>\n<dd><b>2022/03/14</b> 12:00</dd></dl>",
         '<p>Updated <time datetime="2022-03-14">long ago</time>',
         "<p>Last updated 03/14/2022",
+        '<time class="entry-date published" datetime="2020-01-02"></time><time class="updated" datetime="2022-03-14">',
+        '<p>Updated <relative-time datetime="2022-03-14">last year</relative-time>',
+        '<p>Updated <a title="03/14/2022 11:40 AM" href="/activity">4 years</a> ago',
+        '<p><a title="2020/01/02 11:31">6年</a>前に追加. <a title="2022/03/14 11:40">4年</a>前に更新.',
+        "<p>Stand: 14.03.2022",
+        "<p>Publié le 2 janvier 2020 mis à jour le lundi 14 mars 2022",
+        "<p>Page mise à jour le 14 mars 2022",
+        "<p>Aktualisiert: Mo., 14.03.2022",
+        "<p>Ostatnia aktualizacja: poniedziałek, 14 marca 2022",
+        "<p>Обновлено в понедельник, 14 марта 2022",
+        json_ld({"url": "/?p=7", "headline": "Own", "dateModified": DAY}) + "<title>Own | Site</title>",
+        json_ld({"url": "/first", "dateModified": DAY}) + '<link rel="canonical" href="/first">',
+        json_ld({"datePublished": DAY, "dateModified": "2022-03-01"}),
+        '<meta property="article:published_time" content="2022-03-14"><p>Updated 1 March 2022',
         "<p>Diese Seite wurde zuletzt am 14. März 2022 um 10:16 Uhr bearbeitet.",
         "<p>Zuletzt geändert: Montag, 14.03.2022",
         "<p>La dernière modification de cette page a été faite le 14 mars 2022 à 10:16.",
@@ -80,6 +96,9 @@ def test_the_date_that_a_page_gives(html):
         "<p>The timetable was updated because the fair moved to 14 March 2022.",
         "<p>The law was modified on 14 March 2022.",
         "<p>Last updated 03/04/2022",
+        "<p>Kontostand: 14.03.2022",
+        "<p>Visit our stand: 14 March 2022",
+        json_ld({"url": "/other", "headline": "Other", "dateModified": DAY}) + "<title>Own | Site</title>",
         "<p>Last updated 03.04.2022",
         "<p>Mis à jour le 03/04/2022",
         "<p>Last updated 31 February 2022",
@@ -96,6 +115,16 @@ def test_the_date_that_a_page_gives(html):
 )
 def test_what_is_not_its_modified_date(html):
     assert read(html).declared is None
+
+
+def test_a_scheduled_post_is_no_older_than_its_publication():
+    saved, published = "2022-03-01T09:00:00", "2022-03-14T07:00:00"
+    entry = f'<entry><link href="/a"/><updated>{saved}Z</updated><published>{published}Z</published></entry>'
+    assert list(feed_dates(f'<feed xmlns="http://www.w3.org/2005/Atom">{entry}</feed>')) == [
+        (None, "/a", f"{published}Z")
+    ]
+    post = {"id": 1, "modified_gmt": saved, "date_gmt": published}
+    assert list(post_dates(json.dumps([post]))) == [(1, f"{published}Z")]
 
 
 def test_dots_put_the_day_first_outside_english():

@@ -155,7 +155,7 @@ def json_ld(data):
         ('<meta property="og:updated_time" content="2024-01-02T10:00:00Z">', "2024-01-02T10:00:00+00:00"),
         ('<time itemprop="dateModified" datetime="2024-01-02">then</time>', "2024-01-02"),
         ('<p itemscope itemtype="https://schema.org/Comment"><meta itemprop=dateModified content=2024-01-02>', None),
-        ('<time class="updated" datetime="2024-01-02">then</time>', None),
+        ('<time class="updated" datetime="2024-01-02">then</time>', "2024-01-02"),
     ],
     ids=lambda value: str(value)[-50:],
 )
