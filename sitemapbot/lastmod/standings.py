@@ -63,7 +63,7 @@ def standings(
             yield evidence, Standing.STAMP
         elif evidence.source not in wanted:
             yield evidence, Standing.NOT_WANTED
-        elif is_doubted and (not evidence.credible or _is_refuted(evidence, shown)):
+        elif (is_doubted or evidence.source == "page") and (not evidence.credible or _is_refuted(evidence, shown)):
             yield evidence, Standing.NOT_CREDIBLE
         else:
             yield evidence, Standing.OUTRANKED if has_winner else Standing.WON

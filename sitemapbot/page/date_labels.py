@@ -44,8 +44,8 @@ _WEEKDAY = r"""
   | poniedziałek | wtorek | środ[aę] | czwartek | piątek | sobot[aę]
   | niedziel[aę] | понедельник | вторник | сред[ау] | четверг | пятниц[ау] | суббот[ау] | воскресенье | pazar(?:tesi)?
   | salı | çarşamba | perşembe | cuma(?:rtesi)? | (?:星期|周|週)[一二三四五六日天] | [月火水木金土日]曜日 | \w요일
-  | mo | di | mi | do | fr | sa | so | ma | wo | vr | za | zo | lun | mar | mer | jeu | ven | sam | dim | mié | jue | vie
-  | s[aá]b | dom | gio | seg | ter | qua | qui | sex | mån | tis | ons | tors? | fre | lör | sön
+  | mo | di | mi | do | fr | sa | so | ma | wo | vr | za | zo | lun | mar | mer | jeu | ven | sam | dim | mié | jue
+  | vie | s[aá]b | dom | gio | seg | ter | qua | qui | sex | mån | tis | ons | tors? | fre | lör | sön
 """
 _TIME = r"[0-9]{1,2}[:.h][0-9]{2}(?::[0-9]{2}|min)?(?:\s?[ap]m)?"
 _GAP = r"[\s\0:：,.\-–—]*+"

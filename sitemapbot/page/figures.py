@@ -17,7 +17,7 @@ _CURRENCY = "|".join(map(re.escape, _CURRENCIES))
 AMOUNT = re.compile(
     rf"\d\s?(?:{_CURRENCY})(?![a-zа-я\d])|(?<![A-Za-z])(?:{_CURRENCY})(?<![-–])\s?\d|\d[.,]\d\d\s?[A-Z]{{3}}\b"
 )
-TIME_OF_DAY = re.compile(r"(?<![\d:.])[0-2]?\d(?:[:.h][0-5]\d(?![:.]?\d)|\s?[ap]m\b)")
+TIME_OF_DAY = re.compile(r"(?<![\d:.])[0-2]?\d(?:[:h][0-5]\d(?![:.]?\d)|\.[0-5]\d(?=\s?(?:Uhr|[-–]))|\s?[ap]m\b)")
 AGE = re.compile(
     r"""\b(?:ago|geleden|temu|назад|önce|sedan|siden|sitten|(?:or[ae]|giorn.|settiman.|mes.|ann.)\sfa)\b
       | \b(?:vor|il\sy\sa|hace|há|před)\s(?:\d+|ein\w+|un[ae]?|uma?)\s(?!uhr)\w
