@@ -47,6 +47,11 @@ def _by_place(blocks: Iterable[Block]) -> dict[int, list[Block]]:
     return places
 
 
+def section_of(address: str) -> str:
+    """Its folder, less the numbers of a year or a month."""
+    return re.sub(r"\d+", "", address.partition("?")[0].rstrip("/").rpartition("/")[0])
+
+
 def _is_a_line(block: Block) -> bool:
     return block.size < PROSE
 
@@ -175,8 +180,7 @@ class Tally:
             self._holders[key].add(url_id)
         for key in old & new & self._noise.keys():
             self._keepers[key].add(url_id)
-        folder = re.sub(r"\d+", "", address.partition("?")[0].rstrip("/").rpartition("/")[0])
-        self._kinds[url_id] = {folder, *(key.place for key in old & new)}
+        self._kinds[url_id] = {section_of(address), *(key.place for key in old & new)}
         self._weights[url_id] = weight
         for kind in self._kinds[url_id]:
             self._of_a_kind[kind] += weight
@@ -255,10 +259,9 @@ class Furniture:
 
     def __init__(self, page: Versions, tally: Tally, noise: Mapping[Key, Noise], moment: datetime) -> None:
         self._page, self._tally, self._noise, self._moment = page, tally, noise, moment
-        links = {change.place for change in page.changes if self._leads_elsewhere(change)}
+        self._links = links = {change.place for change in page.changes if self._leads_elsewhere(change)}
         pairs = (pair for blocks in (page.before, page.now) for pair in pairwise(blocks))
         self._beside_links = {block for pair in pairs if links & {b.place for b in pair} for block in pair}
-        self._links = links
 
     def _leads_elsewhere(self, change: Change) -> bool:
         """Teasers, or a slot for a link or two to the site's other pages, such as "previous" and "next"."""
@@ -279,24 +282,21 @@ class Furniture:
         return _tells_the_time(text, self._moment)
 
     def _own_part(self, change: Change) -> Change:
-        page, place, noise = self._page, change.place, self._noise
-        explained, ticking = set(), {block for block in change.new if self._ticks(block)} - page.figures
+        page, place, noise, is_shared = self._page, change.place, self._noise, self._tally.is_shared
+        blocks = {*change.gone, *change.new}
+        counters = {b for b in blocks if self._ticks(b) or (b.wording and Key(place, b.wording) in noise)}
+        counters -= page.figures
+        explained = counters | {b for b in blocks & self._beside_links if is_shared(Key(place, b.checksum), 2)}
+        explained |= {block for block in blocks if block.checksum in page.template and place != PRICE.key}
         for block, key, _ in page.keys(change):
-            if key.wording == Part.NUMBERS_IN_TEXT and self._tally.is_shared(Key(place, block.wording), 2):
-                continue
-            if key in noise and (block not in page.figures or noise[key].sign is Sign.EVERY_FETCH):
+            applies = key.wording != Part.NUMBERS_IN_TEXT or not is_shared(Key(place, block.wording), 2)
+            if applies and key in noise and (block not in page.figures or noise[key].sign is Sign.EVERY_FETCH):
                 explained.add(block)
-        for block in (*change.gone, *change.new):
-            is_a_label = block in self._beside_links and self._tally.is_shared(Key(place, block.checksum), 2)
-            if is_a_label or (block.checksum in page.template and place != PRICE.key):
-                explained.add(block)
-        gone, new = ([b for b in blocks if b not in explained and b not in ticking] for blocks in change[1:3])
+        gone, new = ([block for block in some if block not in explained] for some in (change.gone, change.new))
         # "59 days ago" becomes "two months ago": the one stands for the other.
-        counters = {b for b in (*change.gone, *change.new) if b.wording and Key(place, b.wording) in noise} | ticking
-        if counters and len(change.gone) == len(change.new) and page.figures.isdisjoint(new):
-            rest = [[block for block in blocks if block not in counters] for blocks in (gone, new)]
-            if not all(rest) and all(_is_a_line(block) or block.digits for block in (*rest[0], *rest[1])):
-                gone = new = []
+        is_swapped = counters and len(change.gone) == len(change.new) and not (gone and new)
+        if is_swapped and page.figures.isdisjoint(new) and all(_is_a_line(b) or b.digits for b in (*gone, *new)):
+            gone = new = []
         return Change(place, gone, new, change.is_whole)
 
     def edits(self) -> Iterator[Change]:

@@ -2,12 +2,13 @@
 
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from typing import Any
 
 from sitemapbot.errors import Code, Problem, named, use, warning
-from sitemapbot.lastmod.standings import stamped_dates, standings
-from sitemapbot.page.claims import FILE, SOURCES
+from sitemapbot.lastmod.noise import section_of
+from sitemapbot.lastmod.standings import PAGES_OF_A_STAMP, stamped_dates, standings
+from sitemapbot.page.claims import FILE, SITEMAP, SOURCES
 from sitemapbot.store.evidence import ListedEvidence, Standing
 from sitemapbot.text import plural
 
@@ -17,10 +18,11 @@ _IS_THE_SAME = " is the same on "
 def weigh_evidence(stored: ListedEvidence, wanted: Collection[str]) -> list[Problem]:
     """Leaves each listed page at most one row that has won. Returns a warning for each stamp."""
     stamps = {label: stamped_dates(label, dates) for label, dates in stored.pages_by_date().items()}
+    originals = set(_originals(stored.dates_from(SITEMAP), stamps[SITEMAP])) if stamps.get(SITEMAP) else ()
     changes: defaultdict[tuple[Standing, str], array[int]] = defaultdict(lambda: array("I"))
     stamped: Counter[str] = Counter()
     for url_id, page in stored.by_page():
-        for evidence, standing in standings(page, stamps, wanted):
+        for evidence, standing in standings(page, stamps | {SITEMAP: ()} if url_id in originals else stamps, wanted):
             if standing != evidence.standing:
                 changes[standing, evidence.label].append(url_id)
             if standing is Standing.STAMP and evidence.source in wanted:
@@ -29,6 +31,15 @@ def weigh_evidence(stored: ListedEvidence, wanted: Collection[str]) -> list[Prob
         stored.set_standings(standing, label, ids)
     # Every build and checkout gives its files one time, so that is no fault.
     return [_stamp(label, stamped[label]) for label in SOURCES if stamped[label] and label != FILE]
+
+
+def _originals(dates: Iterable[tuple[int, str, str]], stamps: Collection[str]) -> list[int]:
+    """Generators give a post's date to the lists that hold it too. In its own folder it alone has it."""
+    pages, stamped = Counter[str](), defaultdict(list)
+    for url_id, address, date in dates:
+        pages[section := section_of(address)] += 1
+        stamped[section] += [url_id] * (date in stamps)
+    return [ids[0] for section, ids in stamped.items() if len(ids) == 1 and pages[section] >= PAGES_OF_A_STAMP]
 
 
 def said_before(stamps: list[Problem], summaries: list[dict[str, Any]], fail_on: Collection[str]) -> list[Problem]:

@@ -82,6 +82,11 @@ class ListedEvidence:
             counts[label][date] = pages
         return counts
 
+    def dates_from(self, label: str) -> Iterator[tuple[int, str, str]]:
+        """Id, address and date."""
+        sql = f"SELECT v.url_id, (SELECT address FROM urls WHERE id = v.url_id), e.date {_OF_LISTED} AND e.label = ?"
+        return self._database.rows(sql, self._run, label)
+
     def by_page(self) -> Iterator[tuple[int, list[Evidence]]]:
         rows = self._database.rows(f"SELECT v.url_id, {_COLUMNS} {_OF_LISTED} ORDER BY v.url_id", self._run)
         for url_id, group in groupby(rows, itemgetter(0)):

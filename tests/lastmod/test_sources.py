@@ -89,6 +89,16 @@ def test_a_sitemap_gives_its_fixed_pages_the_time_of_the_build(offline, built):
     assert dated(offline) == posts
 
 
+@pytest.mark.on_both_databases
+def test_a_post_keeps_the_date_that_its_lists_take_from_it(offline):
+    posts = {path: day(number) for number, path in enumerate(numbered(9))}
+    offline.routes = abc() | {"/": page(*ABC, *posts), "/p/*": page()}
+    dates = posts | dict.fromkeys(ABC, max(posts.values()))
+    offline.routes["/sitemap.xml"] = dated_sitemap({ORIGIN + path: date for path, date in dates.items()})
+    offline.crawl()
+    assert dated(offline) == posts
+
+
 def test_the_sites_footer_dates_no_page_though_most_have_dates_of_their_own(offline):
     footer, posts = "<footer>Last updated 2 May 2025</footer>", dict(zip(numbered(4), YEARS, strict=True))
     offline.routes = {"/": page(*posts, outside=footer)}
