@@ -171,7 +171,7 @@ class Comparer:
         elif theirs in self._stamps:
             # Pages may really share a day, but a file's time is of the same build.
             if not (line and ours and line.lastmod_source != HEADER and self._agree(theirs, ours, line)):
-                yield "stamp", "most pages have this lastmod, so it is the stamp of a build or a request"
+                yield "stamp", "several pages have this lastmod, so it is the stamp of a build or a request"
         elif theirs > self._history.latest.started:
             return  # it may tell of an edit since the crawl
         elif line and ours and not self._agree(theirs, ours, line):

@@ -61,7 +61,7 @@ def test_every_difference_has_its_reason(site, offline, compare, sitemapbot):
         "/2.xml": dated(origin, dates),
         "/more.txt": Reply(body=f"http://127.0.0.2:{site.server_port}/x\n=1+1"),
         "/": page(*dates, "/hidden", "/text", "/new"),
-        **dict.fromkeys(dates, modified("2024-03-14T23:00:00Z")),
+        **{path: modified(f"2024-03-14T{23 - hours}:00:00Z") for hours, path in enumerate(dates)},
         **dict.fromkeys(["/text", "/copy"], page(text="The same")),
         "/new": page(title="=cmd() <img src=x>"),
         "/hidden": page(head=NOINDEX),
