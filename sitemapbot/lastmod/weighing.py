@@ -35,7 +35,7 @@ def weigh_evidence(stored: ListedEvidence, wanted: Collection[str]) -> list[Prob
 
 def _originals(dates: Iterable[tuple[int, str, str]], stamps: Collection[str]) -> list[int]:
     """Generators give a post's date to the lists that hold it too. In its own folder it alone has it."""
-    pages, stamped = Counter[str](), defaultdict(list)
+    pages, stamped = Counter[str](), defaultdict[str, list[int]](list)
     for url_id, address, date in dates:
         pages[section := section_of(address)] += 1
         stamped[section] += [url_id] * (date in stamps)
