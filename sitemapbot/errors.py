@@ -70,6 +70,7 @@ class Code(StrEnum):
     SAME_PRIORITY = auto()
     EMPTY_SECTION = auto()
     STAMP = auto()
+    GIT = auto()
     # Writing.
     OUTPUT = auto()
     FOREIGN_FILE = auto()

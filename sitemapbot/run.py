@@ -11,6 +11,7 @@ from sitemapbot.crawl.signatures import crawl_signature, readers_for
 from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import Code, SitemapError
+from sitemapbot.lastmod.previous import Previous, carries_dates
 from sitemapbot.lastmod.sources import Get, News, Sources
 from sitemapbot.options import Options
 from sitemapbot.publish.publication import Publication
@@ -51,6 +52,12 @@ class Run:
         new_walk = partial(Walk, store, row, start, options, self._schedule)
         self.frontier = Frontier(store, row, readers, start.scope, new_walk, fresh=options.fresh)
         self._publication = Publication(store, row.id, start, options, destination)
+
+    @property
+    def wanted_previous(self) -> Previous | None:
+        """For before the walk, if neither the store nor `output` has the last run's dates."""
+        previous = self._publication.previous
+        return previous if previous and not previous.pages and carries_dates(self._options) else None
 
     def commit(self) -> None:
         """Makes the answers so far survive a kill."""

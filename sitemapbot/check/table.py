@@ -200,6 +200,10 @@ class Table:
         except OSError as error:
             raise _refusal(f"Cannot read {self._path}: {error.strerror}.") from None
 
+    def rows(self) -> Iterator[tuple[int, list[str]]]:
+        """Every cell, for a reader of the other columns."""
+        return self._rows()
+
     def _choose(self, named: list[int] | None) -> list[int]:
         urls, filled, examples = Counter[int](), Counter[int](), dict[int, str]()
         bare, gone = Counter[int](), defaultdict[int, set[str]](set)

@@ -3,29 +3,44 @@
 import logging
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import UTC, datetime
 from pathlib import Path
+from urllib.parse import quote
 
 from scrapy import Request
 from scrapy.http import Response
 
 from sitemapbot.crawl.start import Start
 from sitemapbot.errors import Code, Phrase, Problem, SitemapError, Words, off_the_web, use, warning
+from sitemapbot.fetch.date_table import table_entries
 from sitemapbot.fetch.fetcher import Fetcher, answer_of
 from sitemapbot.fetch.files import FetchError, fetch_sitemap
+from sitemapbot.lastmod.previous import Previous
 from sitemapbot.lastmod.sources import request_budget
 from sitemapbot.middlewares.pacing import URGENT
+from sitemapbot.middlewares.static_host import LIVE
 from sitemapbot.options import Options
 from sitemapbot.options.values import HAS_SCHEME
+from sitemapbot.page.claims import NAMED_SITEMAP, TABLE
 from sitemapbot.page.dates import Clock
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.reasons import Reason
 from sitemapbot.sitemaps.parsing import SitemapFile
-from sitemapbot.sitemaps.reading import MAX_URLS, SitemapTree, Source, UnreadableSitemapError, file_bytes, unpacked
+from sitemapbot.sitemaps.reading import (
+    MAX_URLS,
+    NoSuchFileError,
+    SitemapTree,
+    Source,
+    UnreadableSitemapError,
+    file_bytes,
+    unpacked,
+)
 from sitemapbot.sitemaps.xml import is_marked
 from sitemapbot.store.database import Database
 from sitemapbot.store.seeds import Seeds, is_the_unmarked_sitemap, were_all_published
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.addresses import is_on_site
+from sitemapbot.urls.spelling import folder_of
 
 logger = logging.getLogger(__name__)
 
@@ -62,16 +77,20 @@ class SeedReader:
         self._tree = SitemapTree([_location(self._named)] if self._named else self._own_roots)
         self._meta: dict[str, object] = {URGENT: True, "dont_retry": True} if self._is_default else {}
         self._urls = 0
+        self._asked: set[str] = set()
+        self._ours: dict[str, bytes] = {}
+        """By address, the sitemap that turned out to be ours, so that it is not asked for twice."""
 
     async def add_to(self, start: Start, seconds: float | None = None) -> Start:
         """`seconds` is how long a file may take that nobody has asked for."""
         options = self._options
+        self._seeds.forget_named_dates()
         if not (options.from_sitemap or (self._is_default and options.max_depth is None and not options.folder)):
             return start
         if seconds and self._is_default:
             self._meta["download_timeout"] = min(seconds, options.timeout)
         self._seeds.begin_reading()
-        asked = set()
+        asked = self._asked
         for files, source in enumerate(self._tree):
             address = (isinstance(source.location, str) and self._site.address(source.location)) or ""
             if self._is_default and is_on_site(address) and not self._scope.allows_file(address):
@@ -128,15 +147,21 @@ class SeedReader:
         return self._site.url(address) if address and self._scope.allows_file(address) else None
 
     async def _read(self, source: Source) -> None:
-        fetcher, clock = self._fetcher, None
+        fetcher, clock = self._fetcher, Clock(datetime.now(UTC), None, None)
+        believe = clock.past
         if url := source.url_for(self._site, self._named, "name it as from_sitemap"):
             onward, jar = self._on_the_site if self._is_default else None, fetcher.visitor.all_cookies
             response = await fetch_sitemap(self._download, url, self._site.origin, fetcher.headers, jar, onward)
             data, url, answer = unpacked(response.body), response.url, answer_of(response, "")
-            clock = Clock(answer.received, answer.header("date"), answer.header("age"))
+            believe = Clock(answer.received, answer.header("date"), answer.header("age")).believe
         else:
             data = file_bytes(Path(source.location))
+        if is_marked(data) and url and not source.parent:
+            self._ours = {self._site.address(str(source.location)) or "": data}
         if is_marked(data) and self._is_default:
+            return
+        if self._named and not source.parent and (rows := table_entries(data, self._site.origin)):
+            self._add_table([(self._site.address(url) or "", clock.past(date) or "") for url, date in rows])
             return
         with contained():
             sitemap = SitemapFile(data, url or "")
@@ -148,9 +173,56 @@ class SeedReader:
             self._skip("a part of ", _name_of(source.location), f": {one_line(refusal)}.")
         entries = [entry for entry in entries if is_on_site(entry[0])]
         self._urls += len(entries)
-        are_own = self._is_the_sites(source) and not (is_marked(data) or self._did_we_write(sitemap, entries))
-        dated = ((address, (clock and clock.believe(text)) or "") for address, text in entries)
-        self._seeds.add(dated, are_own=are_own)
+        are_theirs = not (is_marked(data) or self._did_we_write(sitemap, entries))
+        entries = [(address, believe(text) or "") for address, text in entries]
+        self._seeds.add(entries, are_own=are_theirs and self._is_the_sites(source))
+        if self._named and are_theirs:
+            self._seeds.add_named_dates(NAMED_SITEMAP, entries)
+
+    def _add_table(self, rows: list[tuple[str, str]]) -> None:
+        rows = [row for row in rows if is_on_site(row[0])]
+        self._seeds.add(rows, are_own=False)
+        self._seeds.add_named_dates(TABLE, rows)
+
+    async def read_previous(self, previous: Previous, served_at: str) -> None:
+        """From where `previous` says, or else from where a live site serves it. Call it after `add_to`."""
+        named, address = self._options.previous, self._site.address(served_at) or ""
+        may_ask = is_on_site(address) and self._scope.allows_file(address) and address not in self._asked
+        if not named and (self._options.folder or not (may_ask or address in self._ours)):
+            return
+        location: str | Path = self._site.url(address)
+        if named:
+            location = named if HAS_SCHEME.match(named) else Path(named).expanduser()
+        self._asked.add("" if named else address)
+        try:
+            for name in previous.add((not named and self._ours.get(address)) or await self._previous_file(location)):
+                location = location.parent / name if isinstance(location, Path) else folder_of(location) + quote(name)
+                previous.add(await self._previous_file(location))
+        except UnreadableSitemapError as error:
+            previous.is_whole = False
+            what = "Cannot read the previous sitemap ", _name_of(location), f": {error}. "
+            is_absent = isinstance(error, NoSuchFileError) or getattr(error, "reason", None) is Reason.NOT_FOUND
+            if named and not is_absent:  # there is none before the first deploy
+                way_out = "Try again later, or run without previous and lose its dates."
+                raise SitemapError(*what, way_out, code=_CODE, option="previous") from error
+            if named or error.may_pass or previous.pages:
+                self._warn(warning(*what, "Its dates are not kept.", code=_CODE, option="previous"))
+            return
+        if named and not previous.pages:
+            what = "The previous sitemap ", _name_of(location), " has no page of this site with sitemapbot's digest. "
+            self._warn(warning(*what, "To use its dates, name it as from_sitemap.", code=_CODE, option="previous"))
+
+    async def _previous_file(self, location: str | Path) -> bytes:
+        if isinstance(location, Path):
+            return file_bytes(location)
+
+        async def download(request: Request) -> Response:
+            request.meta.update({LIVE: True} | ({} if self._options.previous else self._meta))
+            return await self._fetcher.engine.download_async(request)
+
+        onward, jar = None if self._options.previous else self._on_the_site, self._fetcher.visitor.all_cookies
+        response = await fetch_sitemap(download, location, self._site.origin, self._fetcher.headers, jar, onward)
+        return unpacked(response.body)
 
     def _entries(self, sitemap: SitemapFile, source: Source) -> tuple[list[tuple[str, str]], set[str | None]]:
         """Addresses with their dates; and of an index, why parts are skipped, with None for those that are not."""

@@ -6,6 +6,8 @@ from sitemapbot.store.records import Lastmod
 
 STALE_RUNS = 3
 BY_CRAWL = "a change that the crawl saw"
+BY_PREVIOUS = "the previous sitemap"
+NEW_FILE = "the run that first found its file"
 
 _A_WRONG_ZONE = timedelta(days=1)
 _LENGTHS = {"none": 0, "date": len("2026-12-25"), "datetime": None}

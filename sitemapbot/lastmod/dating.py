@@ -3,19 +3,26 @@
 from collections.abc import Iterator
 
 from sitemapbot.errors import Code, Problem, warning
-from sitemapbot.lastmod.choice import after_an_edit, time_of_change
+from sitemapbot.lastmod.carrying import Carrying
+from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, after_an_edit, time_of_change
 from sitemapbot.lastmod.edits import Edits
+from sitemapbot.lastmod.previous import Previous, carries_dates
+from sitemapbot.options import Options
 from sitemapbot.store.contents import save_template
-from sitemapbot.store.database import Database
 from sitemapbot.store.noise import save_noise
 from sitemapbot.store.records import Edit, Lastmod, Records
+from sitemapbot.store.store import Store
 from sitemapbot.text import plural
 
 
 class Dating:
     """Until `publish`, it changes only this run's verdicts."""
 
-    def __init__(self, database: Database, run: int, edits: Edits) -> None:
+    def __init__(self, store: Store, run: int, edits: Edits, options: Options, previous: Previous | None) -> None:
+        """`previous` is None if the store has published before."""
+        database = store.database
+        self._options, self._previous = options, previous
+        self._carrying = Carrying(store, run, options)
         self.template = save_template(database, edits.template)
         self._database = database
         self._run = run
@@ -25,11 +32,23 @@ class Dating:
         self._stale: list[int] = []
         self._undated: list[int] = []
 
-    def date_pages(self, *, by_changes: bool) -> Iterator[Problem]:
-        if not by_changes:
+    def date_pages(self) -> Iterator[Problem]:
+        options, previous, carrying = self._options, self._previous, self._carrying
+        if "changes" not in options.lastmod_from:
             self._records.take_declared_dates()
-            return
-        self._records.carry_dates_over()
+        else:
+            self._records.carry_dates_over(observed=(BY_CRAWL, BY_PREVIOUS))
+            yield from self._date_edits()
+            if previous and previous.pages:
+                self._records.move_dates(list(carrying.dates_from_previous()))
+            if previous is None or (previous.pages and previous.is_whole):
+                self._records.move_dates(list(carrying.dates_of_new_pages()))
+        if carries_dates(options):
+            carrying.make_digests({*self.edited, *self._undated}, held=set(self._stale))
+        else:
+            self._records.drop_digests()
+
+    def _date_edits(self) -> Iterator[Problem]:
         moved, clocks = [], ""
         for page, excerpt, is_stale in self._edits.findings():
             if is_stale:
@@ -57,4 +76,5 @@ class Dating:
 
     def publish(self) -> None:
         self._records.publish(self.template, self._edited, self._stale, self._undated)
+        self._carrying.publish()
         save_noise(self._database, self._run, self._edits.learnt)

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Iterable, Mapping
 from datetime import datetime, timedelta
 
-from sitemapbot.page.claims import FILE, RANKS, SITEMAP, TEXT
+from sitemapbot.page.claims import BY_OPTION, FILE, RANKS, SITEMAP, TEXT
 from sitemapbot.store.evidence import Evidence, Standing
 
 _LEAST_PAGES = 20
@@ -42,11 +42,11 @@ def standings(
     """A source that is the only one wanted is taken at its word."""
     has_winner = False
     for evidence in sorted(page, key=lambda evidence: RANKS[evidence.label]):
-        is_doubted = set(wanted) != {evidence.source}
+        is_doubted = set(wanted) != {evidence.source} and evidence.source not in BY_OPTION
         # A stamp stays one when later edits have left it to a minority.
         if is_doubted and (evidence.standing == Standing.STAMP or evidence.date in stamps.get(evidence.label, ())):
             yield evidence, Standing.STAMP
-        elif evidence.source not in wanted:
+        elif evidence.source not in (*wanted, *BY_OPTION):
             yield evidence, Standing.NOT_WANTED
         elif is_doubted and not evidence.credible:
             yield evidence, Standing.NOT_CREDIBLE

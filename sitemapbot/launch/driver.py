@@ -193,6 +193,8 @@ class Driver(ABC):
         self.job.run = run.id
         url = start.scope.site.url(start.addresses[0])
         logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", url)
+        if previous := run.wanted_previous:
+            await reader.read_previous(previous, destination.served_at(start.scope.site.public_origin))
         await run.ask_what_changed(partial(fetch_evidence, landed.fetcher))
         await self._emit(landed.items)
         if self._is_for_the_page:

@@ -19,6 +19,8 @@ from sitemapbot.urls.addresses import bare_host, origin_of
 from sitemapbot.urls.file_types import is_named_like_a_document
 
 FOLDER_SETTING = "SITEMAPBOT_FOLDER"
+LIVE = "sitemapbot_live"
+"""In a request's meta: it is for the site as it is served, and not for the folder."""
 
 # Python's own table, so that no machine's settings change what is listed.
 _TYPES = mimetypes.MimeTypes().types_map[True] | {".xhtml": "application/xhtml+xml"}
@@ -39,7 +41,7 @@ class FolderMiddleware:
         return cls(crawler)
 
     def process_request(self, request: Request) -> Response | None:
-        if bare_host(origin := origin_of(request.url)) != bare_host(self._folder.origin):
+        if bare_host(origin := origin_of(request.url)) != bare_host(self._folder.origin) or LIVE in request.meta:
             return None  # what a rendered page loads, or a sitemap that the user has named
         request.meta["dont_cache"] = True
         try:

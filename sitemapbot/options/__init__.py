@@ -52,6 +52,7 @@ from sitemapbot.options.values import (
     IndexNowKey,
     Line,
     LocalPath,
+    Location,
     Names,
     Origin,
     Pattern,
@@ -267,6 +268,21 @@ class Options(BaseModel):
         WEB | VERDICT,
         metavar="SOURCE",
         default=("page", "feed", "api", "sitemap", "header", "changes"),
+    )
+    lastmod_selector: Selector | None = option(
+        "A CSS selector for the element that holds a page's modified date.",
+        WEB | READING,
+        metavar="SELECTOR",
+        default=None,
+    )
+    git: LocalPath | None = option(
+        "Date each page by the last commit of its source in this folder.", PATH, metavar="DIR", default=None
+    )
+    previous: Location | None = option(
+        "The last sitemap, to take dates from when there is no state, if it is not at `output` or on the site.",
+        PATH | FETCHING,
+        metavar="URL|FILE",
+        default=None,
     )
     content: Selector | None = option(
         "A CSS selector for the main content, where it is not found automatically.",

@@ -9,8 +9,18 @@ from sitemapbot.urls.addresses import is_on_site
 JSON_LD, OPEN_GRAPH, MICRODATA, META = "JSON-LD", "Open Graph", "microdata", "a meta element"
 API, FEED, TEXT, SITEMAP, HEADER = "the WordPress API", "a feed", "its text", "the site's sitemap", "Last-Modified"
 FILE = "the file's time"
+TABLE, NAMED_SITEMAP, SELECTED = "the table in from_sitemap", "the sitemap in from_sitemap", "lastmod_selector"
+GIT, PUBLISHED = "git", "its date of publication"
+OWN_LABELS = TABLE, NAMED_SITEMAP, SELECTED, GIT
+"""What the user has pointed to."""
+BY_OPTION = "table", "selector", "git"
+"""Sources that an option of their own turns on. They are taken at their word."""
 
 SOURCES = {
+    TABLE: "table",
+    NAMED_SITEMAP: "sitemap",
+    SELECTED: "selector",
+    GIT: "git",
     JSON_LD: "page",
     OPEN_GRAPH: "page",
     MICRODATA: "page",
@@ -21,6 +31,7 @@ SOURCES = {
     SITEMAP: "sitemap",
     HEADER: "header",
     FILE: "header",
+    PUBLISHED: "published",
 }
 """Each label, the most trusted first, with its name in `lastmod_from`. Labels are stored, so they never change."""
 

@@ -14,7 +14,8 @@ from selectolax.lexbor import LexborHTMLParser
 
 from sitemapbot.options import Options
 from sitemapbot.page.assets import MAX_ASSETS, asset_hrefs
-from sitemapbot.page.claims import FILE, HEADER, MOST_DATE_LINKS, TEXT, Claim
+from sitemapbot.page.chosen_dates import published_date, selected_date
+from sitemapbot.page.claims import FILE, HEADER, MOST_DATE_LINKS, PUBLISHED, SELECTED, TEXT, Claim
 from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import NOTICE, SHORT, Block, packed
 from sitemapbot.page.dates import Clock, as_w3c, declared_date, is_frozen
@@ -94,13 +95,14 @@ class Reader:
         self._wanted = wanted
         self._site = site
         self._selector = content_selector
+        self._date_selector: str | None = None
         self._wants_assets = self._reads_files = self._sends_a_login = False
 
     @classmethod
     def of(cls, site: Site, options: Options) -> Self:
         reader = cls(site, options.content, Wanted.by(options))
         reader._wants_assets, reader._reads_files = options.check_assets, options.folder is not None
-        reader._sends_a_login = options.sends_a_login
+        reader._sends_a_login, reader._date_selector = options.sends_a_login, options.lastmod_selector
         return reader
 
     def _reading(self, answer: Answer) -> "_Reading":
@@ -130,7 +132,7 @@ class Reader:
         if is_nested_too_deeply(answer.html):
             return Page(status, Reason.TOO_LARGE, f"elements nested over {MAX_NESTING:,} deep")
         try:
-            page = self._reading(answer).page(self._selector)
+            page = self._reading(answer).page(self._selector, self._date_selector)
         except TooCostlyError as error:
             return Page(status, Reason.TOO_LARGE, str(error))
         says_anything = page.fingerprint or page.title or page.reason or page.target or page.marks & Mark.HAS_SCRIPTS
@@ -172,7 +174,7 @@ class _Reading:
         self._is_brief = self._has_fields = False
         self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
 
-    def page(self, selector: str | None) -> Page[str]:
+    def page(self, selector: str | None, date_selector: str | None = None) -> Page[str]:
         page, links, directives = self._page, self._links, self._directives
         self._read_headers()
         # A 304 need not repeat a header, so it could not show that one of these is gone.
@@ -180,7 +182,7 @@ class _Reading:
         shapes_extras = (self._wanted.hreflang and links.versions) or (self._wanted.images and directives.noimageindex)
         headers_decide = any((directives.noindex, directives.nofollow, page.reason, names_another, shapes_extras))
         if self._answer.html:
-            self._read_document(selector)
+            self._read_document(selector, date_selector)
         if headers_decide or directives.expires:
             page.etag = page.last_modified = None
         if directives.nofollow:
@@ -251,7 +253,7 @@ class _Reading:
         if target and target != self._answer.address and self._page.reason is None and not logs_out(target):
             self._page.reason, self._page.detail, self._page.target = Reason.REDIRECT, source, target
 
-    def _read_document(self, selector: str | None) -> None:
+    def _read_document(self, selector: str | None, date_selector: str | None) -> None:
         answer, page = self._answer, self._page
         is_xhtml = "xhtml" in (answer.header("content-type") or "").lower()
         html = _SELF_CLOSED.sub(r"<\1\2></\1>", answer.html) if is_xhtml else answer.html
@@ -274,6 +276,10 @@ class _Reading:
             self._claim(Claim(TEXT, shown))
         if declared := declared_date(tree, entities, meta, self._url, self._clock):
             self._claim(declared)
+        if date_selector and (selected := selected_date(tree, date_selector, self._clock)):
+            self._claim(Claim(SELECTED, selected))
+        if published := published_date(entities, meta, self._url, self._clock):
+            page.claims = [*page.claims, Claim(PUBLISHED, published)]
         scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
         has_scripts = answer.rendered or next(scripts, None) is not None
         page.marks |= frame_of(tree, html)

@@ -43,7 +43,7 @@ class Entries:
         return as_written(lastmod, self._options.lastmod)
 
     def url(self, page: ListedPage) -> Url:
-        url = Url(self._public_url(page.address), self.date(page.lastmod))
+        url = Url(self._public_url(page.address), self.date(page.lastmod), digest=page.digest)
         if self._hints:
             changefreq, priority = self._hints.of(page.address)
             url = url._replace(changefreq=changefreq, priority=priority)

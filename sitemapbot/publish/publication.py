@@ -4,13 +4,17 @@ import shutil
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
+from pathlib import Path
 
 from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import Problem, SitemapError
 from sitemapbot.lastmod.dating import Dating
+from sitemapbot.lastmod.git_dates import GitDates
+from sitemapbot.lastmod.previous import Previous, carries_dates
 from sitemapbot.lastmod.weighing import weigh_evidence
 from sitemapbot.options import Options
+from sitemapbot.page.claims import GIT, NAMED_SITEMAP, TABLE
 from sitemapbot.page.extras import Wanted
 from sitemapbot.publish.changes import record_changes
 from sitemapbot.publish.entries import Entries
@@ -25,15 +29,19 @@ from sitemapbot.reports.problems import entry_warnings, nothing_listed
 from sitemapbot.reports.result import Summary
 from sitemapbot.reports.summary import summarize
 from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.store.carried import Carried
 from sitemapbot.store.evidence import ListedEvidence
 from sitemapbot.store.families import save_families
 from sitemapbot.store.history import History, ended_runs
 from sitemapbot.store.listed import Listed, Unsent
 from sitemapbot.store.pruning import prune
+from sitemapbot.store.records import Records
 from sitemapbot.store.runs import Outcome
 from sitemapbot.store.seeds import Seeds
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
+from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.spelling import folder_of
 
 # Behind a login page, fewer than this are only "forgot password" and the like.
 _PUBLIC_PAGES = 4
@@ -48,6 +56,13 @@ class Publication:
         self._options = options
         self._destination = destination
         self._verdicts = Verdicts(store.database, run)
+        self._git = GitDates(Path(options.git).expanduser()) if options.git else None
+        self.previous: Previous | None = None
+        """While the store has published nothing."""
+        if not store.runs.last_published():
+            self.previous = Previous(Carried(store.database, run), start.scope.site)
+            if carries_dates(options) and not options.previous:
+                self.previous.read_folder(destination.read, destination.name)
 
     @cached_property
     def _sections(self) -> Sections:
@@ -77,13 +92,26 @@ class Publication:
             self._end(Outcome.FAILED, summary)
             raise cannot_start(self._options.url, Reason.LOGIN, "")
 
+    def _save_own_dates(self) -> list[Problem]:
+        database, url = self._store.database, self._options.url
+        dates = {label: Seeds(database).named_dates(label) for label in (TABLE, NAMED_SITEMAP)} | {GIT: {}}
+        problems: list[Problem] = []
+        if self._git:
+            pages = [(page.id, page.address) for page in Listed(database, self._run, with_details=False).pages()]
+            dates[GIT], problems = self._git.date_pages(pages, folder_of(url).removeprefix(origin_of(url)))
+        for label, by_page in dates.items():
+            Records(database, self._run).forget_evidence(label, but_of=by_page)
+            ListedEvidence(database, self._run).save(label, by_page)
+        return problems
+
     def publish(self, walk: Walk, summary: Summary, indexnow_endpoint: str, *, is_guarded: bool) -> Summary:
         self._fail_without_pages(walk, summary)
         options, origin = self._options, self._scope.site.public_origin
+        summary = summary.warned_of(*self._save_own_dates())
         stamps = weigh_evidence(ListedEvidence(self._store.database, self._run), self._options.lastmod_from)
         summary = summary if self._options.lastmod == "none" else summary.warned_of(*stamps)
-        dating = Dating(self._store.database, self._run, walk.conclude())
-        summary = summary.warned_of(*dating.date_pages(by_changes="changes" in self._options.lastmod_from))
+        dating = Dating(self._store, self._run, walk.conclude(), options, self.previous)
+        summary = summary.warned_of(*dating.date_pages())
         listed = Listed(
             self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
         )

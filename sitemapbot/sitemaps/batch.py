@@ -13,7 +13,7 @@ from pathlib import Path
 
 from sitemapbot.sitemaps.folder import Folder, LocalFolder
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, unpacked
-from sitemapbot.sitemaps.xml import OUR_MARK
+from sitemapbot.sitemaps.xml import DIGEST, OUR_MARK
 
 _SUFFIX = ".sitemapbot-tmp"
 
@@ -44,7 +44,7 @@ class Batch:
             packer = gzip.GzipFile("", "wb", 6, file, mtime=0) if name.endswith(".gz") else None
             for chunk in chunks:
                 (packer or file).write(chunk)
-                content.update(chunk)
+                content.update(DIGEST.sub(b"", chunk))  # a part with only other digests has not changed
             if packer:
                 packer.close()
             file.flush()

@@ -198,6 +198,10 @@ class Destination:
             return b"<urlset" not in data or is_marked(data)
         return True
 
+    def read(self, name: str) -> bytes | None:
+        """A file that is there now. It may raise OSError."""
+        return self._folder().read(name)
+
     def old_urls(self) -> Iterator[str]:
         """Those of the sitemap that is there now."""
         try:

@@ -1,7 +1,8 @@
 """The bytes of a sitemap and of an index."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from html import escape
+import re
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from html import escape, unescape
 from typing import NamedTuple
 from urllib.parse import quote
 
@@ -25,7 +26,12 @@ OUR_MARK = b"<!-- One part of a sitemap written by sitemapbot. -->\n"
 # Ends the file that the user named. It is not OUR_MARK, or the output `sitemap.xml` would retire `sitemap-2.xml`.
 MAIN_MARK = b"<!-- A sitemap written by sitemapbot. -->\n"
 
-_MOST_BESIDE_THE_LOC = 128
+# Follows each entry. A digest of another form needs another word, so that no release misreads it.
+DIGEST = re.compile(rb"<!--page ([A-Za-z0-9+/]{28})-->")
+
+_CARRIED = re.compile(rb"<loc>([^<]*)</loc>|<lastmod>([^<]*)</lastmod>|" + DIGEST.pattern)
+_PART = re.compile(rb"<sitemap>\s*<loc>([^<]*)</loc>")
+_MOST_BESIDE_THE_LOC = 168
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
@@ -37,6 +43,7 @@ class Url(NamedTuple):
     images: Sequence[str] = ()
     videos: Sequence[Video] = ()
     versions: Mapping[str, str] = {}
+    digest: str | None = None
 
 
 def _escaped(text: str) -> str:
@@ -71,7 +78,27 @@ def url_entry(url: Url) -> bytes:
         pieces += ["<video:video>", *(_element(f"video:{key}", text) for key, text in video.items()), "</video:video>"]
     for code, href in url.versions.items():
         pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{_escaped(href)}"/>')
-    return f"<url>{''.join(pieces)}</url>\n".encode()
+    digest = f"<!--page {url.digest}-->" if url.digest else ""
+    return f"<url>{''.join(pieces)}</url>{digest}\n".encode()
+
+
+def carried_entries(data: bytes) -> Iterator[tuple[str, str, str]]:
+    """The loc, lastmod and digest of each entry that we wrote with one."""
+    loc = lastmod = ""
+    for found in _CARRIED.finditer(data):
+        text = unescape(found[found.lastindex or 0].decode(errors="replace")).strip()
+        if found[1] is not None:
+            loc, lastmod = text, ""
+        elif found[2] is not None:
+            lastmod = text
+        elif loc:
+            yield loc, lastmod, text
+
+
+def indexed_locs(data: bytes) -> list[str]:
+    """Those of an index that we wrote."""
+    locs = _PART.findall(data)[:MAX_ENTRIES] if is_marked(data) else []
+    return [unescape(loc.decode(errors="replace")).strip() for loc in locs]
 
 
 def is_marked(data: bytes) -> bool:

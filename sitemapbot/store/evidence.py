@@ -34,7 +34,7 @@ _LISTED = "v.run = ? AND v.reason IS NULL"
 _OF_LISTED = f"FROM verdicts v JOIN evidence e ON e.url_id = v.url_id WHERE {_LISTED}"
 _WITH_RECORD = "verdicts v JOIN pages p ON p.url_id = v.url_id LEFT JOIN records r ON r.url_id = v.url_id"
 _IS_NEW = "(r.url_id IS NULL OR r.content <> p.content OR r.content_reader <> p.content_reader)"
-_FROM_THE_ANSWER = "source IN ('page', 'header')"
+_FROM_THE_ANSWER = "source IN ('page', 'header', 'selector', 'published')"
 _DELETE = "DELETE FROM evidence WHERE url_id = ? AND label = ?"
 _SAVE = """
     INSERT INTO evidence (url_id, source, label, date, standing, credible) VALUES (?, ?, ?, ?, '', ?)

@@ -28,6 +28,7 @@ class ListedPage(NamedTuple):
     part: int | None
     title: str
     extras_json: str | None
+    digest: str | None = None
 
     @property
     def extras(self) -> Extras:
@@ -45,7 +46,8 @@ class Part(NamedTuple):
 class Listed:
     def __init__(self, database: Database, run: int, *, with_details: bool) -> None:
         """Titles and extras are in the largest table, so they are read only `with_details`."""
-        self._details = f"p.title, p.extras {_FROM.format(_PAGES)}" if with_details else f"'', NULL {_FROM.format('')}"
+        details, join = ("p.title, p.extras", _PAGES) if with_details else ("'', NULL", "")
+        self._details = f"{details}, v.digest {_FROM.format(join)}"
         self._database = database
         self._run = run
 
@@ -58,7 +60,7 @@ class Listed:
 
     def extras_of(self, address: str) -> Extras | None:
         """None if the address is not listed."""
-        for _, extras in self._database.few_rows(f"SELECT {self._details} AND u.address = ?", self._run, address):
+        for _, extras, _ in self._database.few_rows(f"SELECT {self._details} AND u.address = ?", self._run, address):
             return ListedPage(0, address, None, None, "", extras).extras
         return None
 

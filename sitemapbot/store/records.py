@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from itertools import islice
 from typing import NamedTuple
 
+from sitemapbot.page.claims import OWN_LABELS
 from sitemapbot.page.content import Block, editable
 from sitemapbot.store.contents import load_contents
 from sitemapbot.store.database import Database
@@ -104,10 +105,22 @@ class Records:
         """For a run that does not go by changes."""
         self._set_dates("e.date", "e.label")
 
-    def carry_dates_over(self) -> None:
-        """A page with no date takes the declared one, unless a crawl had seen the same content before that."""
+    def forget_evidence(self, label: str, *, but_of: Collection[int]) -> None:
+        """Forgets what that source has said."""
+        rows = self._database.rows("SELECT url_id, label FROM evidence WHERE label = ?", label)
+        gone = [row for row in rows if row[0] not in but_of]
+        self._database.execute_many("DELETE FROM evidence WHERE url_id = ? AND label = ?", gone)
+
+    def carry_dates_over(self, observed: Iterable[str]) -> None:
+        """A page with no date takes the declared one, unless a crawl had seen the same content before that.
+
+        The user's own date counts whenever it is new, though not over a later one from an `observed` source.
+        """
+        own, seen = (", ".join(f"'{label}'" for label in labels) for labels in (OWN_LABELS, observed))
+        is_news = f"e.label IN ({own}) AND (e.date <> COALESCE(r.declared, '') OR r.lastmod IS NULL)"
+        is_outdated = f"r.lastmod_source IN ({seen}) AND COALESCE(r.lastmod, '') > e.date"
         since = "COALESCE(r.since, (SELECT MAX(started) FROM runs WHERE outcome = 'published'))"
-        gains = f"r.url_id IS NULL OR (r.lastmod IS NULL AND e.date <= {since})"
+        gains = f"r.url_id IS NULL OR (r.lastmod IS NULL AND e.date <= {since}) OR ({is_news} AND NOT ({is_outdated}))"
         self._set_dates(
             f"CASE WHEN {gains} THEN e.date ELSE r.lastmod END",
             f"CASE WHEN {gains} THEN e.label ELSE r.lastmod_source END",
@@ -115,12 +128,15 @@ class Records:
 
     def _set_dates(self, date: str, source: str) -> None:
         self._database.execute(
-            f"""UPDATE verdicts SET (lastmod, lastmod_source, part) = (
-                    SELECT {date}, COALESCE({source}, ''), r.part FROM pages p {_EVIDENCE}
+            f"""UPDATE verdicts SET (lastmod, lastmod_source, part, digest) = (
+                    SELECT {date}, COALESCE({source}, ''), r.part, r.digest FROM pages p {_EVIDENCE}
                     LEFT JOIN records r ON r.url_id = p.url_id WHERE p.url_id = verdicts.url_id)
                 WHERE run = ? AND reason IS NULL""",
             self._run,
         )
+
+    def drop_digests(self) -> None:
+        self._database.execute("UPDATE verdicts SET digest = NULL WHERE run = ? AND digest IS NOT NULL", self._run)
 
     def move_dates(self, dates: Iterable[tuple[int, Lastmod]]) -> None:
         self._database.execute_many(
@@ -138,7 +154,8 @@ class Records:
         old = "SELECT template FROM records r WHERE r.url_id = v.url_id AND p.run < v.run"
         template_then = f"COALESCE(({old}), ?)"
         database.execute(
-            f"""INSERT INTO records
+            f"""INSERT INTO records (url_id, content_reader, content, template, declared, lastmod, lastmod_source,
+                                     part, since, validators)
                 SELECT v.url_id, p.content_reader, p.content, {template_then}, e.date, v.lastmod, v.lastmod_source,
                        v.part, {_SEEN}, {_VALIDATORS}
                 {_LISTED.format("")}

@@ -227,5 +227,12 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         """INSERT INTO unmarked SELECT u.address, SUBSTR(COALESCE(v.lastmod, ''), 1, 10)
            FROM verdicts v JOIN urls u ON u.id = v.url_id
            WHERE v.reason IS NULL AND v.run = (SELECT MAX(id) FROM runs WHERE outcome = 'published') LIMIT 50000""",
+        "ALTER TABLE verdicts ADD COLUMN digest TEXT",  # as the sitemap carries it
+        "ALTER TABLE records ADD COLUMN digest TEXT",
+        "ALTER TABLE records ADD COLUMN digested BIGINT",  # the content that it was last held against
+        # The last sitemap, during a run that has no earlier one in the store.
+        "CREATE TABLE previous (address TEXT PRIMARY KEY, lastmod TEXT, digest TEXT NOT NULL) WITHOUT ROWID",
+        # The dates in what from_sitemap names.
+        "CREATE TABLE named_dates (address TEXT PRIMARY KEY, label TEXT NOT NULL, date TEXT NOT NULL) WITHOUT ROWID",
     ),
 )

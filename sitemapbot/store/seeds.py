@@ -44,6 +44,19 @@ class Seeds(Collection[str]):
         rows = ((address, int(are_own), date if are_own else "") for address, date in entries)
         self._database.execute_many(_ADD, rows)
 
+    def forget_named_dates(self) -> None:
+        self._database.execute("DELETE FROM named_dates")
+
+    def add_named_dates(self, label: str, entries: Iterable[tuple[str, str]]) -> None:
+        sql = """INSERT INTO named_dates VALUES (?, ?, ?)
+                 ON CONFLICT (address) DO UPDATE SET date = excluded.date WHERE excluded.date > named_dates.date"""
+        self._database.execute_many(sql, ((address, label, date) for address, date in entries if date))
+
+    def named_dates(self, label: str) -> dict[int, str]:
+        sql = """SELECT u.id, n.date FROM named_dates n JOIN urls u ON u.address = n.address
+                 JOIN pages p ON p.url_id = u.id WHERE n.label = ?"""
+        return dict(self._database.rows(sql, label))
+
     def forget_the_gone(self, run: int, run_before: int) -> None:
         """It takes two published runs, so that one bad night loses no page. One that has moved hands its place on."""
         gone, verdicts = self._database.few_rows(_GONE, run_before, run), Verdicts(self._database, run)

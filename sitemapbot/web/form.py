@@ -43,6 +43,7 @@ _WORDS = {
     "gzip": ("Compress the files", ""),
     "lastmod": ("Form of dates", ""),
     "lastmod_from": ("Sources of dates", ""),
+    "lastmod_selector": ("Where a page shows its date", ".updated"),
     "content": ("Main content", "#content"),
     "news": ("News publication", ""),
     "url_priority": ("Priority", "depth"),

@@ -1,0 +1,101 @@
+"""Gives each listed page its digest, and dates the pages that the store has no record of."""
+
+from collections.abc import Collection, Iterator
+from datetime import UTC, datetime
+from functools import cached_property
+
+from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, NEW_FILE
+from sitemapbot.lastmod.page_digest import Changes, Compared, Finding, PageDigest, slots_of
+from sitemapbot.options import Options
+from sitemapbot.page.claims import FILE, HEADER, OWN_LABELS, PUBLISHED
+from sitemapbot.page.content import Block, editable
+from sitemapbot.page.dates import w3c
+from sitemapbot.page.digests import digest
+from sitemapbot.store.carried import Carried, CarriedPage
+from sitemapbot.store.records import Lastmod, Records
+from sitemapbot.store.store import Store
+
+_SAMPLE = 2000
+_CHOOSE_FILES = {"include", "exclude", "unlisted", "keep", "max_pages", "max_depth", "robots", "cut_traps", "documents"}
+
+
+class Carrying:
+    def __init__(self, store: Store, run: int, options: Options) -> None:
+        self._carried = Carried(store.database, run)
+        self._records = Records(store.database, run)
+        self._last_run = store.runs.last_published()
+        self._scope = digest(options.model_dump_json(include=_CHOOSE_FILES).encode()) if options.folder else 0
+        self._sees_every_file = bool(options.folder) and options.max_pages is None and options.max_depth is None
+        self._now = w3c(datetime.now(UTC))
+        self._has_edits = False
+
+    @cached_property
+    def _slots(self) -> set[int]:
+        return slots_of(map(editable, self._records.sample_listed(_SAMPLE)[0].values()))
+
+    def _digest(self, page: CarriedPage, blocks: list[Block]) -> PageDigest:
+        return PageDigest.of(blocks, page.reader, self._scope, self._slots)
+
+    def _is_read_alike(self, page: CarriedPage) -> bool:
+        """Whether its last digest was made by this reader, with these options."""
+        empty = PageDigest.of((), page.reader, self._scope, frozenset())
+        return page.digest is not None and PageDigest.parse(page.digest)[:2] == empty[:2]
+
+    def _compared(self) -> Iterator[tuple[CarriedPage, Compared]]:
+        for page, blocks in self._carried.with_blocks(page for page in self._carried.pages() if page.digest):
+            before, places = PageDigest.parse(page.digest or ""), {block.place for block in blocks}
+            yield page, Compared(before, self._digest(page, blocks), places)
+
+    def dates_from_previous(self) -> Iterator[tuple[int, Lastmod]]:
+        """For a run with no state, whose pages have been dated as on first sight."""
+        changes = Changes(compared for _, compared in self._compared())
+        for page, compared in self._compared():
+            old, finding = page.previous_lastmod or "", changes.finding(compared)
+            declared = (page.lastmod or "")[: len(old) or None]
+            if finding is Finding.EDITED:
+                # With no earlier date, nothing shows that the declared one has moved.
+                if not (declared > old and (old or page.source in OWN_LABELS)):
+                    yield page.url_id, Lastmod(self._now, BY_CRAWL)
+            elif finding is Finding.DOUBTFUL or not old:
+                if page.source in (FILE, HEADER):  # it may be the time of this build
+                    yield page.url_id, Lastmod(None, "")
+            elif declared != old and not (declared > old and page.source in OWN_LABELS):
+                yield page.url_id, Lastmod(old, BY_PREVIOUS)
+
+    def dates_of_new_pages(self) -> Iterator[tuple[int, Lastmod]]:
+        """For when the last sitemap's pages are all known."""
+        since = self._carried.last_seen()
+        new = [page for page in self._carried.pages() if page.has_no_record and not (page.digest or page.lastmod)]
+        if not new:
+            return
+        known = (page for page in self._carried.pages() if page.digest)
+        may_be_files = self._sees_every_file and (first := next(known, None)) and self._is_read_alike(first)
+        moved = {PageDigest.parse(text).words for text in self._carried.digests_of_the_unlisted()}
+        for page, blocks in self._carried.with_blocks(new):
+            if since and page.published and page.published >= since[: len(page.published)]:
+                yield page.url_id, Lastmod(page.published, PUBLISHED)
+            elif may_be_files and not self._carried.was_left_out(self._last_run or 0, page.url_id):
+                has_moved = self._digest(page, blocks).words in moved
+                yield page.url_id, Lastmod(None if has_moved else self._now, NEW_FILE)
+
+    def make_digests(self, edited: Collection[int], held: Collection[int]) -> None:
+        """Noise must not alter the file, so a redesign's words reach the digests only with the next edit of a page."""
+        self._has_edits = bool(edited)
+
+        def must_change(page: CarriedPage) -> bool:
+            return page.has_no_record or page.url_id in edited or not self._is_read_alike(page)
+
+        def is_due(page: CarriedPage) -> bool:
+            return page.url_id not in held and (
+                must_change(page) or (self._has_edits and page.digested != page.content)
+            )
+
+        digests = []
+        for page, blocks in self._carried.with_blocks(filter(is_due, self._carried.pages())):
+            now = self._digest(page, blocks)
+            if must_change(page) or now.words != PageDigest.parse(page.digest or "").words:
+                digests.append((str(now), page.url_id))
+        self._carried.save_digests(digests)
+
+    def publish(self) -> None:
+        self._carried.publish(all_were_checked=self._has_edits)

@@ -1,0 +1,125 @@
+"""What a sitemap carries of each page, so that a run with no state can still tell which pages were edited."""
+
+from base64 import b64decode, b64encode
+from collections import Counter, defaultdict
+from collections.abc import Collection, Iterable, Iterator, Sequence, Set
+from enum import Enum, auto
+from typing import NamedTuple, Self
+
+from sitemapbot.page.content import FIGURES, IMAGE, LINK, LINKED, PROSE, TEXT, TITLE, TOKEN, Block
+
+_BYTES = 3
+_TEMPLATE_PAGES = 3
+
+
+class PageDigest(NamedTuple):
+    """Each field but the first two is a sum over blocks, so a box that pages gain or lose alters all theirs alike."""
+
+    reader: int
+    scope: int
+    """Stands for the options that decide which of a folder's files are listed."""
+    prose: int
+    """Less its numbers."""
+    lines: int
+    """Titles, images, and short texts with no figures."""
+    figures: int
+    links: int
+    outside_slots: int
+    """Figures and links again. Slots come and go with other pages, so alone it shows nothing."""
+
+    @classmethod
+    def of(cls, blocks: Sequence[Block], reader: int, scope: int, slots: Set[int]) -> Self:
+        prose, lines, figures, links = set[int](), set[int](), set[int](), set[int]()
+        for block in blocks:
+            if block.kind in (LINK, LINKED):
+                links.add(block.checksum)
+            elif block.kind == TEXT and block.size >= PROSE:
+                prose.add(block.shape)
+            elif not _has_figures(block):
+                lines.add(block.shape if block.digits == TOKEN else block.checksum)
+            if _has_figures(block):
+                figures.add(block.checksum)
+        outside = {block.checksum for block in blocks if block.place not in slots} & (figures | links)
+        sums = map(sum, (prose, lines, figures, links, outside))
+        return cls._make(number % 256**_BYTES for number in (reader, scope, *sums))
+
+    @classmethod
+    def parse(cls, text: str) -> Self:
+        data = b64decode(text)
+        return cls._make(int.from_bytes(data[at : at + _BYTES]) for at in range(0, len(data), _BYTES))
+
+    def __str__(self) -> str:
+        return b64encode(b"".join(number.to_bytes(_BYTES) for number in self)).decode()
+
+    def minus(self, other: "PageDigest") -> "PageDigest":
+        return PageDigest._make((mine - theirs) % 256**_BYTES for mine, theirs in zip(self, other, strict=True))
+
+    @property
+    def words(self) -> tuple[int, int]:
+        return self.prose, self.lines
+
+
+def _has_figures(block: Block) -> bool:
+    """Those of a title, of a declared price and of an image's name are never a counter."""
+    return block.digits == FIGURES and block.kind not in (TITLE, IMAGE, LINK, LINKED)
+
+
+def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:
+    """The places where pages have a line or less, mostly of links or figures: a byline, a counter, "next"."""
+    having, short = Counter[int](), Counter[int]()
+    for blocks in pages:
+        sizes: defaultdict[int, int] = defaultdict(int)
+        for block in blocks:
+            sizes[block.place] += block.size if block.kind in (LINK, LINKED) or _has_figures(block) else PROSE
+        having.update(sizes.keys())
+        short.update(place for place, size in sizes.items() if size < PROSE)
+    return {place for place, count in short.items() if count >= _TEMPLATE_PAGES and 2 * count > having[place]}
+
+
+class Finding(Enum):
+    SAME = auto()
+    EDITED = auto()
+    DOUBTFUL = auto()
+
+
+class Compared(NamedTuple):
+    before: PageDigest
+    now: PageDigest
+    places: Collection[int]
+
+    def changes(self) -> Iterator[tuple[str, int]]:
+        """Each field that differs, with its difference, the most telling first."""
+        if self.before == self.now or self.before.reader != self.now.reader:
+            return
+        by = self.now.minus(self.before)
+        outside = by.outside_slots if by.figures or by.links else 0
+        fields = {"prose": by.prose, "lines": by.lines, "outside_slots": outside, "figures": by.figures}
+        yield from ((field, difference) for field, difference in fields.items() if difference)
+
+
+class Changes:
+    """Is shown every page, and then says of each whether its change is its own."""
+
+    def __init__(self, pages: Iterable[Compared]) -> None:
+        self._alike, having, changed = Counter[tuple[str, int]](), Counter[int](), Counter[tuple[str, int]]()
+        for page in pages:
+            having.update(page.places)
+            for field, difference in page.changes():
+                self._alike[field, difference] += 1
+                changed.update((field, place) for place in page.places)
+        # The pages that have a place are of one kind.
+        self._widespread = {
+            key for key, count in changed.items() if count >= _TEMPLATE_PAGES and 2 * count > having[key[1]]
+        }
+
+    def finding(self, page: Compared) -> Finding:
+        for field, difference in page.changes():
+            if self._alike[field, difference] >= _TEMPLATE_PAGES:
+                continue
+            if not any((field, place) in self._widespread for place in page.places):
+                # One figure in a slot may be a price or a counter, and two pages are too few to show a template.
+                is_own = field != "figures" and self._alike[field, difference] == 1
+                return Finding.EDITED if is_own else Finding.DOUBTFUL
+            if field == "prose" or (field == "lines" and not page.now.prose):
+                return Finding.DOUBTFUL
+        return Finding.SAME
