@@ -107,9 +107,17 @@ class Changes:
             for field, difference in page.changes():
                 self._alike[field, difference] += 1
                 changed.update((field, place) for place in page.places)
+        # Where pages changed alike but for one or two, those were edited besides.
+        pages_by_field, most_alike = Counter[str](), Counter[str]()
+        for (field, _), count in self._alike.items():
+            pages_by_field[field] += count
+            most_alike[field] = max(most_alike[field], count if count >= _TEMPLATE_PAGES else 0)
+        varied = {field for field, count in (pages_by_field - most_alike).items() if count >= _TEMPLATE_PAGES}
         # The pages that have a place are of one kind.
         self._widespread = {
-            key for key, count in changed.items() if count >= _TEMPLATE_PAGES and 2 * count > having[key[1]]
+            (field, place)
+            for (field, place), count in changed.items()
+            if field in varied and count >= _TEMPLATE_PAGES and 2 * count > having[place]
         }
 
     def finding(self, page: Compared) -> Finding:

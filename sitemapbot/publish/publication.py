@@ -94,7 +94,8 @@ class Publication:
 
     def _save_own_dates(self) -> list[Problem]:
         database, url = self._store.database, self._options.url
-        dates = {label: Seeds(database).named_dates(label) for label in (TABLE, NAMED_SITEMAP)} | {GIT: {}}
+        dates = {label: Seeds(database).named_dates(label) for label in (TABLE, NAMED_SITEMAP)}
+        dates[GIT] = {}
         problems: list[Problem] = []
         if self._git:
             pages = [(page.id, page.address) for page in Listed(database, self._run, with_details=False).pages()]

@@ -65,7 +65,7 @@ def test_a_shallow_clone_gives_only_the_dates_that_it_knows(offline, repository,
 
 
 def test_a_folder_that_is_not_the_sources_is_named(offline, repository, tmp_path):
-    with pytest.raises(OptionsError, match="Cannot read the history of .*missing"):
+    with pytest.raises(OptionsError, match=r"Cannot read the history of .*missing"):
         offline.crawl(git=tmp_path / "missing")
     (repository / "built").mkdir()
     assert "git dates none" in offline.crawl(git=repository / "built").warnings[0]
