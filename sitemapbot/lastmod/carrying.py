@@ -42,7 +42,8 @@ class Carrying:
         return page.digest is not None and PageDigest.parse(page.digest)[:2] == empty[:2]
 
     def _compared(self) -> Iterator[tuple[CarriedPage, Compared]]:
-        for page, blocks in self._carried.with_blocks(page for page in self._carried.pages() if page.digest):
+        carried = (page for page in self._carried.pages() if page.digest and page.has_no_record)
+        for page, blocks in self._carried.with_blocks(carried):
             before, places = PageDigest.parse(page.digest or ""), {block.place for block in blocks}
             yield page, Compared(before, self._digest(page, blocks), places)
 
