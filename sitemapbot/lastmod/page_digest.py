@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from enum import Enum, auto
 from typing import NamedTuple, Self
 
-from sitemapbot.page.content import FIGURES, IMAGE, LINK, LINKED, PROSE, TEXT, TITLE, TOKEN, Block
+from sitemapbot.page.content import ECHO, FIGURES, LINK, LINKED, PROSE, TEXT, TOKEN, Block
 
 _BYTES = 3
 _TEMPLATE_PAGES = 3
@@ -29,16 +29,16 @@ class PageDigest(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Sequence[Block], reader: int, scope: int, slots: Set[int]) -> Self:
-        prose, lines, figures, links = set[int](), set[int](), set[int](), set[int]()
+        prose, lines, links = set[int](), set[int](), set[int]()
+        numbered = _with_figures(blocks)
         for block in blocks:
             if block.kind in (LINK, LINKED):
                 links.add(block.checksum)
-            elif block.kind == TEXT and block.size >= PROSE:
+            elif _is_prose(block):
                 prose.add(block.shape)
-            elif not _has_figures(block):
+            elif block not in numbered:
                 lines.add(block.shape if block.digits == TOKEN else block.checksum)
-            if _has_figures(block):
-                figures.add(block.checksum)
+        figures = {block.checksum for block in numbered}
         outside = {block.checksum for block in blocks if block.place not in slots} & (figures | links)
         sums = map(sum, (prose, lines, figures, links, outside))
         return cls._make(number % 256**_BYTES for number in (reader, scope, *sums))
@@ -59,18 +59,23 @@ class PageDigest(NamedTuple):
         return self.prose, self.lines
 
 
-def _has_figures(block: Block) -> bool:
-    """Those of a title, of a declared price and of an image's name are never a counter."""
-    return block.digits == FIGURES and block.kind not in (TITLE, IMAGE, LINK, LINKED)
+def _is_prose(block: Block) -> bool:
+    return block.kind == TEXT and block.size >= PROSE
+
+
+def _with_figures(blocks: Sequence[Block]) -> set[Block]:
+    """The texts that may count something. Beside prose, so may "1 week ago" on /post/1, which seems to echo it."""
+    digits = (FIGURES, ECHO) if any(map(_is_prose, blocks)) else (FIGURES,)
+    return {block for block in blocks if block.kind == TEXT and block.digits in digits}
 
 
 def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:
     """The places where pages have a line or less, mostly of links or figures: a byline, a counter, "next"."""
     having, short = Counter[int](), Counter[int]()
     for blocks in pages:
-        sizes: defaultdict[int, int] = defaultdict(int)
+        sizes, numbered = defaultdict[int, int](int), _with_figures(blocks)
         for block in blocks:
-            sizes[block.place] += block.size if block.kind in (LINK, LINKED) or _has_figures(block) else PROSE
+            sizes[block.place] += block.size if block.kind in (LINK, LINKED) or block in numbered else PROSE
         having.update(sizes.keys())
         short.update(place for place, size in sizes.items() if size < PROSE)
     return {place for place, count in short.items() if count >= _TEMPLATE_PAGES and 2 * count > having[place]}
@@ -128,6 +133,7 @@ class Changes:
                 # One figure in a slot may be a price or a counter, and two pages are too few to show a template.
                 is_own = field != "figures" and self._alike[field, difference] == 1
                 return Finding.EDITED if is_own else Finding.DOUBTFUL
-            if field == "prose" or (field == "lines" and not page.now.prose):
+            has_other_figures = field == "outside_slots" and page.now.figures != page.before.figures
+            if field == "prose" or has_other_figures or (field == "lines" and not page.now.prose):
                 return Finding.DOUBTFUL
         return Finding.SAME

@@ -120,7 +120,7 @@ def test_the_feeds_that_most_pages_link_to_come_first_and_requests_are_few(offli
 
 
 @pytest.mark.parametrize("options", [{}, {"urls_per_file": 2}, {"images": True}], ids=str)
-def test_our_own_sitemap_is_no_evidence_even_with_the_state_lost(offline, options):
+def test_our_own_sitemap_is_no_evidence_even_with_the_state_lost(offline, options, today):
     def ours(request):
         file = offline.output.with_name(request.path[1:])
         return Reply(body=file.read_bytes()) if file.exists() else Reply(404)
@@ -130,7 +130,7 @@ def test_our_own_sitemap_is_no_evidence_even_with_the_state_lost(offline, option
     shutil.rmtree(offline.state)
     offline.routes["/a"] = page(text="Edited")
     offline.crawl(**options)
-    assert "/sitemap.xml" in offline.date_requests and dated(offline) == {}
+    assert "/sitemap.xml" in offline.date_requests and dated(offline) == {"/a": today}
 
 
 def test_a_feed_does_not_date_a_later_version_that_it_no_longer_lists(offline):
