@@ -118,7 +118,7 @@ class Files:
     def _size(self, page: ListedPage) -> int:
         if self._entries.prefixes:
             return len(xml.url_entry(self._entries.url(page)))
-        return xml.most_plain_bytes(self._origin + page.address)
+        return xml.most_plain_bytes(self._origin + page.address, page.digest)
 
     def _rendered(self, pages: Iterable[ListedPage]) -> Iterator[bytes]:
         return map(xml.url_entry, map(self._entries.url, pages))

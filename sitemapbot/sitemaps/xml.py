@@ -31,7 +31,7 @@ DIGEST = re.compile(rb"<!--page ([A-Za-z0-9+/]{28})-->")
 
 _CARRIED = re.compile(rb"<loc>([^<]*)</loc>|<lastmod>([^<]*)</lastmod>|" + DIGEST.pattern)
 _PART = re.compile(rb"<sitemap>\s*<loc>([^<]*)</loc>")
-_MOST_BESIDE_THE_LOC = 168
+_MOST_BESIDE_THE_LOC = 128
 _DECLARATION = '<?xml version="1.0" encoding="UTF-8"?>\n'
 
 
@@ -64,6 +64,10 @@ def section_mark(stem: str) -> bytes:
     return f"<!-- A section of {quote(stem).replace('-', '%2D')}. -->\n".encode() + OUR_MARK
 
 
+def _comment(digest: str | None) -> str:
+    return f"<!--page {digest}-->" if digest else ""
+
+
 def url_entry(url: Url) -> bytes:
     pieces = [f"<loc>{_escaped(url.loc)}</loc>"]
     if url.lastmod:
@@ -78,8 +82,7 @@ def url_entry(url: Url) -> bytes:
         pieces += ["<video:video>", *(_element(f"video:{key}", text) for key, text in video.items()), "</video:video>"]
     for code, href in url.versions.items():
         pieces.append(f'<xhtml:link rel="alternate" hreflang="{code}" href="{_escaped(href)}"/>')
-    digest = f"<!--page {url.digest}-->" if url.digest else ""
-    return f"<url>{''.join(pieces)}</url>{digest}\n".encode()
+    return f"<url>{''.join(pieces)}</url>{_comment(url.digest)}\n".encode()
 
 
 def carried_entries(data: bytes) -> Iterator[tuple[str, str, str]]:
@@ -106,9 +109,9 @@ def is_marked(data: bytes) -> bool:
     return data.rstrip().endswith((MAIN_MARK.rstrip(), OUR_MARK.rstrip()))
 
 
-def most_plain_bytes(loc: str) -> int:
+def most_plain_bytes(loc: str, digest: str | None = None) -> int:
     """What an entry with no extension takes at most, without making it."""
-    return len(_escaped(loc)) + _MOST_BESIDE_THE_LOC
+    return len(_escaped(loc)) + _MOST_BESIDE_THE_LOC + len(_comment(digest))
 
 
 def news_entry(loc: str, publication: str, article: Article) -> bytes:

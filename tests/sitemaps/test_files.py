@@ -191,3 +191,5 @@ def test_the_room_kept_for_a_plain_entry_holds_the_longest():
     loc = "https://example.com/?a&b='c'"
     longest = xml.url_entry(xml.Url(loc, "2025-03-14T09:30:00+00:00", "monthly", 0.85))
     assert len(longest) <= xml.most_plain_bytes(loc) < len(longest) + 16
+    carrying = xml.url_entry(xml.Url(loc, "2025-03-14T09:30:00+00:00", "monthly", 0.85, digest="A" * 28))
+    assert len(carrying) <= xml.most_plain_bytes(loc, "A" * 28)
