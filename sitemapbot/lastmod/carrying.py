@@ -8,11 +8,11 @@ from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, NEW_FILE
 from sitemapbot.lastmod.page_digest import Changes, Compared, Finding, PageDigest, slots_of
 from sitemapbot.options import Options
 from sitemapbot.page.claims import FILE, HEADER, OWN_LABELS, PUBLISHED
-from sitemapbot.page.content import Block, editable
+from sitemapbot.page.content import Block
 from sitemapbot.page.dates import w3c
 from sitemapbot.page.digests import digest
 from sitemapbot.store.carried import Carried, CarriedPage
-from sitemapbot.store.records import Lastmod, Records
+from sitemapbot.store.records import Lastmod
 from sitemapbot.store.store import Store
 
 _SAMPLE = 2000
@@ -22,7 +22,6 @@ _CHOOSE_FILES = {"include", "exclude", "unlisted", "keep", "max_pages", "max_dep
 class Carrying:
     def __init__(self, store: Store, run: int, options: Options) -> None:
         self._carried = Carried(store.database, run)
-        self._records = Records(store.database, run)
         self._last_run = store.runs.last_published()
         self._scope = digest(options.model_dump_json(include=_CHOOSE_FILES).encode()) if options.folder else 0
         self._sees_every_file = bool(options.folder) and options.max_pages is None and options.max_depth is None
@@ -31,15 +30,17 @@ class Carrying:
 
     @cached_property
     def _slots(self) -> set[int]:
-        return slots_of(map(editable, self._records.sample_listed(_SAMPLE)[0].values()))
+        return slots_of(self._carried.sample(_SAMPLE))
 
     def _digest(self, page: CarriedPage, blocks: list[Block]) -> PageDigest:
         return PageDigest.of(blocks, page.reader, self._scope, self._slots)
 
-    def _is_read_alike(self, page: CarriedPage) -> bool:
-        """Whether its last digest was made by this reader, with these options."""
-        empty = PageDigest.of((), page.reader, self._scope, frozenset())
-        return page.digest is not None and PageDigest.parse(page.digest)[:2] == empty[:2]
+    def _made_alike(self, page: CarriedPage) -> tuple[bool, bool]:
+        """Whether its last digest was made by this reader, and whether for this scope."""
+        if page.digest is None:
+            return False, False
+        last, now = PageDigest.parse(page.digest), PageDigest.of((), page.reader, self._scope, frozenset())
+        return last.reader == now.reader, last.scope == now.scope
 
     def _compared(self) -> Iterator[tuple[CarriedPage, Compared]]:
         carried = (page for page in self._carried.pages() if page.digest and page.has_no_record)
@@ -69,8 +70,10 @@ class Carrying:
         new = [page for page in self._carried.pages() if page.has_no_record and not (page.digest or page.lastmod)]
         if not new:
             return
-        known = (page for page in self._carried.pages() if page.digest)
-        may_be_files = self._sees_every_file and (first := next(known, None)) and self._is_read_alike(first)
+        known = (self._made_alike(page) for page in self._carried.pages() if page.digest)
+        same_reader, same_scope = next(known, (False, False))
+        # Another release may list other files, and only the store knows which were left out.
+        may_be_files = self._sees_every_file and same_scope and (same_reader or self._last_run)
         moved = {PageDigest.parse(text).words for text in self._carried.digests_of_the_unlisted()}
         for page, blocks in self._carried.with_blocks(new):
             if since and page.published and page.published >= since[: len(page.published)]:
@@ -80,16 +83,17 @@ class Carrying:
                 yield page.url_id, Lastmod(None if has_moved else self._now, NEW_FILE)
 
     def make_digests(self, edited: Collection[int], held: Collection[int]) -> None:
-        """Noise must not alter the file, so a redesign's words reach the digests only with the next edit of a page."""
+        """Noise must not alter the file, so a redesign or an upgrade reaches the digests only with the next edit."""
         self._has_edits = bool(edited)
 
         def must_change(page: CarriedPage) -> bool:
-            return page.has_no_record or page.url_id in edited or not self._is_read_alike(page)
+            same_reader, same_scope = self._made_alike(page)
+            is_outdated = not same_scope or (self._has_edits and not same_reader)
+            return page.has_no_record or page.url_id in edited or is_outdated
 
         def is_due(page: CarriedPage) -> bool:
-            return page.url_id not in held and (
-                must_change(page) or (self._has_edits and page.digested != page.content)
-            )
+            may_differ = self._has_edits and page.digested != page.content
+            return page.url_id not in held and (may_differ or must_change(page))
 
         digests = []
         for page, blocks in self._carried.with_blocks(filter(is_due, self._carried.pages())):

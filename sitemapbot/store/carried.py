@@ -60,6 +60,13 @@ class Carried:
     def pages(self) -> Iterator[CarriedPage]:
         return map(CarriedPage._make, self._database.rows(_PAGES, PUBLISHED, self._run))
 
+    def sample(self, size: int) -> Iterator[list[Block]]:
+        """Of all listed pages, fetched in this run or not, so that a failure alters no digest."""
+        listed = "FROM verdicts v JOIN pages p ON p.url_id = v.url_id WHERE v.run = ? AND v.reason IS NULL"
+        step = self._database.value(f"SELECT COUNT(*) {listed}", self._run) // size + 1
+        rows = self._database.rows(f"SELECT p.content {listed} ORDER BY v.position", self._run)
+        return map(editable, load_contents(self._database, [key for (key,) in islice(rows, 0, None, step)]).values())
+
     def with_blocks(self, pages: Iterable[CarriedPage]) -> Iterator[tuple[CarriedPage, list[Block]]]:
         remaining = iter(pages)
         while batch := list(islice(remaining, _AT_ONCE)):
