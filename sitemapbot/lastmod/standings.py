@@ -3,13 +3,12 @@
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
 
-from sitemapbot.page.claims import API, FEED, FILE, FOOTER, HEADER, MARKUP, RANKS, SITEMAP, TEXT
+from sitemapbot.page.claims import BY_OPTION, FEED, FILE, HEADER, PUBLISHED, RANKS, SITEMAP, SOURCES, TEXT
 from sitemapbot.store.evidence import Evidence, Standing
 
 PAGES_OF_A_STAMP = 3
 ONE_MOMENT = timedelta(seconds=5)
 _ONE_BUILD, _ONE_CACHE = timedelta(minutes=10), timedelta(days=7)
-_MAY_BE_STAMPED = (*MARKUP, API, FEED, TEXT, FOOTER, SITEMAP, HEADER, FILE)
 
 
 def _bunched(pages_by_date: Mapping[str, int], span: timedelta, enough: int) -> Iterator[str]:
@@ -29,7 +28,7 @@ def _bunched(pages_by_date: Mapping[str, int], span: timedelta, enough: int) -> 
 
 def stamped_dates(label: str, pages_by_date: Mapping[str, int]) -> set[str]:
     """The dates that a machine wrote: one moment on several pages, or one build or fill of a cache on most."""
-    if label not in _MAY_BE_STAMPED or not pages_by_date:
+    if label == PUBLISHED or SOURCES[label] in BY_OPTION or not pages_by_date:
         return set()
     # Any build or checkout gives its files one time, however few they are.
     most = max(sum(pages_by_date.values()) // 2 + 1, 1 if label == FILE else PAGES_OF_A_STAMP)
@@ -57,11 +56,11 @@ def standings(
     has_winner = False
     shown = next((e.date for e in page if e.label == TEXT and e.date not in stamps.get(TEXT, ())), "")
     for evidence in sorted(page, key=lambda evidence: RANKS[evidence.label]):
-        is_doubted = set(wanted) != {evidence.source}
+        is_doubted = set(wanted) != {evidence.source} and evidence.source not in BY_OPTION
         # A stamp stays one when later edits have left it to a minority.
         if is_doubted and (evidence.standing == Standing.STAMP or evidence.date in stamps.get(evidence.label, ())):
             yield evidence, Standing.STAMP
-        elif evidence.source not in wanted:
+        elif evidence.source not in (*wanted, *BY_OPTION):
             yield evidence, Standing.NOT_WANTED
         elif (is_doubted or evidence.source == "page") and (not evidence.credible or _is_refuted(evidence, shown)):
             yield evidence, Standing.NOT_CREDIBLE
