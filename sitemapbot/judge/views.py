@@ -192,13 +192,15 @@ def _shows_one_record(variant: Variant, shown: Shown, shared: Set[Hashable]) -> 
 
 
 def is_plainly_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
-    return has_a_title(variant, shown, shared) or adds_prose(variant, shown) or _has_a_line(variant, shown, shared)
+    has_another_title = has_a_title(variant, shown, shared) and not _is_filtered(variant, shown)
+    return has_another_title or adds_prose(variant, shown) or _has_a_line(variant, shown, shared)
 
 
 def is_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """By what it shows. It may still be one by what it lists, or leads to."""
     return (
-        is_plainly_a_page(variant, shown, shared)
+        has_a_title(variant, shown, shared)
+        or is_plainly_a_page(variant, shown, shared)
         or _has_figures(variant, shown)
         or _is_of_its_number(variant, shown)
         or _shows_one_record(variant, shown, shared)

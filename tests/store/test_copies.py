@@ -20,7 +20,9 @@ def night(offline):
         offline.origin = origin
         offline.crawl(**{"public_url": PUBLIC} | options)
         offline.routes = {"/": page(headers={"ETag": '"1"'})}
-        return next(iter(read_sitemap(offline.output).values()))
+        (date,) = read_sitemap(offline.output).values()
+        offline.output.unlink()  # or it would carry the date without the store
+        return date
 
     return crawl
 

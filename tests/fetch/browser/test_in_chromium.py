@@ -148,7 +148,7 @@ def test_the_browser_has_no_network_but_the_crawls(site, serve, crawl):
 
     with unasked, udp:
         assert select.select([unasked, udp], [], [], 0)[0] == []
-    assert sorted(site.paths) == ["/", "/api", "/robots.txt", "/to-cdn", "/to-private"]
+    assert sorted(site.paths) == ["/", "/api", "/robots.txt", "/sitemap.xml", "/to-cdn", "/to-private"]
     assert sorted(cdn.paths) == ["/app.js", "/busy", "/moved", "/not-shared"]
     assert not any(request.headers[name] for request in cdn.requests for name in ("Authorization", "X-Key", "Cookie"))
     api = site.requests[site.paths.index("/api")]
