@@ -55,16 +55,21 @@ class GitDates:
         self._dates: dict[str, str | None] = {}
         self._beyond_the_clone: set[str] = set()
         clock, date, is_cut = Clock(datetime.now(UTC), None, None), None, False
-        log = "log", "--date-order", "--format=/%cI %P", "--name-only", "--no-renames", "-c", "HEAD", "--", "."
+        # Of the whole repository, because a source may have come from another folder.
+        log = "log", "--date-order", "--format=/%cI %P", "--name-status", "-M100%", "-c", "HEAD", "--"
         for line in _lines(folder, *log):
-            if line.startswith("/"):  # no file's name does
+            status, *names = line.split("\t")
+            if line.startswith("/"):
                 time, *parents = line[1:].split()
                 # The oldest commit of a shallow clone seems to add every file.
                 is_cut = is_shallow == "true" and not parents
                 date = None if is_cut else clock.past(time)
-            elif (key := keys.pop(line, None)) is not None:
-                self._dates[key] = date
-                self._beyond_the_clone.update([key] * is_cut)
+            elif names and (key := keys.pop(names[-1], None)) is not None:
+                if status == "R100":  # it was only moved
+                    keys[names[0]] = key
+                else:
+                    self._dates[key] = date
+                    self._beyond_the_clone.update([key] * is_cut)
             if not keys:
                 break
 
