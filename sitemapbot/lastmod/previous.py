@@ -7,7 +7,7 @@ from datetime import UTC, datetime
 from sitemapbot.options import Options
 from sitemapbot.page.dates import Clock
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, part_name, unpacked
-from sitemapbot.sitemaps.xml import carried_entries, indexed_locs
+from sitemapbot.sitemaps.xml import carried_entries, indexed_locs, is_marked
 from sitemapbot.store.carried import Carried
 from sitemapbot.urls.addresses import Site
 
@@ -28,9 +28,11 @@ class Previous:
 
     def add(self, data: bytes) -> list[str]:
         """Takes one unpacked file. Of an index, it returns the names of the parts."""
-        entries = (
+        entries = [
             (self._site.address(loc), self._clock.past(date), digest) for loc, date, digest in carried_entries(data)
-        )
+        ]
+        # An index or a news sitemap has no digests.
+        self.is_whole &= is_marked(data) and len(entries) in (0, data.count(b"<loc>"))
         self.pages += self._carried.add_previous([entry for entry in entries if entry[0]])
         return list(dict.fromkeys(map(part_name, indexed_locs(data))))
 
