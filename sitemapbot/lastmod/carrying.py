@@ -61,8 +61,11 @@ class Carrying:
             elif finding is Finding.DOUBTFUL or not old:
                 if page.source in (FILE, HEADER):  # it may be the time of this build
                     yield page.url_id, Lastmod(None, "")
-            elif declared != old and not (declared > old and page.source in OWN_LABELS):
-                yield page.url_id, Lastmod(old, BY_PREVIOUS)
+            elif declared != old:
+                # New figures on most pages are counters, unless the site says that the page was edited.
+                is_confirmed = compared.has_other_figures and page.source not in (FILE, HEADER)
+                if not (declared > old and (is_confirmed or page.source in OWN_LABELS)):
+                    yield page.url_id, Lastmod(old, BY_PREVIOUS)
 
     def dates_of_new_pages(self) -> Iterator[tuple[int, Lastmod]]:
         """For when the last sitemap's pages are all known."""

@@ -7,6 +7,7 @@ from enum import Enum, auto
 from typing import NamedTuple, Self
 
 from sitemapbot.page.content import ECHO, FIGURES, LINK, LINKED, PROSE, TEXT, TOKEN, Block
+from sitemapbot.page.places import PRICE
 
 _BYTES = 3
 _TEMPLATE_PAGES = 3
@@ -33,13 +34,14 @@ class PageDigest(NamedTuple):
         numbered = _with_figures(blocks)
         for block in blocks:
             if block.kind in (LINK, LINKED):
-                links.add(block.checksum)
+                links.add(_meaning(block))
             elif _is_prose(block):
                 prose.add(block.shape)
             elif block not in numbered:
-                lines.add(block.shape if block.digits == TOKEN else block.checksum)
+                lines.add(block.shape if block.digits == TOKEN else _meaning(block))
         figures = {block.checksum for block in numbered}
-        outside = {block.checksum for block in blocks if block.place not in slots} & (figures | links)
+        own = (block for block in blocks if block.place not in slots or (block.kind == LINK and block.is_a_file))
+        outside = set(map(_meaning, own)) & (figures | links)
         sums = map(sum, (prose, lines, figures, links, outside))
         return cls._make(number % 256**_BYTES for number in (reader, scope, *sums))
 
@@ -59,6 +61,11 @@ class PageDigest(NamedTuple):
         return self.prose, self.lines
 
 
+def _meaning(block: Block) -> int:
+    """A file is known by its name, wherever it is served from."""
+    return block.value if block.is_a_file else block.checksum
+
+
 def _is_prose(block: Block) -> bool:
     return block.kind == TEXT and block.size >= PROSE
 
@@ -66,7 +73,7 @@ def _is_prose(block: Block) -> bool:
 def _with_figures(blocks: Sequence[Block]) -> set[Block]:
     """The texts that may count something. Beside prose, so may "1 week ago" on /post/1, which seems to echo it."""
     digits = (FIGURES, ECHO) if any(map(_is_prose, blocks)) else (FIGURES,)
-    return {block for block in blocks if block.kind == TEXT and block.digits in digits}
+    return {block for block in blocks if block.place == PRICE.key or (block.kind == TEXT and block.digits in digits)}
 
 
 def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:
@@ -78,6 +85,7 @@ def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:
             sizes[block.place] += block.size if block.kind in (LINK, LINKED) or block in numbered else PROSE
         having.update(sizes.keys())
         short.update(place for place, size in sizes.items() if size < PROSE)
+    del short[PRICE.key]  # that figure is no counter
     return {place for place, count in short.items() if count >= _TEMPLATE_PAGES and 2 * count > having[place]}
 
 
@@ -91,6 +99,10 @@ class Compared(NamedTuple):
     before: PageDigest
     now: PageDigest
     places: Collection[int]
+
+    @property
+    def has_other_figures(self) -> bool:
+        return "figures" in dict(self.changes())
 
     def changes(self) -> Iterator[tuple[str, int]]:
         """Each field that differs, with its difference, the most telling first."""
@@ -126,14 +138,15 @@ class Changes:
         }
 
     def finding(self, page: Compared) -> Finding:
-        for field, difference in page.changes():
-            if self._alike[field, difference] >= _TEMPLATE_PAGES:
-                continue
+        own = {field: by for field, by in page.changes() if self._alike[field, by] < _TEMPLATE_PAGES}
+        # A figure in a slot may have turned into words: "6 days ago", "a week ago".
+        in_doubt = ("figures", "lines") if "figures" in own and "outside_slots" not in own else ("figures",)
+        for field, difference in own.items():
             if not any((field, place) in self._widespread for place in page.places):
                 # One figure in a slot may be a price or a counter, and two pages are too few to show a template.
-                is_own = field != "figures" and self._alike[field, difference] == 1
+                is_own = field not in in_doubt and self._alike[field, difference] == 1
                 return Finding.EDITED if is_own else Finding.DOUBTFUL
-            has_other_figures = field == "outside_slots" and page.now.figures != page.before.figures
+            has_other_figures = field == "outside_slots" and page.has_other_figures
             if field == "prose" or has_other_figures or (field == "lines" and not page.now.prose):
                 return Finding.DOUBTFUL
         return Finding.SAME
