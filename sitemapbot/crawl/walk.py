@@ -27,6 +27,7 @@ from sitemapbot.judge import listing
 from sitemapbot.judge.listing import Decision
 from sitemapbot.judge.login_pages import SignInForms
 from sitemapbot.judge.traps import is_beneath_itself, keeps_growing
+from sitemapbot.lastmod.carrying import Carrying
 from sitemapbot.lastmod.edits import Edits
 from sitemapbot.options import Options
 from sitemapbot.page.content import Block, blocks_of
@@ -252,7 +253,8 @@ class Walk:
                 self._name_private(self._start.private)
             if self._options.max_pages:
                 self._verdicts.keep_shallowest(self._options.max_pages)
-            self._edits = Edits(self._store, self._run.id, limited=self._verdicts.has_any(LIMITS))
+            carried = Carrying(self._store, self._run.id, self._options).seemingly_edited()
+            self._edits = Edits(self._store, self._run.id, limited=self._verdicts.has_any(LIMITS), carried=carried)
         return self._edits
 
     def _name_private(self, linked: Collection[str]) -> None:

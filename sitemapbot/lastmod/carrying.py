@@ -1,6 +1,6 @@
 """Gives each listed page its digest, and dates the pages that the store has no record of."""
 
-from collections.abc import Collection, Iterator
+from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
 
@@ -25,6 +25,7 @@ class Carrying:
         self._last_run = store.runs.last_published()
         self._scope = digest(options.model_dump_json(include=_CHOOSE_FILES).encode()) if options.folder else 0
         self._sees_every_file = bool(options.folder) and options.max_pages is None and options.max_depth is None
+        self._is_a_folder = bool(options.folder)
         self._now = w3c(datetime.now(UTC))
         self._has_edits = False
 
@@ -48,11 +49,23 @@ class Carrying:
             before, places = PageDigest.parse(page.digest or ""), {block.place for block in blocks}
             yield page, Compared(before, self._digest(page, blocks), places)
 
-    def dates_from_previous(self) -> Iterator[tuple[int, Lastmod]]:
+    def seemingly_edited(self) -> list[int]:
+        """Since the previous sitemap. A second fetch shows whether they change by themselves."""
+        if self._last_run or self._is_a_folder:
+            return []
+        changes = Changes(compared for _, compared in self._compared())
+        return [page.url_id for page, compared in self._compared() if changes.finding(compared) is Finding.EDITED]
+
+    def dates_from_previous(self, second: Mapping[int, list[Block]]) -> Iterator[tuple[int, Lastmod]]:
         """For a run with no state, whose pages have been dated as on first sight."""
         changes = Changes(compared for _, compared in self._compared())
         for page, compared in self._compared():
             old, finding = page.previous_lastmod or "", changes.finding(compared)
+            if page.url_id in second:
+                again = self._digest(page, second[page.url_id])
+                finding = changes.finding(compared.less_what_differs_in(again))
+                if finding is Finding.SAME and again.prose != compared.now.prose:  # it would hide an edit
+                    finding = Finding.DOUBTFUL
             declared = (page.lastmod or "")[: len(old) or None]
             if finding is Finding.EDITED:
                 # With no earlier date, nothing shows that the declared one has moved.

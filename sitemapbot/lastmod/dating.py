@@ -40,7 +40,7 @@ class Dating:
             self._records.carry_dates_over(observed=(BY_CRAWL, BY_PREVIOUS))
             yield from self._date_edits()
             if previous and previous.pages:
-                self._records.move_dates(list(carrying.dates_from_previous()))
+                self._records.move_dates(list(carrying.dates_from_previous(self._edits.second_of_the_carried())))
             if previous is None or (previous.pages and previous.is_whole):
                 self._records.move_dates(list(carrying.dates_of_new_pages()))
         if carries_dates(options):

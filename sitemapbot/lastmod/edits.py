@@ -1,7 +1,7 @@
 """Tells edits from noise once the walk is over, with a second fetch of the pages that are in doubt."""
 
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterator, Sequence, Set
 from datetime import datetime
 from functools import cache
 from typing import NamedTuple
@@ -32,7 +32,8 @@ class Finding(NamedTuple):
 
 
 class Edits:
-    def __init__(self, store: Store, run: int, *, limited: bool) -> None:
+    def __init__(self, store: Store, run: int, *, limited: bool, carried: Sequence[int]) -> None:
+        """`carried` are pages that the store has no record of, and that differ from the previous sitemap's."""
         self._records = records = Records(store.database, run)
         sample, listed = records.sample_listed(_SAMPLE)
         self.template = template_of(map(editable, sample.values()), least=2 if limited else _TEMPLATE_PAGES)
@@ -57,6 +58,8 @@ class Edits:
         if self._maybe_edited:
             self._count(sample, listed / len(sample))
             self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
+        self._carried = store.urls.sorted_addresses(carried[:_MOST_FETCHES])
+        self.wanted += (address for address, _ in self._carried)
 
     def _versions(self, page: Difference, before: list[Block], now: list[Block]) -> Versions:
         return Versions(before, now, page.excerpts(), self._both_templates(page.old_template))
@@ -108,6 +111,9 @@ class Edits:
     def record(self, address: str, page: Page[str]) -> None:
         if page.status == 200 and page.reason is None:
             self._second[address] = page.title, page.content
+
+    def second_of_the_carried(self) -> dict[int, list[Block]]:
+        return {url_id: editable(self._second[at][1]) for at, url_id in self._carried if at in self._second}
 
     def findings(self) -> Iterator[Finding]:
         noise = self._learn()

@@ -104,6 +104,10 @@ class Compared(NamedTuple):
     def has_other_figures(self) -> bool:
         return "figures" in dict(self.changes())
 
+    def less_what_differs_in(self, again: PageDigest) -> "Compared":
+        fields = (old if now == other else now for old, now, other in zip(self.before, self.now, again, strict=True))
+        return self._replace(before=PageDigest._make(fields))
+
     def changes(self) -> Iterator[tuple[str, int]]:
         """Each field that differs, with its difference, the most telling first."""
         if self.before == self.now or self.before.reader != self.now.reader:

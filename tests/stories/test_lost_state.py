@@ -3,6 +3,7 @@
 import re
 import shutil
 from datetime import UTC, datetime
+from itertools import count
 
 import pytest
 
@@ -87,6 +88,19 @@ def test_an_age_that_changes_its_unit_is_no_edit(rebuild):
 
     assert rebuild(aged(*["6 days"] * 8)) == {}
     assert rebuild(aged("1 week", *["6 days"] * 7)) == {"/p/1": None}
+
+
+def test_a_random_box_is_no_edit_and_hides_none_elsewhere_on_its_page(rebuild, today):
+    tips = count()
+
+    def with_a_tip(number, length=1, **changes):
+        def route(request):
+            return post(number, body=f"<p>{words_for(next(tips)) * length}</p>", **changes)(request)
+
+        return route
+
+    routes = {"/p/1": with_a_tip(1), "/p/2": with_a_tip(2, more=" More."), "/p/3": with_a_tip(3, length=9)}
+    assert rebuild(routes) == {"/p/2": today, "/p/3": None}
 
 
 def test_other_prose_on_every_post_leaves_no_date(rebuild):
