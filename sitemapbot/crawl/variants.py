@@ -207,7 +207,9 @@ class Variants:
         others = self._store.urls.sorted_addresses(list(variant.gained_links - listed))
         new = sum(url_id in self._links.pages or is_named_like_a_document(address) for address, url_id in others)
         rows = sum(block.kind == LINKED for block in (*variant.difference.gained, *variant.difference.reworded))
-        return min(new, rows) >= (1 if variant.is_a_step and not member.discovery.behind else SEVERAL)
+        is_numbered = variant.has_base and any(map(str.isdecimal, parameters_of(member.address).values()))
+        may_be_the_last = (variant.is_a_step or is_numbered) and not member.discovery.behind
+        return min(new, rows) >= (1 if may_be_the_last else SEVERAL)
 
     def _list_of(self, member: Member) -> str:
         is_a_page = member.base and member.base[0] not in self.views

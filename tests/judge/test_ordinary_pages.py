@@ -68,7 +68,16 @@ def with_a_members_box():
     }
 
 
+def with_a_short_last_page():
+    first, last = links(list(TOOLS)[:8]) + links(["/stock?skip=8"]), links(list(TOOLS)[8:]) + links(["/stock"])
+    return {"/all": shown("All", links([*TOOLS, "/stock"])), "/stock": shown("Stock", first)} | {
+        "/stock?skip=8": shown("Stock", last),
+        **TOOLS,
+    }
+
+
 SITES = {
+    "a last page with one row": with_a_short_last_page(),
     "categories that add a word to the title": categories("Range: {} handles", "Range"),
     "categories named only in the heading": categories("Range", "{}"),
     "posts that add a comment form": records(paragraph, WRITE),
