@@ -21,7 +21,7 @@ from sitemapbot.judge.views import (
     SEVERAL,
     Variant,
     adds_prose,
-    has_a_title,
+    belies_its_canonical,
     is_a_page,
     is_a_part,
     is_plainly_a_page,
@@ -189,7 +189,7 @@ class Variants:
             return True
         if member.refusal:  # a layout may have given every record the same canonical
             is_a_record = member.refusal is Reason.CANONICAL and not variant.is_another_list
-            return is_a_record and (has_a_title(variant, shown, shared) or adds_prose(variant, shown))
+            return is_a_record and belies_its_canonical(variant, shown, shared)
         if member.id in (*variant.page.alternates, *variant.other.alternates):
             return True
         if variant.is_another_list and not (is_last or variant.is_presented):

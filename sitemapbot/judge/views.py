@@ -123,7 +123,7 @@ def _is_filtered(variant: Variant, shown: Shown) -> bool:
     )
 
 
-def has_a_title(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+def _has_a_title(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """Or, where the site has one title for many pages, a heading."""
     if not variant.title:
         return any(not block.digits and -block.checksum not in shared for block in _featured(variant, TITLE, shown))
@@ -191,15 +191,22 @@ def _shows_one_record(variant: Variant, shown: Shown, shared: Set[Hashable]) -> 
     return is_its_own and bool(others) and not (is_a_form or _is_filtered(variant, shown))
 
 
+def belies_its_canonical(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
+    """A title alone does not, since each combination of filters may have one."""
+    replaces_prose = any(block.kind == TEXT and block.size >= PROSE for block in variant.difference.lost)
+    is_in_the_menu = variant.is_presented and replaces_prose and _has_a_title(variant, shown, shared)
+    return is_in_the_menu or adds_prose(variant, shown)
+
+
 def is_plainly_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
-    has_another_title = has_a_title(variant, shown, shared) and not _is_filtered(variant, shown)
+    has_another_title = _has_a_title(variant, shown, shared) and not _is_filtered(variant, shown)
     return has_another_title or adds_prose(variant, shown) or _has_a_line(variant, shown, shared)
 
 
 def is_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """By what it shows. It may still be one by what it lists, or leads to."""
     return (
-        has_a_title(variant, shown, shared)
+        _has_a_title(variant, shown, shared)
         or is_plainly_a_page(variant, shown, shared)
         or _has_figures(variant, shown)
         or _is_of_its_number(variant, shown)

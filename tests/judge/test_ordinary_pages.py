@@ -55,9 +55,12 @@ def thumbnails():
     return {"/prints": shown("Prints", index)} | large
 
 
-def under_one_canonical(paths):
+def under_one_canonical(paths, more=""):
     head = canonical("/works")
-    works = {path: shown(words_for(path), f"<p>Ink, {words_for((path, 1))}</p>", head=head) for path in paths}
+    works = {
+        path: shown(words_for(path), f"<p>Ink, {words_for((path, 1))}</p>{more.format(path[-3:])}", head=head)
+        for path in paths
+    }
     return {"/works": shown("Works", links(works), head=head)} | works
 
 
@@ -89,7 +92,9 @@ SITES = {
     "the thumbnail's file at full size": thumbnails(),
     "short pages under a layout's canonical": under_one_canonical([f"/works/{kind}" for kind in KINDS]),
     "one page under a layout's canonical": under_one_canonical(["/works/ash"]),
-    "records whose canonical drops the query": under_one_canonical([f"/works?id={kind}" for kind in KINDS]),
+    "records whose canonical drops the query": under_one_canonical(
+        [f"/works?id={kind}" for kind in KINDS], "<img src=/{}.jpg>"
+    ),
     "other forms beside a members' box": with_a_members_box(),
     "a short article with a form to sign in": {"/note": shown("Note", paragraph(3) + SIGN_IN)},
 }
