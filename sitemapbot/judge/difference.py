@@ -34,7 +34,8 @@ class Difference(NamedTuple):
 
     @property
     def has_new_prose(self) -> bool:
-        return any(block.kind == TEXT and block.size >= PROSE for block in self.gained)
+        """Or an image."""
+        return any(block.kind in (TEXT, IMAGE) and block.size >= PROSE for block in self.gained)
 
 
 def compare(page: Iterable[Block], other: Iterable[Block], template: Set[int] = frozenset()) -> Difference:

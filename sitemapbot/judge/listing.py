@@ -134,7 +134,7 @@ def _is_distinct(entry: Entry, hub: Entry, shown: Page[int], site: Site, *, is_h
         return False
     difference = compare(blocks_of(page.content), blocks_of(shown.content), site.template)
     is_a_variant = f"{path_of(entry.address)}/".startswith(path_of(hub.address).rstrip("/") + "/") and not is_home
-    if (is_a_variant or is_home) and not keeps_the_title:
+    if (is_home or (is_a_variant and "?" not in entry.address)) and not keeps_the_title:
         return True
     return not difference.is_slight and (difference.has_new_prose or not is_a_variant)
 
