@@ -6,7 +6,6 @@ Only verdicts come of it. The answers are not stored and take no turn in the wal
 from typing import NamedTuple
 
 from sitemapbot.crawl.built_files import Folder
-from sitemapbot.crawl.links import MAX_HOPS
 from sitemapbot.crawl.needs import Need, Steps
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import FAILURES, Reason, rule_of
@@ -14,6 +13,7 @@ from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
 from sitemapbot.urls.addresses import is_on_site
 from sitemapbot.urls.file_types import ASSET_EXTENSIONS, extension_of, is_named_like_a_document
+from sitemapbot.urls.redirects import MAX_HOPS
 from sitemapbot.urls.scope import Scope
 
 _NEVER_HTML = ASSET_EXTENSIONS | {"css", "js", "mjs"}

@@ -15,11 +15,11 @@ from sitemapbot.reasons import Reason
 from sitemapbot.store.pages import Stored
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
+from sitemapbot.urls.redirects import MAX_HOPS
 from sitemapbot.urls.scope import Refusal, Scope
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import parameters_of, unpaged, without
 
-MAX_HOPS = 20
 _MAX_CANONICALS_TO_COPIES = 3
 
 

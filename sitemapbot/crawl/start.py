@@ -10,10 +10,8 @@ from sitemapbot.judge.soft404 import MissingPage
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.urls.addresses import Site, is_on_site, may_become, origin_of
-from sitemapbot.urls.redirects import follow
+from sitemapbot.urls.redirects import MAX_REDIRECTS, follow
 from sitemapbot.urls.scope import Scope
-
-MAX_START_REDIRECTS = 10
 
 
 @dataclass(frozen=True)
@@ -58,6 +56,6 @@ async def land(
             return site.url(target)
         raise SitemapError(f"{start_url} redirects to another site. ", *way_out(url), code=Code.OTHER_SITE, url=url)
 
-    hops = (await follow(start_url, ask, leads_to, MAX_START_REDIRECTS))[::-1]
+    hops = (await follow(start_url, ask, leads_to, MAX_REDIRECTS))[::-1]
     on_the_site = takewhile(lambda hop: hop.site.origin == hops[0].site.origin, hops)
     return hops[0], list(dict.fromkeys(hop.address for hop in on_the_site))

@@ -212,8 +212,8 @@ class Variants:
         return min(new, rows) >= (1 if may_be_the_last else SEVERAL)
 
     def _list_of(self, member: Member) -> str:
-        is_a_page = member.base and member.base[0] not in self.views
-        return unpaged(member.base[1] if member.base and is_a_page else path_of(member.address))
+        has_a_listed_base = member.base and member.base[0] not in self.views
+        return unpaged(member.base[1] if member.base and has_a_listed_base else path_of(member.address))
 
     def _take(self, member: Member, stored: Stored) -> None:
         self.views.pop(member.id, None)

@@ -10,7 +10,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import Response
 
 from sitemapbot.crawl.frontier import PageRequest, first_page_request
-from sitemapbot.crawl.start import MAX_START_REDIRECTS, Hop, Start, land
+from sitemapbot.crawl.start import Hop, Start, land
 from sitemapbot.errors import Code, Problem, SitemapError, advice, crawl_of, use, warning
 from sitemapbot.fetch.browser.chromium import launch_options
 from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
@@ -37,7 +37,7 @@ from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
 from sitemapbot.reasons import FAILURES, Reason, cannot_start
 from sitemapbot.store.store import Store
 from sitemapbot.urls.addresses import Site, is_on_site, may_become, origin_of
-from sitemapbot.urls.redirects import follow
+from sitemapbot.urls.redirects import MAX_REDIRECTS, follow
 from sitemapbot.urls.robots_txt import Robots
 from sitemapbot.urls.scope import Scope
 from sitemapbot.urls.spelling import folder_of
@@ -74,7 +74,7 @@ class _Arrived:
     def check(self, options: Options) -> None:
         if self.page.reason is Reason.REDIRECT and self.page.target:
             raise SitemapError(
-                f"Cannot crawl {options.url}: it redirects over {MAX_START_REDIRECTS} times, or in a loop. "
+                f"Cannot crawl {options.url}: it redirects over {MAX_REDIRECTS} times, or in a loop. "
                 "Open it in a browser, and start from where that lands.",
                 code=Code.START_PAGE,
                 url=options.url,

@@ -15,20 +15,19 @@ from sitemapbot.crawl.start import Hop
 from sitemapbot.errors import Code, SitemapError, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.judge.difference import compare
-from sitemapbot.judge.login_pages import may_be_a_login_page, paragraphs_of
+from sitemapbot.judge.login_pages import PAGES_OF_A_SITE, may_be_a_login_page, paragraphs_of
 from sitemapbot.middlewares.html_only import text_of
 from sitemapbot.page.content import blocks_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import SEND_COOKIE, Reason
-from sitemapbot.urls.addresses import bare_host, is_on_site, origin_of
+from sitemapbot.urls.addresses import bare_host, is_on_site, without_origin
 from sitemapbot.urls.redirects import TEMPORARY_REDIRECTS
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import parameters_of
 
 _LINKS_TRIED = 8
-_PAGES_OF_A_SITE = 4  # fewer are the imprint, the terms and the privacy policy
 _COPIES_OF_A_WALL = 2  # one may be /index.html
 
 MadeUp = tuple[str, Response | None, Page[str]]
@@ -40,7 +39,7 @@ def walled(url: str, wall: str) -> SitemapError:
         "and give its Cookie header as ",
         SEND_COOKIE,
         ". If that page is the whole site, use ",
-        use("keep", f"{path_of(wall.removeprefix(origin_of(wall)))}$"),
+        use("keep", f"{path_of(without_origin(wall))}$"),
         ".",
         code=Code.GATE,
         url=url,
@@ -52,7 +51,7 @@ def means_to_send_back(hop: Hop) -> bool:
     if hop.page.status not in TEMPORARY_REDIRECTS or hop.location is None:
         return False
     wanted = (unquote(hop.address), bare_host(unquote(hop.site.url(hop.address))))
-    values = map(unquote, parameters_of(hop.location.removeprefix(origin_of(hop.location))).values())
+    values = map(unquote, parameters_of(without_origin(hop.location)).values())
     return any((bare_host(value) or value) in wanted for value in values)
 
 
@@ -99,8 +98,8 @@ class StartPage:
         behind = await self._try_links(wants_a_key=not controls.forms)
         if behind.have_its_forms and behind.copies < _COPIES_OF_A_WALL:  # so those are the template's
             return False
-        if is_a_login or behind.pages >= _PAGES_OF_A_SITE:
-            return is_a_login and (behind.pages < _PAGES_OF_A_SITE or not paragraphs_of(blocks_of(self._page.content)))
+        if is_a_login or behind.pages >= PAGES_OF_A_SITE:
+            return is_a_login and (behind.pages < PAGES_OF_A_SITE or not paragraphs_of(blocks_of(self._page.content)))
         # Many a site redirects to its home page, and that has more links than could be tried.
         has_few_links = len({*self._page.links, *self._page.nofollow_links}) <= _LINKS_TRIED
         is_a_detour = has_few_links and any(hop.page.status in TEMPORARY_REDIRECTS for hop in self._detours)
@@ -116,7 +115,7 @@ class StartPage:
             return True
         pages = (await self._try_links(wants_a_key=False)).pages
         stands_in = may_be_a_login_page(self._page) or (made_up is not None and self._is_shown(*made_up))
-        return not pages or (stands_in and self.controls.is_brief and pages < _PAGES_OF_A_SITE)
+        return not pages or (stands_in and self.controls.is_brief and pages < PAGES_OF_A_SITE)
 
     def _is_shown(self, address: str, response: Response | None, page: Page[str]) -> bool:
         if page.reason is Reason.REDIRECT:
@@ -149,7 +148,7 @@ class StartPage:
                 behind.with_its_forms += (
                     bool(self.controls.forms) and self.controls.forms <= self._controls(response).forms
                 )
-            if behind.pages == _PAGES_OF_A_SITE:
+            if behind.pages == PAGES_OF_A_SITE:
                 break
             behind.one_lets_in |= wants_a_key and await self._lets_in(visit)
         return behind

@@ -4,8 +4,10 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from sitemapbot.judge.soft404 import MissingPage
-from sitemapbot.page.content import FIELD, IMAGE, NOTICE, PROSE, TEXT, TITLE, Block
+from sitemapbot.page.content import FIELD, IMAGE, NOTICE, TEXT, TITLE, Block
 from sitemapbot.page.facts import Mark, Page, Ref
+
+PAGES_OF_A_SITE = 4  # fewer are only the imprint, the terms, "forgot password" and the like
 
 
 def form_of(blocks: Sequence[Block]) -> int:
@@ -14,7 +16,7 @@ def form_of(blocks: Sequence[Block]) -> int:
 
 
 def paragraphs_of(blocks: Sequence[Block]) -> set[int]:
-    return {block.shape for block in blocks if block.kind == TEXT and block.size >= PROSE}
+    return {block.shape for block in blocks if block.is_prose}
 
 
 def may_be_a_login_page(page: Page[Ref]) -> bool:

@@ -104,7 +104,7 @@ def _is_known(block: Block, variant: Variant, shown: Shown) -> bool:
 
 def adds_prose(variant: Variant, shown: Shown) -> bool:
     """Or an image."""
-    prose = (block for block in variant.new if block.kind == TEXT and block.size >= PROSE)
+    prose = (block for block in variant.new if block.is_prose)
     return any(not _is_known(block, variant, shown) for block in prose) or any(_featured(variant, IMAGE, shown))
 
 
@@ -174,7 +174,7 @@ def _is_of_its_number(variant: Variant, shown: Shown) -> bool:
 def is_a_part(variant: Variant, shown: Shown) -> bool:
     """It lists some of what its base lists, and quotes none of its prose."""
     kept = [block for block in variant.difference.kept if block.checksum not in shown.template]
-    quotes = any(block.kind == TEXT and block.size >= PROSE for block in kept)
+    quotes = any(block.is_prose for block in kept)
     return variant.loses_links and not (quotes or variant.gained_links) and sum(b.kind == LINKED for b in kept) > 1
 
 
@@ -193,7 +193,7 @@ def _shows_one_record(variant: Variant, shown: Shown, shared: Set[Hashable]) -> 
 
 def belies_its_canonical(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """A title alone does not, since each combination of filters may have one."""
-    replaces_prose = any(block.kind == TEXT and block.size >= PROSE for block in variant.difference.lost)
+    replaces_prose = any(block.is_prose for block in variant.difference.lost)
     is_in_the_menu = variant.is_presented and replaces_prose and _has_a_title(variant, shown, shared)
     return is_in_the_menu or adds_prose(variant, shown)
 
@@ -207,7 +207,8 @@ def is_a_page(variant: Variant, shown: Shown, shared: Set[Hashable]) -> bool:
     """By what it shows. It may still be one by what it lists, or leads to."""
     return (
         _has_a_title(variant, shown, shared)
-        or is_plainly_a_page(variant, shown, shared)
+        or adds_prose(variant, shown)
+        or _has_a_line(variant, shown, shared)
         or _has_figures(variant, shown)
         or _is_of_its_number(variant, shown)
         or _shows_one_record(variant, shown, shared)

@@ -35,7 +35,7 @@ class PageDigest(NamedTuple):
         for block in blocks:
             if block.kind in (LINK, LINKED):
                 links.add(_meaning(block))
-            elif _is_prose(block):
+            elif block.is_prose:
                 prose.add(block.shape)
             elif block not in numbered:
                 lines.add(block.shape if block.digits == TOKEN else _meaning(block))
@@ -66,13 +66,9 @@ def _meaning(block: Block) -> int:
     return block.value if block.is_a_file else block.checksum
 
 
-def _is_prose(block: Block) -> bool:
-    return block.kind == TEXT and block.size >= PROSE
-
-
 def _with_figures(blocks: Sequence[Block]) -> set[Block]:
     """The texts that may count something. Beside prose, so may "1 week ago" on /post/1, which seems to echo it."""
-    digits = (FIGURES, ECHO) if any(map(_is_prose, blocks)) else (FIGURES,)
+    digits = (FIGURES, ECHO) if any(block.is_prose for block in blocks) else (FIGURES,)
     return {block for block in blocks if block.place == PRICE.key or (block.kind == TEXT and block.digits in digits)}
 
 

@@ -36,6 +36,10 @@ class Block(NamedTuple):
     """What it says, however that is spelt: the digits of a text, or a checksum of a file's name."""
 
     @property
+    def is_prose(self) -> bool:
+        return self.kind == TEXT and self.size >= PROSE
+
+    @property
     def is_a_file(self) -> bool:
         return self.value >= FILE_BIT
 

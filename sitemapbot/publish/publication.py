@@ -9,6 +9,7 @@ from pathlib import Path
 from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.errors import Problem, SitemapError
+from sitemapbot.judge.login_pages import PAGES_OF_A_SITE
 from sitemapbot.lastmod.dating import Dating
 from sitemapbot.lastmod.git_dates import GitDates
 from sitemapbot.lastmod.previous import Previous, carries_dates
@@ -42,9 +43,6 @@ from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
 from sitemapbot.urls.addresses import origin_of
 from sitemapbot.urls.spelling import folder_of
-
-# Behind a login page, fewer than this are only "forgot password" and the like.
-_PUBLIC_PAGES = 4
 
 
 class Publication:
@@ -88,7 +86,7 @@ class Publication:
             self._end(Outcome.FAILED, summary)
             raise nothing_listed(self._verdicts.by_reason(), self._scope.site)
         start = self._verdicts.reasons_of(walk.start_ids[:1])
-        if Reason.LOGIN in start.values() and summary.listed < _PUBLIC_PAGES:
+        if Reason.LOGIN in start.values() and summary.listed < PAGES_OF_A_SITE:
             self._end(Outcome.FAILED, summary)
             raise cannot_start(self._options.url, Reason.LOGIN, "")
 

@@ -8,11 +8,11 @@ from sitemapbot.reasons import FAILURES, Reason, rule_of
 from sitemapbot.reports.result import Summary
 from sitemapbot.store.history import History, Line
 from sitemapbot.text import one_line
+from sitemapbot.urls.redirects import MAX_HOPS
 
 # A 403 is more often a members' area than a fault, and the others keep out only a crawler.
 _CLOSED_TO_US = {Reason.FORBIDDEN, Reason.CHALLENGE, Reason.THROTTLED, Reason.PRIVATE_ADDRESS}
 _DEAD_ENDS = {*FAILURES, Reason.NOT_FOUND, Reason.SOFT_404, Reason.STATUS, Reason.BROKEN_ASSET} - _CLOSED_TO_US
-_BROWSERS_HOPS = 20
 _EXAMPLES = 3
 
 
@@ -29,7 +29,7 @@ def chain_of(line: Line, lines: Mapping[int, Line]) -> list[Line]:
     while line.reason == Reason.REDIRECT and line.related in lines and line.id not in seen:
         seen.add(line.id)
         chain.append(line := lines[line.related or 0])
-        if len(seen) > _BROWSERS_HOPS:
+        if len(seen) > MAX_HOPS:
             break
     return chain
 
@@ -43,7 +43,7 @@ def _fault_of(chain: list[Line]) -> str | None:
         return "redirects to an invalid address"
     if end in chain[:-1]:
         return "redirects in a loop"
-    return "redirects without end" if len(chain) > _BROWSERS_HOPS + 1 else None
+    return "redirects without end" if len(chain) > MAX_HOPS + 1 else None
 
 
 def _unlinked(history: History, ids: Collection[int]) -> set[int]:

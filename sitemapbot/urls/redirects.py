@@ -12,6 +12,7 @@ from sitemapbot.urls.spelling import NON_ASCII, resolve
 PERMANENT_REDIRECTS = (301, 308)
 TEMPORARY_REDIRECTS = (302, 303, 307)
 REDIRECT_STATUSES = PERMANENT_REDIRECTS + TEMPORARY_REDIRECTS
+MAX_HOPS = 20  # as many redirects as a browser follows
 MAX_REDIRECTS = 10
 """In a row, as for Googlebot."""
 
