@@ -44,7 +44,7 @@ class Code(StrEnum):
     # The crawl.
     INTERRUPTED = auto()
     SITE_REFUSES = auto()
-    LOST_ANSWERS = auto()
+    HOOK = auto()
     WORKER = auto()
     UNEXPECTED = auto()
     # What it found.
@@ -76,6 +76,7 @@ class Code(StrEnum):
     FOREIGN_FILE = auto()
     OTHER_SITEMAP = auto()
     SHARED_OUTPUT = auto()
+    OTHER_HOSTS = auto()
     OTHER_OUTPUT = auto()
     INDEXNOW = auto()
     RESULT_FILE = auto()

@@ -1,4 +1,4 @@
-"""Records each item, and publishes the sitemap when the spider closes."""
+"""Collects each item's `loc` and `lastmod`, and publishes the sitemap when the spider closes."""
 
 from typing import Self
 
@@ -6,9 +6,7 @@ from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import NotConfigured
 
-from sitemapbot.items import AnswerItem
 from sitemapbot.launch.driver import Driver
-from sitemapbot.spiders.sitemap import SitemapSpider
 
 
 class SitemapPipeline:
@@ -17,18 +15,16 @@ class SitemapPipeline:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if not isinstance(crawler.spider, SitemapSpider):
+        if (driver := Driver.of(crawler)) is None:
             raise NotConfigured
-        pipeline = cls(crawler.spider.driver)
+        pipeline = cls(driver)
         # Unlike a pipeline's own close_spider, the signal says why the spider closed.
         crawler.signals.connect(pipeline.spider_closed, signals.spider_closed)
         return pipeline
 
     def process_item(self, item: object) -> object:
-        if not isinstance(item, AnswerItem):
-            return item
-        self._driver.record(item.address, item.page)
-        return item.plain()
+        self._driver.collect(item)
+        return item
 
     def spider_closed(self, reason: str) -> None:
         self._driver.finish(reason)

@@ -63,6 +63,7 @@ class Reason(StrEnum):
     VIEW = "view"
     EMPTY = "empty"
     UNLISTED = "unlisted"
+    DROPPED = "dropped"
 
 
 # These do not replace what is known of a page. A 403 is temporary only in a long row of them.
@@ -236,6 +237,7 @@ EXPLANATIONS = {
     Reason.VIEW: Explanation("a view of another page", "Give it words of its own, or name it in ", named("keep"), "."),
     Reason.EMPTY: Explanation("a file that is no whole page", "If it is one, link to it."),
     Reason.UNLISTED: Explanation("matches unlisted", "Change ", named("unlisted"), "."),
+    Reason.DROPPED: Explanation("dropped by the Scrapy project's own code", "Change that code."),
 }
 
 

@@ -10,10 +10,11 @@ from sitemapbot.crawl.schedule import Schedule
 from sitemapbot.crawl.signatures import crawl_signature, readers_for
 from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
-from sitemapbot.errors import Code, SitemapError
+from sitemapbot.errors import InterruptedRunError
 from sitemapbot.lastmod.previous import Previous, carries_dates
 from sitemapbot.lastmod.sources import Get, News, Sources
 from sitemapbot.options import Options
+from sitemapbot.publish.amending import Filter
 from sitemapbot.publish.publication import Publication
 from sitemapbot.publish.sections import published_sections
 from sitemapbot.reasons import Reason
@@ -26,18 +27,17 @@ from sitemapbot.store.store import Store
 from sitemapbot.text import plural
 
 
-def lost_answers(count: int) -> SitemapError:
-    return SitemapError(
-        f"{plural(count, 'answer')} never reached the sitemap's pipeline, so nothing was published. "
-        "Check for a middleware or an earlier pipeline that drops requests or items.",
-        code=Code.LOST_ANSWERS,
-    )
-
-
 class Run:
     def __init__(
-        self, store: Store, destination: Destination, start: Start, options: Options, taken_over: int | None = None
+        self,
+        store: Store,
+        destination: Destination,
+        start: Start,
+        options: Options,
+        taken_over: int | None = None,
+        last_filter: Filter | None = None,
     ) -> None:
+        self._last_filter = last_filter
         site = start.scope.site
         readers = readers_for(site, options)
         signature = crawl_signature(readers, options)
@@ -93,18 +93,19 @@ class Run:
 
     async def ask_for_dates(self, get: Get) -> None:
         """For when the walk is over. It also asks what the guard needs to know."""
-        if self._is_guarded and self.frontier.is_done:
-            self.frontier.walk.conclude()
-            await self._publication.guard.ask_about_the_unlinked(get)
         if self._options.lastmod != "none" and self.frontier.is_done:
             stored = ListedEvidence(self._store.database, self.id)
             await Sources(stored, self._start.scope, self._start.sitemaps, self._options.lastmod_from, get).make()
+        if self._is_guarded and self.frontier.is_done:
+            self._publication.settle(self.frontier.walk, self._last_filter)
+            await self._publication.guard.ask_about_the_unlinked(get)
 
     def publish(self, indexnow_endpoint: str) -> Summary:
         if not self.frontier.is_done and not self._cut_short_by:
-            raise lost_answers(self.frontier.outstanding)
+            what = f"The spider closed with {plural(self.frontier.outstanding, 'answer')} still to come"
+            raise InterruptedRunError(f"{what}, so nothing was published.")
         self.commit()
-        summary = self._publication.settle(self.frontier.walk)
+        summary = self._publication.settle(self.frontier.walk, self._last_filter)
         existing = None if self._start.sitemaps else summary.existing_sitemap
         summary = replace(summary, stop=self._cut_short_by or summary.stop, existing_sitemap=existing)
         return self._publication.publish(self.frontier.walk, summary, indexnow_endpoint, is_guarded=self._is_guarded)

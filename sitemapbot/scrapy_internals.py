@@ -42,6 +42,12 @@ async def download_past_the_engine(crawler: Crawler, request: Request) -> Respon
     return answer
 
 
+async def scrape(crawler: Crawler, response: Response) -> None:
+    """Takes a response that was downloaded apart through the spider middlewares, `parse` and the pipelines."""
+    assert response.request is not None
+    await maybe_deferred_to_future(crawler.engine.scraper.enqueue_scrape(response, response.request))
+
+
 def set_url(request: Request, url: str) -> None:
     """In place: a new request would go back through the scheduler and the log."""
     request._set_url(url)

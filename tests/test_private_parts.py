@@ -81,6 +81,11 @@ def test_the_scrapers_start_itemproc_async():
     assert probe("item", ITEM_PIPELINES=WATCHER) == {"scraped on return": [{"name": "mine", "piped": True}]}
 
 
+def test_the_scrapers_enqueue_scrape():
+    scraped = [{"url": "http://site.invalid/", "piped": True}]
+    assert probe("scraping", ITEM_PIPELINES=WATCHER) == {"scraped on return": scraped}
+
+
 def test_the_browser_handlers_launch_and_config(site, tmp_path):
     program = tmp_path / "browser"
     program.write_text('#!/bin/sh\necho once >> "$0.ran"\nexit 1\n')

@@ -65,7 +65,7 @@ def test_the_result_file_has_the_error_before_an_earlier_warning_when_a_request_
     log = crawl(DROP_PAGE_3, f"-sSITEMAPBOT_RESULT_FILE={tmp_path}/result.json", from_sitemap=True, exits=1).log
     result = json.loads((tmp_path / "result.json").read_text())
     assert without_messages(result["problems"]) == [
-        {"code": "lost_answers", "level": "error"},
+        {"code": "hook", "level": "error"},
         {"code": "unreadable_sitemap", "level": "warning", "option": "from_sitemap"},
     ]
     assert result["error"] == result["problems"][0]["message"]

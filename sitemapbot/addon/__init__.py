@@ -9,6 +9,7 @@ from scrapy.settings import BaseSettings
 from sitemapbot.addon.components import AnswerMiddleware, RedirectHopMiddleware, RobotsPipeline
 from sitemapbot.addon.recorder import Recorder
 from sitemapbot.spiders.sitemap import SitemapSpider
+from sitemapbot.spiders.trial import is_on_trial
 
 __all__ = ["SitemapAddon"]
 
@@ -16,9 +17,7 @@ __all__ = ["SitemapAddon"]
 class SitemapAddon:
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        # `scrapy fetch`, `parse` and `check` give a spider a start of their own, and fetch a page or two.
-        is_trial = crawler.spidercls.start.__module__.startswith("scrapy.commands")
-        if is_trial or issubclass(crawler.spidercls, SitemapSpider):
+        if is_on_trial(crawler.spidercls) or issubclass(crawler.spidercls, SitemapSpider):
             raise NotConfigured
         return cls()
 

@@ -1,139 +1,28 @@
-"""Reads the answers that another spider gets, and publishes when it has finished."""
+"""Records the answers that another spider gets, for each host that it names, and publishes when it has finished."""
 
-from contextlib import closing
-from functools import lru_cache, partial
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 from typing import Self
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
-from sitemapbot import settings as ours
-from sitemapbot.addon.choices import options_for, without_refused_advice
-from sitemapbot.addon.recording import Recorded, Recording
-from sitemapbot.addon.replay import land_in, replay
-from sitemapbot.crawl.frontier import PageRequest
+from sitemapbot.addon.choices import names_its_site, options_for, serves_any_site
+from sitemapbot.addon.recording import Recording
+from sitemapbot.addon.session import Session
 from sitemapbot.errors import Code, InterruptedRunError, SitemapError, warning
-from sitemapbot.fetch.curl.proxies import proxys_fault
-from sitemapbot.fetch.fetcher import Fetcher, redirect_target
-from sitemapbot.fetch.robots import LeadersMemory, fetch_robots
 from sitemapbot.launch.job import Job, as_sitemap_error
-from sitemapbot.middlewares.html_only import HtmlOnlyMiddleware, NotHtml
-from sitemapbot.page.facts import NOT_MODIFIED, Page
-from sitemapbot.reasons import MAX_PAGE_BYTES, Reason
-from sitemapbot.reports.result import Summary
-from sitemapbot.scrapy_internals import download_past_the_engine
-from sitemapbot.sitemaps.destination import Destination
-from sitemapbot.store.store import open_store
-from sitemapbot.text import plural
-from sitemapbot.urls.addresses import Site, may_become, origin_of
-from sitemapbot.urls.robots_txt import Robots
-from sitemapbot.urls.scope import Scope
+from sitemapbot.reports.result import Result, Summary
+from sitemapbot.text import one_line, plural
+from sitemapbot.urls.addresses import bare_host, host_name, origin_of
 from sitemapbot.urls.spelling import resolve, whole_url
 
-
-class _Session:
-    """One spider's run, from its first request on."""
-
-    def __init__(self, crawler: Crawler, spider: str, first_url: str, proxy: str | None, job: Job) -> None:
-        self._proxy = proxy
-        self._crawler = crawler
-        self._options = options_for(spider, first_url, crawler.settings, job.warn)
-        self._job = job
-        # Like each `include`, each spider sees its own part of a site, and so has its own history.
-        self._of_the_store = self._options.model_copy(update={"include": (*self._options.include, f"spider {spider}")})
-        self._run_log = job.begin(self._of_the_store)
-        # A spider that is paused and resumed fetches each page in one of its processes only.
-        jobdir = crawler.settings["JOBDIR"]
-        self.recording = Recording(Path(jobdir, "sitemapbot.recording") if jobdir else None)
-        self._fetcher_for = lru_cache(maxsize=8)(self._new_fetcher)
-        self._lost_to_proxy: dict[str, str] = {}
-        self._landed: tuple[Scope, list[str]] | None = None
-
-    def _site(self, origin: str) -> Site:
-        return Site.of(origin, self._options)
-
-    def _new_fetcher(self, origin: str) -> Fetcher:
-        return Fetcher(self._crawler.engine, Scope(self._site(origin), Robots(), self._options), {}, self._options)
-
-    async def record(self, request: Request, answer: Response | Exception) -> None:
-        asked = resolve(request.url, request.url)
-        answered = resolve(answer.url, answer.url) if isinstance(answer, Response) else asked
-        for place in dict.fromkeys(filter(None, (asked, answered))):
-            origin, rest = place
-            if not may_become(origin_of(self._options.url), origin):
-                continue
-            fetcher = self._fetcher_for(origin)
-            address = fetcher.scope.site.address(origin + rest) or "/"
-            if place == answered:
-                page = self._proxys_failure(request, answer) or await self._read(fetcher, PageRequest(address), answer)
-                location = redirect_target(answer) if isinstance(answer, Response) else None
-            else:  # a download handler, such as a browser, has followed a redirect by itself
-                location = "".join(answered or ())
-                page = Page(0, Reason.REDIRECT, "", fetcher.scope.site.address(location))
-            self.recording.add(Recorded(origin, address, rest == address, page, location))
-
-    def _proxys_failure(self, request: Request, answer: Response | Exception) -> Page[str] | None:
-        """The spider goes on, so this counts as a temporary failure of the page."""
-        if (error := proxys_fault(request, answer)) is None:
-            self._lost_to_proxy.pop(request.url, None)
-            return None
-        self._lost_to_proxy[request.url] = error.what
-        return Page(0, Reason.CONNECTION, "the proxy failed")
-
-    @staticmethod
-    async def _read(fetcher: Fetcher, page_request: PageRequest, answer: Response | Exception) -> Page[str]:
-        if isinstance(answer, Exception):
-            return fetcher.read_failure(answer, page_request)
-        if answer.status == NOT_MODIFIED:
-            return Page(NOT_MODIFIED)
-        try:
-            answer = HtmlOnlyMiddleware().process_response(Request(answer.url), answer)
-        except NotHtml as error:
-            return fetcher.read_failure(error, page_request)
-        if len(answer.body) > MAX_PAGE_BYTES:
-            return Page(answer.status, Reason.TOO_LARGE)
-        return await fetcher.read(answer, page_request)
-
-    async def read_robots(self) -> None:
-        origin, start = await land_in(self.recording, self._options.url, self._site)
-        robots = Robots()
-        if self._options.robots:
-            with closing(open_store(self._of_the_store)) as store:
-                memory = LeadersMemory(store, self._options)
-                robots = await fetch_robots(self._download, origin, {}, memory, self._job.warn)
-        self._landed = Scope(self._site(origin), robots, self._options), start
-
-    async def _download(self, request: Request) -> Response:
-        """Unseen by the spider's limits."""
-        request.callback = NO_CALLBACK
-        request.meta.update(dont_obey_robotstxt=True, dont_merge_cookies=True, dont_redirect=True)
-        if self._proxy:
-            request.meta["proxy"] = self._proxy
-        try:
-            response = await download_past_the_engine(self._crawler, request)
-        except Exception as error:
-            raise proxys_fault(request, error) or error from None
-        if fault := proxys_fault(request, response):
-            raise fault
-        return response
-
-    def publish(self) -> Summary:
-        if self._landed is None:
-            raise InterruptedRunError("Stopped while the spider was closing, so no sitemap was published.")
-        if lost := self._lost_to_proxy:
-            self._job.warn(warning(f"{min(lost.values())} That cost {plural(len(lost), 'URL')}.", code=Code.PROXY))
-        options = self._options
-        destination = Destination(options)
-        destination.check()
-        endpoint = self._crawler.settings.get("SITEMAPBOT_INDEXNOW_ENDPOINT", ours.SITEMAPBOT_INDEXNOW_ENDPOINT)
-        with closing(open_store(self._of_the_store)) as store:
-            self._run_log.begin(store)
-            run = replay(self.recording, *self._landed, store, destination, options)
-            self._job.run = run.id
-            return run.publish(endpoint)
+_HOSTS_NAMED = 5
 
 
 class Recorder:
@@ -142,7 +31,12 @@ class Recorder:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
         self._job = Job.in_scrapy(getattr(crawler.spider, "_job", None), crawler.settings)
-        self._session: _Session | None = None
+        self._sessions: dict[str, Session] = {}
+        """By host and port. The first is that of the spider's first request."""
+        self._by_name: dict[str, Session] = {}
+        """For a start that redirects to another port."""
+        self._takes_more = True
+        self._pages: Counter[str] = Counter()
         self._failure: SitemapError | None = None
 
     @classmethod
@@ -152,43 +46,104 @@ class Recorder:
         crawler.signals.connect(recorder.spider_closed, signals.spider_closed)
         return recorder
 
+    @cached_property
+    def _recording(self) -> Recording:
+        """A spider that is paused and resumed fetches each page in one of its processes only."""
+        jobdir = self._crawler.settings["JOBDIR"]
+        return Recording(Path(jobdir, "sitemapbot.recording") if jobdir else None)
+
+    @cached_property
+    def _allowed(self) -> set[str]:
+        domains = getattr(self._crawler.spider, "allowed_domains", None) or ()
+        return {host_name(origin_of(url)) for domain in domains if (url := whole_url(f"http://{domain}"))}
+
+    @contextmanager
+    def _costing_only_the_sitemap(self) -> Iterator[None]:
+        try:
+            yield
+        except Exception as error:
+            self._failure = as_sitemap_error(error)
+            self._job.log(self._failure.problem.as_warning("The spider goes on, but there will be no sitemap. "))
+
     def request_scheduled(self, request: Request, spider: Spider) -> None:
-        if self._session is None and self._failure is None and (url := whole_url(request.url)):
-            try:
-                self._session = _Session(self._crawler, spider.name, url, request.meta.get("proxy"), self._job)
-            except Exception as error:
-                self._fail(error)
+        if self._failure or not self._takes_more:
+            return
+        is_a_start = request.meta.get("is_start_request") and not request.meta.get("redirect_times")
+        if (is_a_start or not self._sessions) and (url := whole_url(request.url)):
+            with self._costing_only_the_sitemap():
+                is_first = not self._sessions
+                self._begin(url, request)
+                for origin in self._recording.origins() if is_first else ():  # from before a pause
+                    self._begin_if_allowed(origin, request)
+
+    def _begin_if_allowed(self, origin: str, request: Request) -> None:
+        if host_name(origin) in self._allowed:
+            self._begin(f"{origin}/", request)
+
+    def _begin(self, url: str, request: Request) -> None:
+        if self._takes_more and bare_host(origin_of(url)) not in self._sessions:
+            assert self._crawler.spider is not None
+            name, job = self._crawler.spider.name, Job()
+            options = options_for(name, url, self._crawler.settings, job.warn)
+            session = Session(self._crawler, name, options, request.meta.get("proxy"), job, self._recording)
+            self._sessions[bare_host(origin_of(options.url))] = session
+            self._by_name.setdefault(host_name(origin_of(options.url)), session)
+            self._takes_more = serves_any_site(options) and not names_its_site(self._crawler.settings)
 
     async def record(self, request: Request, answer: Response | Exception) -> None:
         # A request with NO_CALLBACK is a component's own, for robots.txt or an item's images.
-        is_for_a_page = request.method == "GET" and request.callback is not NO_CALLBACK
-        if self._session and self._failure is None and is_for_a_page:
-            try:
-                await self._session.record(request, answer)
-            except Exception as error:
-                self._fail(error)
+        if self._failure or not self._sessions or request.method != "GET" or request.callback is NO_CALLBACK:
+            return
+        with self._costing_only_the_sitemap():
+            urls = (request.url, answer.url) if isinstance(answer, Response) else (request.url,)
+            places = [resolve(url, url) for url in urls]
+            for origin, rest in dict.fromkeys(filter(None, places)):
+                self._begin_if_allowed(origin, request)
+                if session := self._sessions.get(bare_host(origin)) or self._by_name.get(host_name(origin)):
+                    await session.record(origin, rest, request, answer, places[-1])
+            if places[-1] and isinstance(answer, HtmlResponse) and answer.status == 200:
+                self._pages[bare_host(places[-1][0])] += 1
 
     async def read_robots(self) -> None:
-        if self._session and self._failure is None and self._crawler.engine.running:
-            try:
-                await self._session.read_robots()
-            except Exception as error:
-                self._failure = as_sitemap_error(error)
-
-    def _fail(self, error: Exception) -> None:
-        self._failure = as_sitemap_error(error)
-        self._job.log(self._failure.problem.as_warning("The spider goes on, but there will be no sitemap. "))
+        for session in self._sessions.values():
+            if self._failure is None and self._crawler.engine.running:
+                await session.read_robots()
 
     def spider_closed(self, reason: str) -> None:
-        self._job.conclude(self._crawler, partial(without_refused_advice, partial(self._publish, reason)))
-        if self._session:
-            self._session.recording.close()
+        if reason != "finished" or self._failure or not self._sessions:
+            self._job.conclude(self._crawler, lambda: self._refuse(reason))
+        else:
+            sessions = self._one_for_each_site()
+            self._warn_of_other_hosts(sessions)
+            results: dict[str, Result] = {session.site: session.conclude() for session in sessions}
+            self._job.sum_up(self._crawler, results)
+        if self._sessions:
+            self._recording.close()
 
-    def _publish(self, reason: str) -> Summary:
+    def _one_for_each_site(self) -> list[Session]:
+        """A start may lead to another's site, and a host that serves only data or files is no site."""
+        by_site: dict[str, Session] = {}
+        for host, session in self._sessions.items():
+            has_moved = session.host != host and session.host in self._sessions and not session.has_landed
+            if not has_moved and not self._recording.has_only_files(host):
+                by_site.setdefault(session.host, session)
+        return list(by_site.values()) or list(self._sessions.values())
+
+    def _refuse(self, reason: str) -> Summary:
         if reason != "finished":
             raise InterruptedRunError(f"The spider did not finish ({reason}), so no sitemap was published.")
-        if self._failure:
-            raise self._failure
-        if self._session is None:
-            raise SitemapError("The spider made no HTTP request, so there is no sitemap.", code=Code.NOTHING_LISTED)
-        return self._session.publish()
+        raise self._failure or SitemapError(
+            "The spider made no HTTP request, so there is no sitemap.", code=Code.NOTHING_LISTED
+        )
+
+    def _warn_of_other_hosts(self, sessions: list[Session]) -> None:
+        others = Counter({host: self._pages[host] for host in self._pages.keys() - {each.host for each in sessions}})
+        if not others or names_its_site(self._crawler.settings):
+            return
+        hosts = ", ".join(one_line(host, 100) for host in sorted(others)[:_HOSTS_NAMED])
+        what = f"No sitemap has the {plural(others.total(), 'page')} that the spider fetched from {hosts}"
+        more = " and other hosts" * (len(others) > _HOSTS_NAMED)
+        way_out = "Name each host in allowed_domains or a start request"
+        if not self._takes_more:
+            way_out += ", put %(host)s in output, and set no public_url or sitemap_url"
+        sessions[0].job.warn(warning(f"{what}{more}. {way_out}.", code=Code.OTHER_HOSTS))

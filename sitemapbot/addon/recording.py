@@ -16,7 +16,7 @@ from sitemapbot.errors import Code, OptionsError
 from sitemapbot.page.facts import Page
 from sitemapbot.page.reader import FACTS_VERSION, READER_VERSION
 from sitemapbot.reasons import FAILURES, Reason
-from sitemapbot.urls.addresses import Site
+from sitemapbot.urls.addresses import Site, bare_host
 
 _AN_ANSWER = 4  # the least rank of anything but a redirect to the same address
 _NO_FAULT = 2
@@ -56,8 +56,9 @@ class Recording:
 
     def __init__(self, path: Path | None) -> None:
         self._best: defaultdict[str, dict[str, tuple[int, int]]] = defaultdict(dict)
-        self.named_by: dict[str, str] = {}
-        """For each canonical, the first by address of the other pages that name it."""
+        self.named_by: defaultdict[str, dict[str, str]] = defaultdict(dict)
+        """For each host and canonical, the first by address of the other pages that name it."""
+        self._has_only_files: dict[str, bool] = {}
         if path:
             path.parent.mkdir(parents=True, exist_ok=True)
         self._file: IO[bytes] = path.open("a+b") if path else tempfile.TemporaryFile()  # noqa: SIM115
@@ -83,8 +84,17 @@ class Recording:
     def _note(self, answer: Recorded, offset: int) -> None:
         best = self._best[answer.origin]
         best[answer.address] = max(best.get(answer.address, (0, 0)), (answer.rank, offset))
+        host, is_a_file = bare_host(answer.origin), answer.page.reason is Reason.NOT_HTML
+        self._has_only_files[host] = is_a_file and self._has_only_files.get(host, True)
         if answer.page.reason is None and (canonical := answer.page.target) and canonical != answer.address:
-            self.named_by[canonical] = min(self.named_by.get(canonical, answer.address), answer.address)
+            named_by = self.named_by[host]
+            named_by[canonical] = min(named_by.get(canonical, answer.address), answer.address)
+
+    def origins(self) -> list[str]:
+        return list(self._best)
+
+    def has_only_files(self, host: str) -> bool:
+        return self._has_only_files.get(host, False)
 
     def answer_at(self, origin: str, address: str) -> Recorded | None:
         if (best := self._best.get(origin, {}).get(address)) is None:

@@ -13,7 +13,7 @@ from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.run import Run
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store
-from sitemapbot.urls.addresses import Site, origin_of
+from sitemapbot.urls.addresses import Site, bare_host, origin_of
 from sitemapbot.urls.scope import Scope
 
 _REQUESTS_AT_ONCE = 256
@@ -83,7 +83,7 @@ def replay(
                 return Page(NOT_MODIFIED, Reason.STATUS, "HTTP 304, and no earlier answer was recorded")
             return page
         # A canonical that was not fetched is believed: it has the content of the page that names it.
-        copy = recorded(recording.named_by.get(page_request.address, ""))
+        copy = recorded(recording.named_by[bare_host(site.origin)].get(page_request.address, ""))
         if copy and copy.reason is None and copy.target == page_request.address:
             return replace(copy, etag=None, last_modified=None)
         return Page(reason=Reason.NOT_FETCHED)

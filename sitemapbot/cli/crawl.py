@@ -22,7 +22,7 @@ _SITEMAP_ENDINGS = (".xml", ".gz", ".txt")
 
 
 @click.command(cls=GroupedCommand, params=flags_for(Options.model_fields))
-@click.argument("start", metavar="[URL]", required=False)
+@click.argument("starts", metavar="[URL]...", nargs=-1)
 @click.option(
     "--jobs",
     default=4,
@@ -32,12 +32,13 @@ _SITEMAP_ENDINGS = (".xml", ".gz", ".txt")
 )
 @quiet_flag
 @json_flag
-def crawl(start: str | None, jobs: int, quiet: bool, as_json: bool, **flags: Any) -> None:
+def crawl(starts: tuple[str, ...], jobs: int, quiet: bool, as_json: bool, **flags: Any) -> None:
     """Write the sitemap of a site, a folder or a config's sites.
 
     Exits 0 when it has published, 4 when it has published and --fail-on holds, 1 on a failure, 2 on bad options,
     3 when the guard holds the sitemap back, and 130 when interrupted. Only 0 and 4 change the sitemap.
     """
+    start, flags["start_urls"] = next(iter(starts), None), (*starts[1:], *flags["start_urls"])
     named = flags["from_sitemap"] or ""
     if not (start or flags["url"] or flags["config"]) and named != "true" and not named.endswith(_SITEMAP_ENDINGS):
         # In `--from-sitemap URL`, with no other URL, the flag has taken the start URL for its own.

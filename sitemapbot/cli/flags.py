@@ -19,7 +19,7 @@ from sitemapbot.options.traits import LOGIN, SECRET, about
 from sitemapbot.text import one_line
 
 _PATH = click.Path(readable=False)  # for shell completion
-_LISTS = ("PATTERN", "NAME", "FORMAT", "NAME=PATTERN", "CONDITION", "APPRISE_URL")
+_LISTS = ("URL", "PATTERN", "NAME", "FORMAT", "NAME=PATTERN", "CONDITION", "APPRISE_URL")
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 quiet_flag = click.option("--quiet", "-q", is_flag=True, help="Print only warnings and failures.")

@@ -5,10 +5,9 @@ import logging
 
 from scrapy.commands import crawl
 from scrapy.settings import SETTINGS_PRIORITIES, Settings, default_settings
+from scrapy.spiderloader import get_spider_loader
 
 from sitemapbot import settings as ours
-from sitemapbot.errors import OptionsError
-from sitemapbot.launch.configuration import configure
 from sitemapbot.launch.job import Job
 from sitemapbot.launch.process import quieten_libraries, run_crawl
 from sitemapbot.memory import claim_process
@@ -22,14 +21,20 @@ def _log_as_scrapy_does(settings: Settings) -> None:
             settings.set(name, getattr(default_settings, name), "project")
 
 
+def _is_ours(args: list[str], settings: Settings) -> bool:
+    loader = get_spider_loader(settings)
+    return len(args) == 1 and args[0] in loader.list() and issubclass(loader.load(args[0]), SitemapSpider)
+
+
 class Command(crawl.Command):
+    _job: Job | None = None
     _own_log_level: str | None = None
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
         super().process_options(args, opts)
-        if args != [SitemapSpider.name]:
-            return
         assert self.settings is not None
+        if not _is_ours(args, self.settings):
+            return
         # Here, because a bad setting can end the process before `run`.
         self._job = Job.in_scrapy(opts.spargs.get("_job"), self.settings)
         asked_for = self.settings.getpriority("LOG_LEVEL") == SETTINGS_PRIORITIES["cmdline"]
@@ -41,7 +46,7 @@ class Command(crawl.Command):
             self.settings.set("LOG_LEVEL", "WARNING", priority="cmdline")
 
     def run(self, args: list[str], opts: argparse.Namespace) -> None:
-        if args != [SitemapSpider.name]:
+        if self._job is None:
             super().run(args, opts)
             return
         assert self.settings is not None and self.crawler_process is not None
@@ -51,14 +56,7 @@ class Command(crawl.Command):
         elif "_job" in opts.spargs and self.settings["LOG_LEVEL"] != "DEBUG":
             quieten_libraries()
             logging.getLogger("scrapy").setLevel(logging.INFO)
-        try:
-            options = self._job.read_options(opts.spargs)
-            configure(self.settings.copy(), options)  # from within Scrapy, a bad setting would be a traceback
-        except OptionsError as error:
-            self._job.log(*error.problems)
-            self.exitcode = self._job.leave(error).exit_code
-            return
         if self.settings["BOT_NAME"] == ours.BOT_NAME:  # another project may borrow this command
             claim_process()
-        crawler = self.crawler_process.create_crawler(SitemapSpider.name)
-        self.exitcode = run_crawl(self.crawler_process, crawler, self._job, options).exit_code
+        crawler = self.crawler_process.create_crawler(args[0])
+        self.exitcode = run_crawl(self.crawler_process, crawler, self._job, None, **opts.spargs).exit_code

@@ -10,7 +10,7 @@ from sitemapbot.page.reader import FACTS_VERSION, READER_VERSION
 from sitemapbot.store.pages import Readers
 from sitemapbot.urls.addresses import Site, origin_of
 
-_SHARED_QUEUE_FORMAT = 2
+_SHARED_QUEUE_FORMAT = 3
 
 
 def _signature(*values: object) -> int:

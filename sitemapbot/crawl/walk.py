@@ -64,6 +64,7 @@ class Walk:
         self._edits: Edits | None = None
         self._next_count_at = options.max_pages
         self._stop: Reason | None = None
+        self.further_starts = list(dict.fromkeys(filter(None, map(start.scope.site.address, options.start_urls))))
         ids = store.urls.intern(start.addresses)
         self.start_ids = [ids[address] for address in start.addresses]
         for url_id in self.start_ids:
@@ -86,6 +87,8 @@ class Walk:
     def steps(self) -> Steps[None]:
         """What no link leads to comes last, so that it never takes the place of a linked page."""
         start, unlinked = self._start, self._unlinked
+        unlinked.add_named(self.further_starts, Discovery(0))
+        self._variants.presented.update(self._store.urls.find(self.further_starts).values())
         yield from self._follow_links()
         discovery = Discovery(self.depth + 1) if start.fetched else Discovery(0, from_sitemap=True)
         unlinked.add_named(start.seeds or sorted(start.fetched), discovery)

@@ -15,7 +15,7 @@ from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.fetch.failures import page_for_failure
 from sitemapbot.fetch.rendered import RenderedReader
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING, Arrival, Visitor
-from sitemapbot.items import AnswerItem
+from sitemapbot.items import PageItem
 from sitemapbot.judge.rendering import looks_empty
 from sitemapbot.judge.soft404 import made_up_address
 from sitemapbot.middlewares.cookies import users_jar
@@ -23,6 +23,7 @@ from sitemapbot.middlewares.cut_short import MAY_BE_CUT
 from sitemapbot.middlewares.headers_only import ask_for_headers
 from sitemapbot.middlewares.html_only import NotHtml, text_of
 from sitemapbot.options import Options
+from sitemapbot.page.amendment import amendment_in
 from sitemapbot.page.decoding import UnreadableError
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
 from sitemapbot.page.reader import Answer, Reader, bears_our_mark, unreadable
@@ -36,6 +37,12 @@ class Visit(NamedTuple):
     page: Page[str]
     arrival: Arrival | None
     """None if there was no answer."""
+
+
+class Answered(NamedTuple):
+    page_request: PageRequest
+    page: Page[str]
+    response: Response | None = None
 
 
 def site_headers(options: Options) -> dict[str, str]:
@@ -106,9 +113,12 @@ class Fetcher:
         return Visit(await self._read_arrival(second, page_request), second) if second else Visit(page, arrival)
 
     def _failed(self, error: Exception, page_request: PageRequest, *, in_crawl: bool) -> Visit:
-        if in_crawl and isinstance(error, CRAWL_IS_ENDING):
+        return Visit(self.read_failure_in_crawl(error, page_request) if in_crawl else page_for_failure(error), None)
+
+    def read_failure_in_crawl(self, error: BaseException, page_request: PageRequest) -> Page[str]:
+        if isinstance(error, CRAWL_IS_ENDING):
             raise error
-        return Visit(self.read_failure(error, page_request) if in_crawl else page_for_failure(error), None)
+        return self.read_failure(error, page_request)
 
     async def _read_arrival(self, arrival: Arrival, page_request: PageRequest) -> Page[str]:
         page = await self.read(arrival.response, page_request, arrival.tokens)
@@ -175,15 +185,12 @@ class Fetcher:
         """Reads the body whatever the status."""
         return await self._read(response, replace(answer_of(response, address), status=200))
 
-    def item(self, page_request: PageRequest, page: Page[str]) -> AnswerItem:
+    def item(self, page_request: PageRequest, page: Page[str]) -> PageItem:
         facts = page_request.known if page_request.known and page.status == NOT_MODIFIED else page
-        reason = page.reason or facts.reason
-        return AnswerItem(
-            loc=self._site.public_url(page_request.address),
-            lastmod=facts.declared,
-            title=facts.title,
-            status=page.status,
-            reason=reason.value if reason else None,
-            address=page_request.address,
-            page=page,
-        )
+        reason, loc = page.reason or facts.reason, self._site.public_url(page_request.address)
+        item = PageItem(loc, facts.declared, facts.title, page.status, reason.value if reason else None)
+        if amended := page.amendment or facts.amendment:  # by another worker, or before a 304
+            page.amendment, amendment = amended, amendment_in(amended)
+            item.loc = self._site.public_url(amendment.get("address", page_request.address))
+            item.lastmod = amendment.get("lastmod", item.lastmod)
+        return item

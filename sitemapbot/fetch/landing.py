@@ -13,7 +13,7 @@ from sitemapbot.crawl.frontier import PageRequest, first_page_request
 from sitemapbot.crawl.start import Hop, Start, land
 from sitemapbot.errors import Code, Problem, SitemapError, advice, crawl_of, use, warning
 from sitemapbot.fetch.browser.chromium import launch_options
-from sitemapbot.fetch.fetcher import Fetcher, redirect_target, site_headers
+from sitemapbot.fetch.fetcher import Answered, Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.logins import (
     Key,
     keys_of,
@@ -26,7 +26,6 @@ from sitemapbot.fetch.logins import (
 )
 from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots, folders_robots
 from sitemapbot.fetch.walls import StartPage, means_to_send_back, walled
-from sitemapbot.items import AnswerItem
 from sitemapbot.judge.soft404 import MADE_UP_NAME, MissingPage, made_up_address
 from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, users_jar
 from sitemapbot.middlewares.pacing import URGENT, PacingMiddleware
@@ -54,7 +53,7 @@ _Answer = tuple[str, Response | None, Page[str]]
 class Landed:
     fetcher: Fetcher
     start: Start
-    items: list[AnswerItem]
+    answers: list[Answered]
     """One for each of the start's addresses."""
     options: Options
     """With only as much of the login as is sent."""
@@ -69,7 +68,7 @@ class _Arrived:
     addresses: list[str]
     response: Response | None
     page: Page[str]
-    items: dict[str, AnswerItem]
+    answers: dict[str, Answered]
 
     def check(self, options: Options) -> None:
         if self.page.reason is Reason.REDIRECT and self.page.target:
@@ -79,7 +78,7 @@ class _Arrived:
                 code=Code.START_PAGE,
                 url=options.url,
             )
-        reason = self.items[self.addresses[0]].reason
+        reason = self.fetcher.item(self.answers[self.addresses[0]].page_request, self.page).reason
         if reason and reason != Reason.NOINDEX:
             raise cannot_start(self.url, Reason(reason), self.page.detail)
 
@@ -125,12 +124,12 @@ class Landing:
             raise cannot_start(arrived.url, Reason.LOGIN, "") if is_a_login else walled(options.url, arrived.url)
         missing_page = await self._missing_page(fetcher, addresses[0], made_up) if options.cut_traps else None
         start = Start(fetcher.scope, addresses, missing_page, private=private)
-        return Landed(fetcher, start, [arrived.items[address] for address in addresses], options)
+        return Landed(fetcher, start, [arrived.answers[address] for address in addresses], options)
 
     async def _arrive(
         self, options: Options, jar: Jar, store: Store | None = None, trial: dict[str, object] | None = None
     ) -> _Arrived:
-        fetchers, items, hops, response = dict[str, Fetcher](), dict[str, AnswerItem](), list[Hop](), None
+        fetchers, answers, hops, response = dict[str, Fetcher](), dict[str, Answered](), list[Hop](), None
 
         async def ask(url: str) -> Hop:
             nonlocal jar, response
@@ -142,7 +141,7 @@ class Landing:
             page_request = first_page_request(store, site, address, options) if store else PageRequest(address)
             fetcher.visitor.jar, fetcher.visitor.start, fetcher.visitor.trial = jar, None, trial
             page, arrival = await fetcher.visit(page_request)
-            items[address] = fetcher.item(page_request, page)
+            answers[address] = Answered(page_request, page, arrival.response if arrival else None)
             if arrival is None:
                 return Hop(site, address, page, None)
             jar, response = arrival.jar, arrival.response
@@ -155,7 +154,7 @@ class Landing:
             return hop
 
         last, addresses = await land(options.url, ask, lambda url: ("To crawl that one, ", crawl_of(url)))
-        return _Arrived(fetchers[last.site.origin], hops, addresses, response, last.page, items)
+        return _Arrived(fetchers[last.site.origin], hops, addresses, response, last.page, answers)
 
     async def _choose_login(self) -> Collection[str] | None:
         """Keeps only what the start page needs. If that is not all, returns the links that it has with all."""

@@ -4,6 +4,7 @@ from typing import Any
 
 from pydantic import ValidationError
 from scrapy.settings import SETTINGS_PRIORITIES, BaseSettings, default_settings
+from scrapy.utils.python import global_object_name
 
 from sitemapbot import settings as ours
 from sitemapbot.errors import Code, OptionsError
@@ -35,7 +36,7 @@ _ONLY_FOR_SCRAPYS_HANDLER = """
     DOWNLOAD_TLS_MIN_VERSION DOWNLOAD_TLS_MAX_VERSION
 """.split()
 _SETTING_OF = {name: setting for name, field in Options.model_fields.items() if (setting := about(field).setting)}
-_SPIDER = SETTINGS_PRIORITIES["spider"]
+_PROJECT, _SPIDER = SETTINGS_PRIORITIES["project"], SETTINGS_PRIORITIES["spider"]
 _STOCK = "scrapy.downloadermiddlewares"
 
 
@@ -98,11 +99,11 @@ def _options_in_force(settings: BaseSettings, options: Options) -> Options:
 
     def outranks(name: str, option: str) -> bool:
         # A project's values are meant for its own spiders, so they do not change what is listed.
-        is_final = option in options.model_fields_set or option in options_with(CRAWL)
+        bar = _SPIDER if option in options.model_fields_set else _PROJECT if option in options_with(CRAWL) else 0
         priority = settings.getpriority(name) or 0
         # To Scrapy, 0 is no limit and no delay.
         says_something = settings[name] not in (None, "") and (option == "robots" or settings[name] not in (0, "0"))
-        return says_something and priority > (SETTINGS_PRIORITIES["project"] if is_final else 0)
+        return says_something and priority > bar
 
     values = {option: checked(option, name) for option, name in _SETTING_OF.items() if outranks(name, option)}
     concurrency = values.get("concurrency", options.concurrency)
@@ -123,9 +124,11 @@ def _bring_components(settings: BaseSettings, options: Options) -> None:
     stock_cache = f"{_STOCK}.httpcache.HttpCacheMiddleware"
     if settings.getbool("HTTPCACHE_ENABLED") and (place := settings.getwithbase("DOWNLOADER_MIDDLEWARES")[stock_cache]):
         middlewares |= {stock_cache: None, "sitemapbot.middlewares.cache.CacheMiddleware": place}
-    # First, because a project's pipelines may drop, replace or choke on an item that is not theirs.
-    first = min([0, *filter(None, settings.getdict("ITEM_PIPELINES").values())]) - 1
-    components["ITEM_PIPELINES"] = dict.fromkeys(ours.ITEM_PIPELINES, first)
+    # Unless the project gives it a place, first: its pipelines may drop, replace or choke on an item not theirs.
+    theirs = {name: place for name, place in settings.getdict("ITEM_PIPELINES").items() if place is not None}
+    (pipeline,) = ours.ITEM_PIPELINES
+    is_placed = pipeline in (name if isinstance(name, str) else global_object_name(name) for name in theirs)
+    components["ITEM_PIPELINES"] = {} if is_placed else {pipeline: min([0, *theirs.values()]) - 1}
     for name, added in components.items():
         settings.set(name, settings.getdict(name) | added, max(settings.getpriority(name) or 0, _SPIDER))
     # A project may retry a 403 through another proxy.
@@ -137,4 +140,4 @@ def _bring_components(settings: BaseSettings, options: Options) -> None:
     settings.set("SCHEDULER", default_settings.SCHEDULER, "cmdline")
     settings.set("TWISTED_REACTOR", default_settings.TWISTED_REACTOR, "cmdline")  # asyncio
     # For a project's own versions of the middlewares that are switched off.
-    settings.setdict({"REDIRECT_ENABLED": False, "METAREFRESH_ENABLED": False}, "cmdline")
+    settings.setdict({"REDIRECT_ENABLED": False, "METAREFRESH_ENABLED": False, "HTTPERROR_ALLOW_ALL": True}, "cmdline")

@@ -7,24 +7,30 @@ from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
 from functools import cached_property, partial
 from typing import Any, Protocol
 
+from scrapy import signals
 from scrapy.crawler import Crawler
+from twisted.python.failure import Failure
 
 from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, ExitCode, InterruptedRunError, SitemapError, warning
-from sitemapbot.fetch.fetcher import Fetcher
+from sitemapbot.fetch.fetcher import Answered, Fetcher
 from sitemapbot.fetch.landing import Landed, Landing
 from sitemapbot.fetch.optional_files import fetch_evidence
 from sitemapbot.fetch.seeds import SeedReader
-from sitemapbot.items import AnswerItem
-from sitemapbot.launch.job import Job, as_sitemap_error
+from sitemapbot.hooks import dropped_by, hook_behind, hook_error
+from sitemapbot.items import PageItem
+from sitemapbot.launch.job import Job, as_sitemap_error, unexpected
+from sitemapbot.launch.underway import NOT_PASSED_ON, Deliver, Underway
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
+from sitemapbot.page.amendment import amendment_in
 from sitemapbot.page.facts import Page
+from sitemapbot.publish.amending import Filter
 from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result, Summary
-from sitemapbot.run import Run, lost_answers
-from sitemapbot.scrapy_internals import has_requests, is_closing
+from sitemapbot.run import Run
+from sitemapbot.scrapy_internals import has_requests, is_closing, scrape
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store, open_store
 
@@ -34,7 +40,9 @@ _LOGS_PROGRESS_EVERY, _TELLS_PROGRESS_EVERY = 5, 0.2
 _ROBOTS_SECONDS = 12 * 3600  # RFC 9309 allows a copy for a day
 _SECONDS_TO_LOOK = 5.0  # at each file of the site's sitemap, while someone watches the page
 _CHORE_SECONDS = 0.5
-_IDLE_CHORES_OF_A_LOSS = 4
+
+START_ITEM = "sitemapbot_start_item"
+"""In a request's meta: the item of a page that was read while the site was being found."""
 
 
 class Supply(Protocol):
@@ -50,7 +58,8 @@ class Driver(ABC):
     fetcher: Fetcher
     """Once the site has been found."""
 
-    def __init__(self, crawler: Crawler, job: Job, options: Options) -> None:
+    def __init__(self, crawler: Crawler, job: Job, options: Options, last_filter: Filter | None) -> None:
+        self._last_filter = last_filter
         self.crawler = crawler
         self.job = job
         self.options = options
@@ -64,7 +73,18 @@ class Driver(ABC):
         self._store: Store | None = None
         self._chores: list[asyncio.Task[None]] = []
         self._closing: asyncio.Task[None] | None = None
-        self._idle_chores = 0
+        self._underway = Underway()
+        self._is_emitting = False
+        crawler.signals.connect(self._notice_idleness, signals.scheduler_empty)
+        crawler.signals.connect(self._on_dropped_item, signals.item_dropped)
+        crawler.signals.connect(self._on_item_error, signals.item_error)
+        crawler.signals.connect(self._on_error, signals.spider_error)
+
+    @staticmethod
+    def of(crawler: Crawler) -> "Driver | None":
+        """None for another spider, and for ours on trial."""
+        driver = getattr(crawler.spider, "driver", None)
+        return driver if isinstance(driver, Driver) else None
 
     @abstractmethod
     async def _begin(self) -> None: ...
@@ -85,12 +105,14 @@ class Driver(ABC):
         self.every(_LOGS_PROGRESS_EVERY, self._log_progress)
         if self.job.on_progress:
             self.every(_TELLS_PROGRESS_EVERY, self._tell_progress)
-        self.every(_CHORE_SECONDS, self._notice_lost_requests)
         self._keep(self._announce_stopping())
         try:
             await self._begin()
             while not (self._failure or is_closing(self.crawler)):
                 self._news.clear()
+                if self._has_lost_some():
+                    self._underway.drop_items()
+                    self._underway.drop_requests(self._deliver)
                 for page_request in self.due():
                     yield page_request
                 if self._is_over():
@@ -106,17 +128,41 @@ class Driver(ABC):
         if supply is None or supply.outstanding > self._window // 2 or is_closing(self.crawler):
             return []
         try:
-            return supply.take(self._window - supply.outstanding)
+            page_requests = supply.take(self._window - supply.outstanding)
         except SitemapError as error:
             self.fail(error)
             return []
+        self._underway.requests.update(page_request.address for page_request in page_requests)
+        return page_requests
 
-    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
-        """None for a probe, or if another process is to make it."""
-        if page_request.is_probe:
-            self.record(page_request.address, page)
+    def item_for(self, page_request: PageRequest, page: Page[str]) -> PageItem | None:
+        """None for a probe, and for a second answer to one request."""
+        if page_request.address not in self._underway.requests:
             return None
-        return self.fetcher.item(page_request, page)
+        self._underway.requests.remove(page_request.address)
+        return self._offer(page_request, page, self._deliver)
+
+    def _offer(self, page_request: PageRequest, page: Page[str], deliver: Deliver) -> PageItem | None:
+        if page_request.is_probe or "dropped" in amendment_in(page.amendment):
+            deliver(page_request.address, page)
+            return None
+        item = self.fetcher.item(page_request, page)
+        self._underway.offer(item, self.fetcher.scope.site, page_request.address, page, deliver)
+        return item
+
+    def is_for_the_leader(self, item: object) -> bool:
+        """Then it is not for this process's pipelines."""
+        return False
+
+    def collect(self, item: object) -> None:
+        try:
+            self._underway.collect(item)
+        except SitemapError as error:
+            self.fail(error)
+
+    def _deliver(self, address: str, page: Page[str]) -> None:
+        """An answer that this process has fetched."""
+        self.record(address, page)
 
     def record(self, address: str, page: Page[str]) -> None:
         if self.run:
@@ -185,22 +231,34 @@ class Driver(ABC):
         landed = await self._land(store)
         reader = SeedReader(landed.fetcher, landed.options, store.database, self.job.warn)
         start = await reader.add_to(landed.start, _SECONDS_TO_LOOK if self._is_for_the_page else None)
-        self.run = run = Run(store, destination, start, landed.options, taken_over)
+        self.run = run = Run(store, destination, start, landed.options, taken_over, self._last_filter)
         self.job.run = run.id
         url = start.scope.site.url(start.addresses[0])
         logger.info("%s %s", "Resuming the crawl of" if run.resumed else "Crawling", url)
         if previous := run.wanted_previous:
             await reader.read_previous(previous, destination.served_at(start.scope.site.public_origin))
         await run.ask_what_changed(partial(fetch_evidence, landed.fetcher))
-        await self._emit(landed.items)
+        await self._emit(landed.answers)
         if self._is_for_the_page:
             run.drop_guard()
         return run
 
-    async def _emit(self, items: Iterable[AnswerItem]) -> None:
-        """Sends items that no callback has yielded through the pipelines, and waits for them."""
-        for item in items:
-            await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+    async def _emit(self, answers: Iterable[Answered]) -> None:
+        """Sends the items of answers that no callback has had through the project's code, and waits for them."""
+        self._is_emitting = True
+        try:
+            for page_request, page, response in answers:
+                if (item := self._offer(page_request, page, self.record)) is None:
+                    continue
+                if response is None:
+                    await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+                else:
+                    response.meta[START_ITEM] = item
+                    await scrape(self.crawler, response)
+                if not self._failure:
+                    self._underway.drop(item, NOT_PASSED_ON)
+        finally:
+            self._is_emitting = False
 
     def _resign(self) -> None:
         if self._store:
@@ -238,13 +296,28 @@ class Driver(ABC):
         if self.run and self.job.on_progress:
             self.job.on_progress(self.run.progress())
 
-    def _notice_lost_requests(self) -> None:
-        """Scrapy tells nobody when a project's component drops a request or an item."""
-        waiting = self._supply.outstanding if self._supply else 0
-        is_stuck = waiting and not (is_closing(self.crawler) or has_requests(self.crawler))
-        self._idle_chores = self._idle_chores + 1 if is_stuck else 0
-        if self._idle_chores == _IDLE_CHORES_OF_A_LOSS:
-            raise lost_answers(waiting)
+    def _has_lost_some(self) -> bool:
+        """Scrapy tells nobody when a spider middleware drops a request or an item."""
+        return bool(self._underway) and not (self._is_emitting or has_requests(self.crawler))
+
+    def _notice_idleness(self) -> None:
+        if self._has_lost_some():
+            self._news.set()
+
+    def _on_dropped_item(self, item: object, exception: Exception) -> None:
+        self._underway.drop(item, dropped_by(exception))
+
+    def _on_item_error(self, item: object, failure: Failure) -> None:
+        """A pipeline after ours costs the sitemap nothing."""
+        if self._underway.way_of(item):
+            self._on_error(failure)
+
+    def _on_error(self, failure: Failure) -> None:
+        error = failure.value
+        assert error is not None
+        if not isinstance(error, SitemapError):
+            error = hook_error(hook, error) if (hook := hook_behind(error)) else unexpected(error)
+        self.fail(error)
 
     async def _announce_stopping(self) -> None:
         while self.crawler.engine.running:

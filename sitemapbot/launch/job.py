@@ -2,7 +2,9 @@
 
 import json
 import logging
-from collections.abc import Callable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Self
 
@@ -11,6 +13,7 @@ from scrapy.settings import BaseSettings
 
 from sitemapbot import signals
 from sitemapbot.errors import Audience, Code, OptionsError, Problem, SitemapError, warning
+from sitemapbot.launch.many import worst_exit_code
 from sitemapbot.options import Options
 from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result, Summary
@@ -33,6 +36,13 @@ def as_sitemap_error(error: BaseException) -> SitemapError:
         return error
     logger.error("An unexpected error", exc_info=error)
     return unexpected(error)
+
+
+def read_options(arguments: Mapping[str, object]) -> Options:
+    options = Options.parse(arguments)
+    if arguments.get("_job") is not None and "output" not in options.model_fields_set:
+        return options.model_copy(update={"output": _OUTPUT_ON_SCRAPYD})
+    return options
 
 
 def _stats(result: Result) -> dict[str, object]:
@@ -72,15 +82,14 @@ class Job:
         job._write({"outcome": "unfinished", "exit_code": None})  # what a job that is killed leaves behind
         return job
 
-    def read_options(self, arguments: Mapping[str, object]) -> Options:
+    @contextmanager
+    def ending_on_bad_options(self) -> Iterator[None]:
         try:
-            options = Options.parse(arguments)
+            yield
         except OptionsError as error:
+            self.log(*error.problems)
             self.leave(error)
             raise
-        if arguments.get("_job") is not None and "output" not in options.model_fields_set:
-            return options.model_copy(update={"output": _OUTPUT_ON_SCRAPYD})
-        return options
 
     def begin(self, options: Options) -> RunLog:
         self.run_log = RunLog(options, "web" if self._audience == "web" else "command")
@@ -104,7 +113,7 @@ class Job:
         self._write(result.as_json())
         return result
 
-    def conclude(self, crawler: Crawler, publish: Callable[[], Summary], record: Record = RunLog.end) -> None:
+    def conclude(self, crawler: Crawler, publish: Callable[[], Summary], record: Record = RunLog.end) -> Result:
         """Tells everyone how `publish` went."""
         ending: Summary | SitemapError
         try:
@@ -118,6 +127,19 @@ class Job:
         for name, value in _stats(result).items():
             crawler.stats.set_value(f"sitemap/{name}", value)
         crawler.signals.send_catch_log(signals.sitemap_finished, result=result, spider=crawler.spider)
+        return result
+
+    def sum_up(self, crawler: Crawler, results: Mapping[str, Result]) -> None:
+        """For a spider with a job for each site. The worst result speaks for all, and counts are added up."""
+        code = worst_exit_code(list(results.values()))
+        worst = next(result for result in results.values() if result.exit_code == code)
+        counts: Counter[str] = Counter()
+        for result in results.values():
+            counts.update({name: value for name, value in _stats(result).items() if isinstance(value, int)})
+        for name, value in {**_stats(worst), **counts, "exit_code": code}.items():
+            crawler.stats.set_value(f"sitemap/{name}", value)
+        sites = [{"url": site, **result.as_json()} for site, result in results.items()]
+        self._write(worst.as_json() | ({"sites": sites} if len(sites) > 1 else {}))
 
     def _write(self, data: Mapping[str, object]) -> None:
         if (path := self._result_file) is None:

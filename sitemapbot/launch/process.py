@@ -7,8 +7,10 @@ from typing import Any
 
 from scrapy.crawler import AsyncCrawlerProcess, Crawler, CrawlerProcessBase
 from scrapy.settings import Settings
+from twisted.internet.defer import Deferred
+from twisted.python.failure import Failure
 
-from sitemapbot.errors import Code, InterruptedRunError, SitemapError
+from sitemapbot.errors import Code, InterruptedRunError, OptionsError, SitemapError
 from sitemapbot.launch.job import Job
 from sitemapbot.memory import claim_process
 from sitemapbot.options import Options
@@ -50,14 +52,22 @@ def _tune_memory() -> None:
     bytes(16 * 2**20)
 
 
-def run_crawl(process: CrawlerProcessBase, crawler: Crawler, job: Job, options: Options) -> Result:
-    """The result has been logged already."""
-    process.crawl(crawler, job, options)
+def _say_no_more(failure: Failure) -> None:
+    failure.trap(OptionsError)
+
+
+def run_crawl(
+    process: CrawlerProcessBase, crawler: Crawler, job: Job, options: Options | None, /, **arguments: object
+) -> Result:
+    """With no `options`, the spider reads them from `arguments`. The result has been logged already."""
+    crawling: Any = process.crawl(crawler, job, options, **arguments)
+    # Bad options have been told in plain words, and Scrapy would add a traceback.
+    (crawling if isinstance(crawling, Deferred) else Deferred.fromFuture(crawling)).addErrback(_say_no_more)
     _tune_memory()
     try:
         process.start()
     except KeyboardInterrupt:
         return job.result or job.leave(InterruptedRunError("Interrupted before the crawl began."))
-    if process.bootstrap_failed:
+    if process.bootstrap_failed and not job.result:
         return job.leave(SitemapError("Scrapy could not start the crawl.", code=Code.UNEXPECTED))
     return job.result or job.leave(InterruptedRunError("Stopped by a second signal."))

@@ -12,7 +12,9 @@ from pydantic import (
     ConfigDict,
     ModelWrapValidatorHandler,
     ValidationError,
+    ValidationInfo,
     field_serializer,
+    field_validator,
     model_validator,
 )
 from pydantic.fields import FieldInfo
@@ -24,6 +26,7 @@ from sitemapbot.options.alerts import AppriseUrls, Conditions
 from sitemapbot.options.config import Config, Variable, hosts_of, read_config
 from sitemapbot.options.folder import as_its_site, folder_named
 from sitemapbot.options.publishing import SectionPatterns, Share
+from sitemapbot.options.starts import StartUrls, on_another_host, with_one_url
 from sitemapbot.options.traits import (
     ANY_SITE,
     CHECK,
@@ -111,11 +114,17 @@ class Options(BaseModel):
         metavar="FILE",
         default=None,
     )
+    start_urls: StartUrls = option(
+        "Further pages of the site to start from, as URLs or paths. With no `url`, the first is that.",
+        CRAWL | FETCHING,
+        metavar="URL",
+        group="What is crawled",
+        default=(),
+    )
     from_sitemap: SwitchOrLocation | None = option(
         "Also start from the site's sitemap: `true`, `false`, or a URL or file. By default, if it has one of its own.",
         WEB | CRAWL | PATH | FETCHING,
         metavar="[URL|FILE]",
-        group="What is crawled",
         default=None,
     )
     max_pages: int | None = option(
@@ -395,6 +404,13 @@ class Options(BaseModel):
             return values
         return values | {"auth": f"{unquote(url.username)}:{unquote(url.password)}"}
 
+    @field_validator("start_urls")
+    @classmethod
+    def _are_of_the_site(cls, further: tuple[str, ...], info: ValidationInfo) -> tuple[str, ...]:
+        if "url" in info.data and (host := on_another_host(info.data["url"], further)):
+            raise ValueError(f"{host} is another host, and a sitemap is of one. Crawl each by itself")
+        return further
+
     _folder: Path | None = None
 
     @model_validator(mode="wrap")
@@ -422,7 +438,7 @@ class Options(BaseModel):
     @classmethod
     def parse(cls, arguments: Mapping[str, object]) -> Self:
         """Reads arguments, over the environment, over `config`. No message repeats a value: it may be a secret."""
-        arguments = with_config_and_environment(arguments)
+        arguments = with_one_url(with_config_and_environment(with_one_url(arguments)))
         # A shell variable that is not set leaves `name=`, which switches an optional thing off.
         optional = {name for name, field in cls.model_fields.items() if _is_optional(field)}
         given = {

@@ -85,6 +85,8 @@ class Page(Generic[Ref]):
     date_links: Sequence[DateLink] = ()
     assets: Sequence[Ref] = ()
     """Under `check_assets`, the site's files that it loads."""
+    amendment: str | None = None
+    """As JSON, what the user's code has done to its item."""
 
 
 def revalidated(stored: Page[int], headers: Page[int], own_id: int) -> Page[int]:

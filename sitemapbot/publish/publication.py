@@ -1,6 +1,7 @@
 """The end of a run: settle the listing, date it, pass the guard, write."""
 
 import shutil
+from collections.abc import Iterator
 from dataclasses import replace
 from datetime import UTC, datetime
 from functools import cached_property
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from sitemapbot.crawl.start import Start
 from sitemapbot.crawl.walk import Walk
-from sitemapbot.errors import Problem, SitemapError
+from sitemapbot.errors import Code, Problem, SitemapError, warning
 from sitemapbot.judge.login_pages import PAGES_OF_A_SITE
 from sitemapbot.lastmod.dating import Dating
 from sitemapbot.lastmod.git_dates import GitDates
@@ -17,6 +18,7 @@ from sitemapbot.lastmod.weighing import said_before, weigh_evidence
 from sitemapbot.options import Options
 from sitemapbot.page.claims import GIT, NAMED_SITEMAP, TABLE
 from sitemapbot.page.extras import Wanted
+from sitemapbot.publish.amending import Amending, Filter
 from sitemapbot.publish.changes import record_changes
 from sitemapbot.publish.entries import Entries
 from sitemapbot.publish.erosion import RUNS_COMPARED, erosion
@@ -24,7 +26,7 @@ from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
 from sitemapbot.publish.indexnow import announce
 from sitemapbot.publish.sections import Sections, sections_for
-from sitemapbot.reasons import Reason, cannot_start
+from sitemapbot.reasons import FAILURES, Reason, cannot_start, meaning_of
 from sitemapbot.reports.broken import broken_urls, with_broken_links
 from sitemapbot.reports.problems import entry_warnings, nothing_listed
 from sitemapbot.reports.result import Summary
@@ -46,8 +48,13 @@ from sitemapbot.urls.spelling import folder_of
 
 
 class Publication:
+    _dating: Dating
+    _stamps: list[Problem]
+    """Both once it is settled, if it lists anything."""
+
     def __init__(self, store: Store, run: int, start: Start, options: Options, destination: Destination) -> None:
         self.has_ended = False
+        self._settled: Summary | None = None
         self._store = store
         self._run = run
         self._scope, self._had_seeds = start.scope, bool(start.seeds)
@@ -71,9 +78,36 @@ class Publication:
         """For when the walk is concluded."""
         return Guard(self._store, self._verdicts, self._scope, self._destination, self._sections, self._options.guard)
 
-    def settle(self, walk: Walk) -> Summary:
-        """Gives every URL its final verdict."""
-        walk.conclude()
+    def settle(self, walk: Walk, last_filter: Filter | None) -> Summary:
+        """Gives every URL its final verdict and date, once."""
+        if self._settled is None:
+            walk.conclude()
+            summary = self._summarize(walk)
+            if summary.listed:
+                problems = self._date(walk)
+                if Amending(self._store, self._run, self._scope.site, self._options.lastmod).apply(last_filter):
+                    summary = self._summarize(walk)
+                summary = summary.warned_of(*self._unlisted_starts(walk), *problems)
+            self._settled = summary
+        return self._settled
+
+    def _unlisted_starts(self, walk: Walk) -> Iterator[Problem]:
+        """Of the further ones. No page links to them, so a mistyped one would be no broken link."""
+        ids = self._store.urls.find(walk.further_starts)
+        reasons = self._verdicts.reasons_of(list(ids.values()))
+        for address, url_id in ids.items():
+            if (reason := reasons.get(url_id)) in (*FAILURES, Reason.NOT_FOUND, Reason.SOFT_404, Reason.ROBOTS):
+                url = self._scope.site.url(address)
+                what = f"The start page {url} is not listed: {meaning_of(str(reason))}."
+                yield warning(what, code=Code.START_PAGE, url=url)
+
+    def _date(self, walk: Walk) -> list[Problem]:
+        options, problems = self._options, self._save_own_dates()
+        self._stamps = weigh_evidence(ListedEvidence(self._store.database, self._run), options.lastmod_from)
+        self._dating = Dating(self._store, self._run, walk.conclude(), options, self.previous)
+        return [*problems, *(() if options.lastmod == "none" else self._stamps), *self._dating.date_pages()]
+
+    def _summarize(self, walk: Walk) -> Summary:
         learnt = list(walk.families.learnt())
         save_families(self._store.database, self._run, learnt)
         served_at = self._destination.served_at(self._scope.site.public_origin)
@@ -105,12 +139,7 @@ class Publication:
 
     def publish(self, walk: Walk, summary: Summary, indexnow_endpoint: str, *, is_guarded: bool) -> Summary:
         self._fail_without_pages(walk, summary)
-        options, origin = self._options, self._scope.site.public_origin
-        summary = summary.warned_of(*self._save_own_dates())
-        stamps = weigh_evidence(ListedEvidence(self._store.database, self._run), self._options.lastmod_from)
-        summary = summary if self._options.lastmod == "none" else summary.warned_of(*stamps)
-        dating = Dating(self._store, self._run, walk.conclude(), options, self.previous)
-        summary = summary.warned_of(*dating.date_pages())
+        options, origin, dating = self._options, self._scope.site.public_origin, self._dating
         listed = Listed(
             self._store.database, self._run, with_details=any(Wanted.by(options)) or "html" in options.formats
         )
@@ -141,7 +170,7 @@ class Publication:
         if not options.force and (eroded := erosion(summary.as_json(), earlier, options.guard)):
             summary = summary.warned_of(eroded)
         summary = self._conclude(summary.warned_of(*files.warnings), dating.template, indexnow_endpoint)
-        return summary.without(said_before(stamps, earlier[:1], options.fail_on))
+        return summary.without(said_before(self._stamps, earlier[:1], options.fail_on))
 
     def _conclude(self, summary: Summary, template: int, indexnow_endpoint: str) -> Summary:
         """The sitemap is in place, so nothing from here on fails the run."""

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from sitemapbot.errors import worded
+from sitemapbot.page.amendment import BY_FILTER, BY_PROJECT
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
 from sitemapbot.reports.result import describe_family
 from sitemapbot.store.evidence import Standing
@@ -136,6 +137,8 @@ def _explain_listing(history: History, line: Line, answer: Why) -> None:
     elif line.lastmod:
         answer.lastmod, answer.lastmod_source = line.lastmod, f"from {line.lastmod_source}"
         answer.changed = history.last_edit(line.id)
+    elif line.lastmod_source in (BY_PROJECT, BY_FILTER):
+        answer.lastmod_source = f"as {line.lastmod_source} has it"
     else:
         answer.lastmod_source = "it declared no credible date when first seen, and has not changed since"
 

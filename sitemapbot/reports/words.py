@@ -86,7 +86,7 @@ MARKUP = {"videos": "Faults in videos", "hreflang": "Faults in language links", 
 # These are about the crawler's machine and set-up, and their messages name its files and services.
 _NOT_OF_THE_SITE = {
     *(Code.BAD_OPTION, Code.BAD_SETTING, Code.BAD_CONFIG, Code.NOT_INSTALLED, Code.PROXY, Code.COOKIES),
-    *(Code.LOST_ANSWERS, Code.WORKER, Code.UNEXPECTED, Code.INDEXNOW, Code.RESULT_FILE, Code.NOTIFY),
+    *(Code.HOOK, Code.WORKER, Code.UNEXPECTED, Code.INDEXNOW, Code.RESULT_FILE, Code.NOTIFY),
     *(Code.OUTPUT, Code.FOREIGN_FILE, Code.OTHER_SITEMAP, Code.SHARED_OUTPUT, Code.OTHER_OUTPUT),
     *(Code.STORE, Code.STORE_BUSY, Code.STORE_UNREACHABLE, Code.STORE_DAMAGED, Code.STORE_NEWER),
 }

@@ -1,26 +1,29 @@
 """The spider: asks for the URLs that the walk wants, and yields one item for each answer."""
 
 import asyncio
-from collections.abc import AsyncIterator
-from typing import Any, ClassVar, Self
+from collections.abc import AsyncIterator, Iterable, Iterator
+from typing import Any, ClassVar, Self, cast
 
-from scrapy import Request, Spider, signals
+from scrapy import Request, Spider
 from scrapy.crawler import Crawler
 from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
-from twisted.python.failure import Failure
 
 from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, HeldBackError, SitemapError, named, off_the_web
 from sitemapbot.fetch.visitor import CRAWL_IS_ENDING
-from sitemapbot.items import AnswerItem
+from sitemapbot.hooks import hook_error
+from sitemapbot.items import PageItem
 from sitemapbot.launch.configuration import configure
-from sitemapbot.launch.driver import SoloDriver
-from sitemapbot.launch.job import Job, unexpected
+from sitemapbot.launch.driver import START_ITEM, Driver, SoloDriver
+from sitemapbot.launch.job import Job, read_options
 from sitemapbot.middlewares.pacing import SiteRefusesError
-from sitemapbot.options import Options
+from sitemapbot.options import SCRAPYD_ARGUMENTS, Options
+from sitemapbot.spiders.trial import Trial, is_on_trial
+from sitemapbot.urls.spelling import path_of
 from sitemapbot.workers.team import TeamDriver, needs_a_team
 
+_PAGE_REQUEST = "sitemapbot_page_request"
 _LOOP_TURNS_TO_SEND = 8
 _SITE_REFUSES = (
     off_the_web("Held back: the", instead="The"),
@@ -46,47 +49,95 @@ def _let_requests_go_out() -> asyncio.Future[None]:
 
 
 class SitemapSpider(Args[Options], Spider):
+    """In a subclass, `start_urls` and attributes that are named as options are defaults, under `-a`."""
+
     name = "sitemap"
     metadata: ClassVar[dict[str, str]] = {"title": "Sitemap", "description": "Crawls a site and writes its sitemap."}
 
-    def __init__(self, crawler: Crawler, job: Job, options: Options) -> None:
-        Spider.__init__(self)  # `Args` would read the arguments again, and log their secrets in an error
-        self.args = configure(crawler.settings, options)
-        self.driver = (TeamDriver if needs_a_team(self.args) else SoloDriver)(crawler, job, self.args)
-        self._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
+    driver: Driver
+    _depth_priority: int
+    _trial: Trial | None = None
+
+    def __init__(self, name: str | None = None, **arguments: Any) -> None:
+        Spider.__init__(self, name)  # `Args` would log the arguments' secrets in an error
+        # As in any spider, `-a` sets an attribute of the subclass's own.
+        own = {key for key in arguments if hasattr(type(self), key) and not hasattr(SitemapSpider, key)}
+        own -= Options.model_fields.keys()
+        vars(self).update((key, arguments.pop(key)) for key in own)
+        self._arguments = arguments
 
     @classmethod
     def from_crawler(  # type: ignore[override]
         cls, crawler: Crawler, job: Job | None = None, options: Options | None = None, /, **arguments: Any
     ) -> Self:
-        job = job or Job.in_scrapy(arguments.get("_job"), crawler.settings)
-        spider = super().from_crawler(crawler, crawler, job, options or job.read_options(arguments))
-        crawler.signals.connect(spider._on_bug, signals.spider_error)
+        scrapyds = {key: arguments.pop(key) for key in SCRAPYD_ARGUMENTS if key in arguments}
+        spider = super().from_crawler(crawler, **arguments)
+        vars(spider).update(scrapyds)
+        if is_on_trial(cls) or crawler.settings.frozen:  # as they are by now in `scrapy shell`
+            spider._trial = Trial(crawler, spider._given())
+            spider.args = spider._trial.options
+            return spider
+        job = job or Job.in_scrapy(scrapyds.get("_job"), crawler.settings)
+        with job.ending_on_bad_options():
+            spider.args = configure(crawler.settings, options or read_options(spider._given() | scrapyds))
+        has_a_filter = cls.sitemap_filter is not SitemapSpider.sitemap_filter
+        kind = TeamDriver if needs_a_team(spider.args) else SoloDriver
+        spider.driver = kind(crawler, job, spider.args, spider.sitemap_filter if has_a_filter else None)
+        spider._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
         return spider
+
+    def _given(self) -> dict[str, object]:
+        defaults = {name: value for name in Options.model_fields if (value := getattr(self, name, None)) is not None}
+        if not self.start_urls or "url" in self._arguments:
+            defaults.pop("start_urls", None)
+        return defaults | self._arguments
+
+    def sitemap_filter(self, entries: Iterator[PageItem]) -> Iterable[PageItem]:
+        """Override it to drop, change or add entries of the finished list, before the guard sees that."""
+        return entries
 
     async def start(self) -> AsyncIterator[Request]:
         async for page_request in self.driver.page_requests():
             yield self._request(page_request)
 
-    async def parse(self, response: Response, page_request: PageRequest) -> AsyncIterator[AnswerItem]:
-        """The page's links come back through the store, so that they are asked for in breadth-first order."""
+    async def parse(self, response: Response, **_: Any) -> AsyncIterator[PageItem | Request]:
+        """Its requests are not the page's links, which go through the store, but the walk's next ones."""
+        if self._trial:
+            async for output in self._trial.parse(response):
+                yield output
+            return
+        if item := await self._item(response):
+            yield item
+        for following in self.driver.due():
+            yield self._request(following)
+
+    async def _item(self, response: Response) -> PageItem | None:
+        if item := response.meta.pop(START_ITEM, None):
+            return cast("PageItem", item)
+        if (page_request := response.meta.get(_PAGE_REQUEST)) is None:
+            what = f"asked for {path_of(response.url)} with no callback of its own. To list a page, use start_urls"
+            self.driver.fail(hook_error("the project's code", what))
+            return None
         await _let_requests_go_out()
         try:
             page, _ = await self.driver.fetcher.visit(page_request, response)
-        except CRAWL_IS_ENDING as error:
+        except (*CRAWL_IS_ENDING, SitemapError) as error:
             self._on_ending(error)
-            return
-        if item := self.driver.item_for(page_request, page):
-            yield item
-        for following in self.driver.due():  # yielded, they would go out one loop turn each, for a tenth more CPU
-            self.crawler.engine.crawl(self._request(following))
-
-    def parse_failure(self, failure: Any) -> AnswerItem | None:
-        if isinstance(failure.value, CRAWL_IS_ENDING):
-            self._on_ending(failure.value)
             return None
-        page_request = failure.request.cb_kwargs["page_request"]
-        return self.driver.item_for(page_request, self.driver.fetcher.read_failure(failure.value, page_request))
+        return self.driver.item_for(page_request, page)
+
+    def parse_failure(self, failure: Any) -> PageItem | None:
+        page_request = failure.request.meta[_PAGE_REQUEST]
+        try:
+            page = self.driver.fetcher.read_failure_in_crawl(failure.value, page_request)
+        except (*CRAWL_IS_ENDING, SitemapError) as error:
+            self._on_ending(error)
+            return None
+        item = self.driver.item_for(page_request, page)
+        if self.driver.is_for_the_leader(item):  # no spider middleware sees what an errback gives
+            self.driver.collect(item)
+            return None
+        return item
 
     def _on_ending(self, error: Exception) -> None:
         if isinstance(error, SiteRefusesError):
@@ -98,9 +149,5 @@ class SitemapSpider(Args[Options], Spider):
         request = self.driver.fetcher.request(page_request)
         request.priority = -page_request.depth * self._depth_priority
         request.callback, request.errback = self.parse, self.parse_failure
-        request.cb_kwargs["page_request"] = page_request
+        request.meta[_PAGE_REQUEST] = page_request
         return request
-
-    def _on_bug(self, failure: Failure) -> None:
-        error = failure.value
-        self.driver.fail(error if isinstance(error, SitemapError) else unexpected(error))

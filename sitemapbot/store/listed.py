@@ -10,7 +10,7 @@ from sitemapbot.store.database import Database
 
 _KEEP_UNSENT_FOR_RUNS = 100
 _FROM = "FROM verdicts v JOIN urls u ON u.id = v.url_id {} WHERE v.run = ? AND v.reason IS NULL"
-_PAGES = "JOIN pages p ON p.url_id = v.url_id"
+_PAGES = "LEFT JOIN pages p ON p.url_id = COALESCE(v.listed_for, v.url_id)"
 
 # Listed in the first run and not, with that date, in the second.
 _DIFFERS = """
@@ -46,7 +46,7 @@ class Part(NamedTuple):
 class Listed:
     def __init__(self, database: Database, run: int, *, with_details: bool) -> None:
         """Titles and extras are in the largest table, so they are read only `with_details`."""
-        details, join = ("p.title, p.extras", _PAGES) if with_details else ("'', NULL", "")
+        details, join = ("COALESCE(p.title, ''), p.extras", _PAGES) if with_details else ("'', NULL", "")
         self._details = f"{details}, v.digest {_FROM.format(join)}"
         self._database = database
         self._run = run

@@ -9,6 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
 
+from sitemapbot.page.amendment import outlasts_a_304
 from sitemapbot.page.content import blocks_of
 from sitemapbot.page.digests import digest, pack, unpack
 from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
@@ -23,6 +24,7 @@ _EXCERPTS_AT_A_PLACE, _EXCERPTS = 3, 60
 
 _FACTS = """
     status reason detail target marks fingerprint shape size declared declared_by etag last_modified title extras served
+    amendment
 """.split()
 _ID_LISTS = ["alternates", "links", "nofollow_links", "acting_links", "assets"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", "excerpts", *_FACTS, *_ID_LISTS]
@@ -67,6 +69,7 @@ class Known(NamedTuple):
     title: str
     declared: str | None
     reason: Reason | None
+    amendment: str | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -126,6 +129,7 @@ class Pages:
         ids = self._urls.intern(chain(named, for_dates))
         as_read: dict[int, Page[str]] = {}
         failures: list[Row] = []
+        amended: list[Row] = []
         renewed, read = [], []
         published: dict[int, int] = dict(
             self._database.rows_in(_PUBLISHED, [ids[observation.address] for observation in observations])
@@ -138,6 +142,7 @@ class Pages:
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
                 says_something = page.reason or page.marks or page.target not in (None, address)
                 renewed.append((url_id, _with_ids(page, ids) if says_something else None))
+                amended += [(page.amendment, url_id)] if page.amendment else ()
             elif (suspicion := suspicions.get(address)) is not None:
                 answer = _OBSERVATIONS.dump_json(observation).decode()
                 failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, suspicion, answer))
@@ -150,6 +155,7 @@ class Pages:
         save_contents(self._database, ((key, content) for _, key, content, _ in read))
         self._database.execute_many(_SAVE, (row for *_, row in read))
         self._renew(renewed, run.id)
+        self._database.execute_many("UPDATE pages SET amendment = ? WHERE url_id = ?", amended)
         self._database.execute_many("DELETE FROM faults WHERE url_id = ?", ((row[0],) for row in (*read, *renewed)))
         self._database.execute_many(
             """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET
@@ -204,12 +210,14 @@ class Pages:
 
     def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, bool, Known | None]]:
         """Id, address, the run that last saw it, whether that read it as this one does, and validators to send."""
-        sql = """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason
-                 FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})"""
+        sql = """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason,
+                        p.amendment FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})"""
         rows = self._database.rows_in(sql, ids)
-        for url_id, address, run, reader, etag, last_modified, title, declared, reason in rows:
+        for url_id, address, run, reader, etag, last_modified, title, declared, reason, amendment in rows:
             usable = (etag or last_modified) and reader == readers.facts and reason != Reason.REDIRECT
-            known = Known(etag, last_modified, title, declared, reason and Reason(reason)) if usable else None
+            known = None
+            if usable and outlasts_a_304(amendment):
+                known = Known(etag, last_modified, title, declared, reason and Reason(reason), amendment)
             yield url_id, address, run, reader == readers.facts, known
 
     def count_asked(self, run: int) -> int:

@@ -16,6 +16,10 @@ _VALIDATORS = "NULLIF(COALESCE(p.etag, '') || COALESCE(p.last_modified, ''), '')
 _EVIDENCE = "LEFT JOIN evidence e ON e.url_id = p.url_id AND e.standing = 'won'"
 _SEEN = "CASE WHEN p.served < p.observed THEN p.served ELSE p.observed END"
 _LISTED = f"FROM verdicts v JOIN pages p ON p.url_id = v.url_id {_EVIDENCE} {{}} WHERE v.run = ? AND v.reason IS NULL"
+# As the crawl has left them, whatever the user's code has changed since.
+_OWN_LISTED = "(v.own_source IS NOT NULL OR (v.reason IS NULL AND v.listed_for IS NULL))"
+_OWN_DATE = "CASE WHEN v.own_source IS NULL THEN v.lastmod ELSE v.own_lastmod END"
+_OWN_DATE += ", COALESCE(v.own_source, v.lastmod_source)"
 _DIFFERENCES = f"""
     SELECT r.url_id, u.address, r.lastmod, r.lastmod_source, r.declared, r.since, r.template, r.validators,
            e.date, e.label, p.observed, p.served, p.title, p.excerpts, {_VALIDATORS},
@@ -162,9 +166,9 @@ class Records:
         database.execute(
             f"""INSERT INTO records (url_id, content_reader, content, template, declared, lastmod, lastmod_source,
                                      part, since, validators)
-                SELECT v.url_id, p.content_reader, p.content, {template_then}, e.date, v.lastmod, v.lastmod_source,
+                SELECT v.url_id, p.content_reader, p.content, {template_then}, e.date, {_OWN_DATE},
                        v.part, {_SEEN}, {_VALIDATORS}
-                {_LISTED.format("")}
+                FROM verdicts v JOIN pages p ON p.url_id = v.url_id {_EVIDENCE} WHERE v.run = ? AND {_OWN_LISTED}
                 ON CONFLICT (url_id) DO UPDATE SET
                     content_reader = excluded.content_reader, content = excluded.content,
                     template = excluded.template, declared = excluded.declared, validators = excluded.validators,

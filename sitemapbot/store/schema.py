@@ -234,5 +234,11 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
         "CREATE TABLE previous (address TEXT PRIMARY KEY, lastmod TEXT, digest TEXT NOT NULL) WITHOUT ROWID",
         # The dates in what from_sitemap names.
         "CREATE TABLE named_dates (address TEXT PRIMARY KEY, label TEXT NOT NULL, date TEXT NOT NULL) WITHOUT ROWID",
+        "ALTER TABLE pages ADD COLUMN amendment TEXT",  # JSON: what the user's code did to its item
+        "CREATE INDEX amended ON pages (url_id) WHERE amendment IS NOT NULL",
+        # Of a listed page that the user's code has dropped or dated, the date that the crawl gave it.
+        "ALTER TABLE verdicts ADD COLUMN own_lastmod TEXT",
+        "ALTER TABLE verdicts ADD COLUMN own_source TEXT",
+        "ALTER TABLE verdicts ADD COLUMN listed_for INTEGER",  # of a URL that the user's code names, its page
     ),
 )

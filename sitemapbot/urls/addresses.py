@@ -33,10 +33,15 @@ def bare_host(origin: str) -> str:
     return origin.partition("://")[2].removeprefix("www.")
 
 
+def host_name(origin: str) -> str:
+    """With no port and no `www.`."""
+    host = bare_host(origin)
+    return host if host.endswith("]") else host.rsplit(":", 1)[0]
+
+
 def may_become(origin: str, landing: str) -> bool:
     """Whether a start redirect changes no more than the scheme, the port or `www.`."""
-    hosts = {host if host.endswith("]") else host.rsplit(":", 1)[0] for host in map(bare_host, (origin, landing))}
-    return len(hosts) == 1
+    return host_name(origin) == host_name(landing)
 
 
 class Site:

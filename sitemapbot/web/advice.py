@@ -15,7 +15,7 @@ from sitemapbot.web.form import label_of, shown
 from sitemapbot.web.jobs import Crawl
 from sitemapbot.web.requests import ALLOWED
 
-_SERVERS_FAULTS = {Code.UNEXPECTED, Code.LOST_ANSWERS, Code.NOT_INSTALLED, Code.BAD_SETTING, Code.STORE_BUSY}
+_SERVERS_FAULTS = {Code.UNEXPECTED, Code.HOOK, Code.NOT_INSTALLED, Code.BAD_SETTING, Code.STORE_BUSY}
 _SERVERS_FAULT = "Something went wrong on this server. Try again, or ask its operator: its log says why."
 _NO_BROWSER = "This server has no browser. Its operator can install one."
 _SAME_OVER_HTTP = {EXPLANATIONS[reason].way_out[0] for reason in (Reason.UNKNOWN_HOST, Reason.PRIVATE_ADDRESS)}

@@ -6,19 +6,20 @@ queue and publishes. When it dies, its lock goes to another, which resumes the r
 
 import asyncio
 import logging
+import sys
 from contextlib import suppress
 from functools import cached_property
 from itertools import starmap
 
 from scrapy.crawler import Crawler
 
-from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, ExitCode, HeldBackError, SitemapError, warning
-from sitemapbot.items import AnswerItem
+from sitemapbot.fetch.fetcher import Answered
 from sitemapbot.launch.driver import Driver
 from sitemapbot.launch.job import Job
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
+from sitemapbot.publish.amending import Filter
 from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import FAILURES
 from sitemapbot.reports.result import Result, Summary
@@ -33,6 +34,8 @@ from sitemapbot.workers.worker import Ending, Worker
 
 logger = logging.getLogger(__name__)
 
+_ITEMS_TO_THE_LEADER = "sitemapbot.workers.items.ItemsToTheLeaderMiddleware"
+_LAST = -sys.maxsize  # output meets the higher number first
 _TICK_SECONDS = 0.05
 _TRIES_THE_LOCK_EVERY = 1.0
 _QUEUED_PER_WORKER = 128
@@ -44,8 +47,9 @@ def needs_a_team(options: Options) -> bool:
 
 
 class TeamDriver(Driver):
-    def __init__(self, crawler: Crawler, job: Job, options: Options) -> None:
-        super().__init__(crawler, job, options)
+    def __init__(self, crawler: Crawler, job: Job, options: Options, last_filter: Filter | None) -> None:
+        super().__init__(crawler, job, options, last_filter)
+        crawler.settings["SPIDER_MIDDLEWARES"].set(_ITEMS_TO_THE_LEADER, _LAST, "cmdline")
         self._destination: Destination | None = None
         """With none, this process never leads."""
         self._helpers = Helpers(crawler.settings, options, job.warn)
@@ -70,11 +74,13 @@ class TeamDriver(Driver):
     async def _wind_up(self) -> None:
         """Nothing is left: the leader has published."""
 
-    def item_for(self, page_request: PageRequest, page: Page[str]) -> AnswerItem | None:
+    def _deliver(self, address: str, page: Page[str]) -> None:
         # A failure may be due to the closing itself, so another worker tries again.
         if not (page.reason in FAILURES and is_closing(self.crawler)):
-            self._worker.record(page_request.address, page)
-        return None
+            self._worker.record(address, page)
+
+    def is_for_the_leader(self, item: object) -> bool:
+        return self._underway.way_of(item) == self._deliver
 
     async def _work(self, worker: Worker) -> None:
         """Returns when the run has ended, here or elsewhere."""
@@ -149,7 +155,7 @@ class TeamDriver(Driver):
 
     async def _exchange(self, leader: Leader) -> None:
         answers = leader.collect()
-        await self._emit(filter(None, starmap(super().item_for, answers)))
+        await self._emit(starmap(Answered, answers))
         wanted = max(_QUEUED_PER_WORKER, 8 * self.options.concurrency) * self._worker.team_size
         leader.refill([page_request.address for page_request, _ in answers], wanted)
         self._collected += len(answers)

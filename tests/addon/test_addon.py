@@ -45,6 +45,16 @@ SPIDERS = """
 
         def parse(self, response):
             yield {"url": response.url}
+
+
+    class Several(CrawlSpider):
+        name = "several"
+        allowed_domains = ["127.0.0.1", "127.0.0.2", "127.0.0.3"]
+        rules = [Rule(LinkExtractor(), follow=True)]
+
+        async def start(self):
+            for url in self.settings.getlist("STARTS"):
+                yield Request(url, dont_filter=True)
 """
 
 
@@ -232,3 +242,31 @@ def test_its_spiders_proxy_is_blamed_and_costs_no_page(shop, site, run, proxies)
     assert [problem["code"] for problem in run("home", **settings)["problems"]] == ["proxy"]
     result = run("home", **settings, SITEMAPBOT_OPTIONS={"robots": False})
     assert ([problem["code"] for problem in result["problems"]], result["listed"]) == (["kept_failing", "proxy"], 1)
+
+
+def test_each_host_that_a_spider_names_has_its_sitemap_and_no_other_is_lost_in_silence(shop, site, serve, run):
+    second, linked, data, moved = serve(), serve(host="127.0.0.2"), serve(host="127.0.0.3"), serve(host="127.0.0.4")
+    unnamed = serve(host="127.0.0.5")
+    site.routes = {"/": page("/a", f"{linked.origin}/deep", f"{data.origin}/feed"), "/a": page(head=canonical("/c"))}
+    second.routes = {"/robots.txt": robots("User-agent: *\nDisallow: /private"), "/": page("/b", "/c"), "/b": page()}
+    linked.routes = {"/deep": page("/deeper", f"{unnamed.origin}/"), "/deeper": page()}
+    data.routes = {"/feed": Reply(body="{}", headers={"Content-Type": "application/json"})}
+    moved.routes = {"/": redirect(f"{second.origin}/")}
+    unnamed.routes = {"/": page("/x"), "/x": page()}
+    starts = ",".join(f"{each.origin}/" for each in (site, second, moved))
+    anywhere = {"scrapy.downloadermiddlewares.offsite.OffsiteMiddleware": None}
+
+    result = run("several", STARTS=starts, DOWNLOADER_MIDDLEWARES=anywhere)
+    written = {path.parent.name: set(read_sitemap(path)) for path in shop.folder.glob("sitemaps/several/*/*.xml")}
+    assert written == {
+        each.origin.removeprefix("http://").replace(":", "_"): {each.origin + path for path in paths}
+        for each, paths in ((site, ["/", "/c"]), (second, ["/", "/b"]), (linked, ["/deep", "/deeper"]))
+    }
+    assert [each["listed"] for each in result["sites"]] == [2, 2, 2] and "'sitemap/listed': 6" in result["log"]
+    (lost,) = [problem["message"] for problem in result["problems"] if problem["code"] == "other_hosts"]
+    assert f"2 pages that the spider fetched from {unnamed.origin.removeprefix('http://')}." in lost
+
+    one_file = {"output": "one.xml", "state": "other-state"}
+    result = run("several", STARTS=starts, SITEMAPBOT_OPTIONS=one_file)
+    assert set(read_sitemap(shop.folder / "one.xml")) == {f"{site.origin}/", f"{site.origin}/c"}
+    assert "sites" not in result and "put %(host)s in output" in result["log"]

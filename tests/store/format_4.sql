@@ -99,12 +99,12 @@ CREATE TABLE pages (
             alternates BYTEA NOT NULL,
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
-        , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '', served TEXT, watched_until INTEGER, unlinked_since INTEGER, excerpts TEXT, assets BYTEA, acting_links BYTEA, shape BIGINT, size INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "pages" VALUES(1,2,'2026-12-31T10:12:41+00:00',-6220825958853275750,-5395360222177023537,3412003538213243865,200,NULL,'',NULL,196608,2378648644896572188,NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-6903133210946739907,60);
-INSERT INTO "pages" VALUES(2,1,'2026-12-31T10:12:41+00:00',-6220825958853275750,-5395360222177023537,-2907748947102451365,200,NULL,'',NULL,196608,-2047407866091186854,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-8876110087180554760,45);
-INSERT INTO "pages" VALUES(3,2,'2026-12-31T10:12:41+00:00',-6220825958853275750,-5395360222177023537,-8696594931385128226,200,NULL,'',NULL,196608,953087740503883473,NULL,NULL,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,'{"1403912869": ["p", "New"]}',X'',X'',-1720642799137162977,3);
-INSERT INTO "pages" VALUES(4,2,'2026-12-31T10:12:41+00:00',-6220825958853275750,-5395360222177023537,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',NULL,0);
-INSERT INTO "pages" VALUES(6,2,'2026-12-31T10:12:41+00:00',-6220825958853275750,-5395360222177023537,5596363283005587665,200,NULL,'',NULL,196608,-1058966674366661815,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',2302754571089815273,40);
+        , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '', served TEXT, watched_until INTEGER, unlinked_since INTEGER, excerpts TEXT, assets BYTEA, acting_links BYTEA, shape BIGINT, size INTEGER NOT NULL DEFAULT 0, amendment TEXT);
+INSERT INTO "pages" VALUES(1,2,'2026-12-31T11:37:46+00:00',-6220825958853275750,-5395360222177023537,3412003538213243865,200,NULL,'',NULL,196608,2378648644896572188,NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-6903133210946739907,60,NULL);
+INSERT INTO "pages" VALUES(2,1,'2026-12-31T11:37:46+00:00',-6220825958853275750,-5395360222177023537,-2907748947102451365,200,NULL,'',NULL,196608,-2047407866091186854,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-8876110087180554760,45,NULL);
+INSERT INTO "pages" VALUES(3,2,'2026-12-31T11:37:46+00:00',-6220825958853275750,-5395360222177023537,-8696594931385128226,200,NULL,'',NULL,196608,953087740503883473,NULL,NULL,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,'{"1403912869": ["p", "New"]}',X'',X'',-1720642799137162977,3,NULL);
+INSERT INTO "pages" VALUES(4,2,'2026-12-31T11:37:46+00:00',-6220825958853275750,-5395360222177023537,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',NULL,0,NULL);
+INSERT INTO "pages" VALUES(6,2,'2026-12-31T11:37:46+00:00',-6220825958853275750,-5395360222177023537,5596363283005587665,200,NULL,'',NULL,196608,-1058966674366661815,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',2302754571089815273,40,NULL);
 CREATE TABLE parts (
             number INTEGER PRIMARY KEY, urls_per_file INTEGER NOT NULL, digest BIGINT NOT NULL, lastmod TEXT
         , section TEXT NOT NULL DEFAULT '', folder TEXT NOT NULL DEFAULT '');
@@ -119,10 +119,10 @@ CREATE TABLE records (
             lastmod_source TEXT NOT NULL,
             part INTEGER
         , since TEXT, validators TEXT, digest TEXT, digested BIGINT);
-INSERT INTO "records" VALUES(1,-5395360222177023537,3412003538213243865,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T10:12:41+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT','3anPAAAAAAAAxnHhAAAAdhGVdhGV',3412003538213243865);
-INSERT INTO "records" VALUES(2,-5395360222177023537,-2907748947102451365,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T10:12:41+00:00',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok',-2907748947102451365);
-INSERT INTO "records" VALUES(3,-5395360222177023537,-8696594931385128226,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T10:12:41+00:00','Fri, 06 May 2022 10:00:00 GMT','3anPAAAAAAAApVoUAAAAAAAAAAAA',-8696594931385128226);
-INSERT INTO "records" VALUES(6,-5395360222177023537,5596363283005587665,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T10:12:41+00:00',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA',5596363283005587665);
+INSERT INTO "records" VALUES(1,-5395360222177023537,3412003538213243865,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T11:37:46+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT','3anPAAAAAAAAxnHhAAAAdhGVdhGV',3412003538213243865);
+INSERT INTO "records" VALUES(2,-5395360222177023537,-2907748947102451365,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T11:37:46+00:00',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok',-2907748947102451365);
+INSERT INTO "records" VALUES(3,-5395360222177023537,-8696594931385128226,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T11:37:46+00:00','Fri, 06 May 2022 10:00:00 GMT','3anPAAAAAAAApVoUAAAAAAAAAAAA',-8696594931385128226);
+INSERT INTO "records" VALUES(6,-5395360222177023537,5596363283005587665,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T11:37:46+00:00',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA',5596363283005587665);
 CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL, fetched TEXT NOT NULL);
 CREATE TABLE run_log (
             id INTEGER PRIMARY KEY,
@@ -138,8 +138,8 @@ CREATE TABLE run_log (
             removed INTEGER,
             details TEXT NOT NULL              -- JSON: counts and problems
         );
-INSERT INTO "run_log" VALUES(1,'2026-12-31T10:12:41+00:00','2026-12-31T10:12:41+00:00','https://example.com/','','published',1,0,NULL,NULL,NULL,'{"listed": 4, "problems": []}');
-INSERT INTO "run_log" VALUES(2,'2026-12-31T10:12:41+00:00','2026-12-31T10:12:41+00:00','https://example.com/','','published',2,1,0,1,0,'{"listed": 4, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}]}');
+INSERT INTO "run_log" VALUES(1,'2026-12-31T11:37:46+00:00','2026-12-31T11:37:46+00:00','https://example.com/','','published',1,0,NULL,NULL,NULL,'{"listed": 4, "problems": []}');
+INSERT INTO "run_log" VALUES(2,'2026-12-31T11:37:46+00:00','2026-12-31T11:37:46+00:00','https://example.com/','','published',2,1,0,1,0,'{"listed": 4, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}]}');
 CREATE TABLE runs (
             id INTEGER PRIMARY KEY,
             started TEXT NOT NULL,
@@ -153,8 +153,8 @@ CREATE TABLE runs (
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
         , forced INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "runs" VALUES(1,'2026-12-31T10:12:41+00:00',0,3683629367040074603,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmponxag21u/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 1}, "added": 0, "changed": 0, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
-INSERT INTO "runs" VALUES(2,'2026-12-31T10:12:41+00:00',1,3683629367040074603,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmponxag21u/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 2}, "added": 0, "changed": 1, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+INSERT INTO "runs" VALUES(1,'2026-12-31T11:37:46+00:00',0,-8524931849294208892,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpaf7kv7ef/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 1}, "added": 0, "changed": 0, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+INSERT INTO "runs" VALUES(2,'2026-12-31T11:37:46+00:00',1,-8524931849294208892,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpaf7kv7ef/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 2}, "added": 0, "changed": 1, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
 CREATE TABLE seeds (
             address TEXT PRIMARY KEY,
             own INTEGER NOT NULL,              -- whether the site's own sitemap has ever named it
@@ -185,19 +185,20 @@ CREATE TABLE verdicts (
             from_sitemap INTEGER NOT NULL,     -- whether only an existing sitemap led to it
             lastmod TEXT,
             lastmod_source TEXT,
-            part INTEGER, digest TEXT,
+            part INTEGER, digest TEXT, own_lastmod TEXT, own_source TEXT, listed_for INTEGER,
             PRIMARY KEY (run, url_id)
         ) WITHOUT ROWID;
-INSERT INTO "verdicts" VALUES(1,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified',NULL,'3anPAAAAAAAAxnHhAAAAdhGVdhGV');
-INSERT INTO "verdicts" VALUES(1,2,2,1,1,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok');
-INSERT INTO "verdicts" VALUES(1,3,3,1,1,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAAB+l0AAAAAAAAAAAA');
-INSERT INTO "verdicts" VALUES(1,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(1,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(1,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA');
-INSERT INTO "verdicts" VALUES(2,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified',NULL,'3anPAAAAAAAAxnHhAAAAdhGVdhGV');
-INSERT INTO "verdicts" VALUES(2,2,2,1,1,NULL,'',NULL,'server_error',0,NULL,'',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok');
-INSERT INTO "verdicts" VALUES(2,3,3,1,1,NULL,'',NULL,NULL,0,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'3anPAAAAAAAApVoUAAAAAAAAAAAA');
-INSERT INTO "verdicts" VALUES(2,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(2,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL,NULL,NULL);
-INSERT INTO "verdicts" VALUES(2,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA');
+INSERT INTO "verdicts" VALUES(1,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified',NULL,'3anPAAAAAAAAxnHhAAAAdhGVdhGV',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,2,2,1,1,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,3,3,1,1,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAAB+l0AAAAAAAAAAAA',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(1,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,1,1,0,NULL,NULL,'',NULL,NULL,0,'2021-03-04T10:00:00+00:00','Last-Modified',NULL,'3anPAAAAAAAAxnHhAAAAdhGVdhGV',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,2,2,1,1,NULL,'',NULL,'server_error',0,NULL,'',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,3,3,1,1,NULL,'',NULL,NULL,0,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'3anPAAAAAAAApVoUAAAAAAAAAAAA',NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,4,4,1,1,'not_found','HTTP 404',NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,5,1,1,1,'offsite','',NULL,NULL,0,NULL,NULL,NULL,NULL,NULL,NULL,NULL);
+INSERT INTO "verdicts" VALUES(2,6,5,2,2,NULL,'',NULL,NULL,0,NULL,'',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA',NULL,NULL,NULL);
+CREATE INDEX amended ON pages (url_id) WHERE amendment IS NOT NULL;
 COMMIT;

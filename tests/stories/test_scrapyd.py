@@ -4,6 +4,8 @@ import subprocess
 
 import pytest
 
+from tests.support.host_project import HostProject
+from tests.support.manual import example
 from tests.support.pages import Reply, numbered, page
 from tests.support.scrapyd import PROJECT_FILES, Scrapyd
 from tests.support.sitemaps import read_sitemap
@@ -75,3 +77,14 @@ def test_the_same_job_on_two_daemons_is_one_run_that_outlives_a_cancel(scrapyd, 
         site.routes["/p/*"] = page()
         assert second.result(follower)["listed"] == len(read_sitemap(job["output"])) == 201
     assert sorted(path for path in site.paths if path.startswith("/p/")) == sorted(numbered(200))
+
+
+def test_a_project_of_ones_own_is_deployed_to_a_daemon_that_has_sitemapbot(site, tmp_path):
+    site.routes = {"/": page("/a", "/b"), "/a": page(), "/b": page(title="Sold out")}
+    project = HostProject(tmp_path / "project")
+    project.add("spiders/catalogue.py", example("scrapy.md", "class Catalogue", site.origin))
+    with Scrapyd(tmp_path / "daemon", has_sitemapbot=True) as daemon:
+        daemon.deploy(project.folder)
+        result = daemon.result(daemon.schedule("catalogue", delay=0), spider="catalogue")
+    assert (result["outcome"], result["left_out"]) == ("published", {"dropped": 1})
+    assert set(read_sitemap(folder_of(daemon, site) / "sitemap.xml")) == {f"{site.origin}/", f"{site.origin}/a"}

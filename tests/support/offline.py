@@ -57,7 +57,7 @@ class OfflineSite:
         self.verdicts = {}
         self.indexnow_endpoint = None
 
-    def crawl(self, seed=0, stop_after=None, robots="", seeds=(), **given):
+    def crawl(self, seed=0, stop_after=None, robots="", seeds=(), last_filter=None, **given):
         """Returns the summary, or None when `stop_after` requests interrupted it."""
         options = Options.parse({"url": self.origin, "output": str(self.output), "state": str(self.state), **given})
         scope = Scope(Site.of(self.origin, options), Robots(robots), options)
@@ -71,7 +71,7 @@ class OfflineSite:
         run_log.begin(store)
         try:
             waiting = [first_page_request(store, scope.site, "/", options)]
-            run = Run(store, Destination(options), Start(scope, ["/"], None, sorted(seeds)), options)
+            run = Run(store, Destination(options), Start(scope, ["/"], None, sorted(seeds)), options, None, last_filter)
             with suppress(StopIteration):
                 run.ask_what_changed(self._get).send(None)
             while waiting:

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from html import escape
 
 from sitemapbot.page.content import TITLE, blocks_of
@@ -39,6 +39,16 @@ def page(*links, text=None, title="Title", head="", body="", outside="", headers
         return Reply(200, html, {"Content-Type": "text/html; charset=utf-8", **(headers or {})}, delay)
 
     return route
+
+
+def with_etag(route):
+    """A page that answers 304 for as long as it is the same."""
+
+    def tagged(request):
+        reply = route(request)
+        return replace(reply, headers=reply.headers | {"ETag": f'"{words_for(reply.body)}"'})
+
+    return tagged
 
 
 def redirect(to, status=301, **headers):

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from scrapy import Request, Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess
+from scrapy.http import Response
 
 from sitemapbot import scrapy_internals as internals
 
@@ -92,6 +93,14 @@ async def item(crawler):
     scraped = []
     crawler.signals.connect(lambda item: scraped.append(item), signals.item_scraped, weak=False)
     await crawler.engine.scraper.start_itemproc_async({"name": "mine"}, response=None)
+    seen["scraped on return"] = list(scraped)
+
+
+async def scraping(crawler):
+    scraped = []
+    crawler.signals.connect(lambda item: scraped.append(item), signals.item_scraped, weak=False)
+    request = Request("http://site.invalid/", lambda response: {"url": response.url})
+    await internals.scrape(crawler, Response(request.url, request=request))
     seen["scraped on return"] = list(scraped)
 
 

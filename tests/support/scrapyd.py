@@ -33,18 +33,18 @@ def copy_of_the_project(folder):
     return folder
 
 
-def _python_without_sitemapbot(folder):
+def _python(folder, has_sitemapbot):
     venv.create(folder, symlinks=True)
     packages = sysconfig.get_path("purelib", "venv", {"base": str(folder)})
     # The .pth files of a folder that is added so are not read, and one of them is the editable install.
-    Path(packages, "requirements.pth").write_text(sysconfig.get_path("purelib"))
+    Path(packages, "requirements.pth").write_text(sysconfig.get_path("purelib") + f"\n{ROOT}" * has_sitemapbot)
     return folder / "bin" / "python"
 
 
 class Scrapyd:
     """Its jobs run in `folder`, which also holds their default state. Use it in a `with`, and `deploy` first."""
 
-    def __init__(self, folder, env=None):
+    def __init__(self, folder, env=None, has_sitemapbot=False):
         self.folder = folder
         folder.mkdir(parents=True, exist_ok=True)
         with socket.create_server(("127.0.0.1", 0)) as free:  # Scrapyd cannot pick a port itself
@@ -53,7 +53,7 @@ class Scrapyd:
         log = folder / "daemon.log"
         with log.open("w") as file:
             self._process = subprocess.Popen(
-                [_python_without_sitemapbot(folder / "env"), "-m", "scrapyd", "--pidfile="],
+                [_python(folder / "env", has_sitemapbot), "-m", "scrapyd", "--pidfile="],
                 cwd=folder,
                 env=_ENVIRONMENT | {"HOME": str(folder), "XDG_STATE_HOME": str(folder / "state")} | (env or {}),
                 stdout=file,
@@ -90,10 +90,10 @@ class Scrapyd:
         logs = [self.folder / "daemon.log", *self.folder.glob("logs/*/*/*.log")]
         return "\n".join(log.read_text()[-3000:] for log in logs)
 
-    def deploy(self):
-        """Runs `scrapyd-deploy` in a copy of the project, and returns that copy."""
-        clone = copy_of_the_project(self.folder / "clone")
-        (self.folder / ".scrapy.cfg").write_text(f"[deploy:private]\nurl = {self.url}\n")
+    def deploy(self, project=None):
+        """Runs `scrapyd-deploy` in that folder or in a copy of our project, and returns the folder."""
+        clone = project or copy_of_the_project(self.folder / "clone")
+        (self.folder / ".scrapy.cfg").write_text(f"[deploy:private]\nurl = {self.url}\nproject = {PROJECT}\n")
         deployed = subprocess.run(
             [sys.executable, "-m", "scrapyd_client.deploy", "private"],
             cwd=clone,
@@ -114,9 +114,9 @@ class Scrapyd:
         assert answer["status"] == "ok", answer
         return answer
 
-    def schedule(self, **options):
+    def schedule(self, spider="sitemap", **options):
         """Returns the job's id. `setting` takes a list of `NAME=value`."""
-        return self.post("schedule.json", spider="sitemap", **options)["jobid"]
+        return self.post("schedule.json", spider=spider, **options)["jobid"]
 
     def cancel(self, job, **fields):
         self.post("cancel.json", job=job, **fields)
@@ -128,7 +128,7 @@ class Scrapyd:
     def log(self, job):
         return self.get(f"logs/{PROJECT}/sitemap/{job}.log")
 
-    def result(self, job, seconds=120):
+    def result(self, job, seconds=120, spider="sitemap"):
         """Waits for the job to end."""
         self.wait(lambda: job in self.jobs("finished"), seconds)
-        return json.loads(self.get(f"logs/{PROJECT}/sitemap/{job}.json"))
+        return json.loads(self.get(f"logs/{PROJECT}/{spider}/{job}.json"))
