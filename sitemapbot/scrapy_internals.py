@@ -48,6 +48,15 @@ async def scrape(crawler: Crawler, response: Response) -> None:
     await maybe_deferred_to_future(crawler.engine.scraper.enqueue_scrape(response, response.request))
 
 
+class ExactRequest(Request):
+    """Its URL is sent as it is spelt. Before 2.17, Scrapy escapes it in spite of `verbatim_url`."""
+
+    __slots__ = ()
+
+    def _set_url(self, url: str) -> None:
+        self._url = url
+
+
 def set_url(request: Request, url: str) -> None:
     """In place: a new request would go back through the scheduler and the log."""
     request._set_url(url)

@@ -37,14 +37,8 @@ DOWNLOADER_MIDDLEWARES = {
     # It sees an answer before pacing does, so that a retry carries the cookies that the refusal has set.
     "sitemapbot.middlewares.cookies.CookiesMiddleware": 960,
 }
-SPIDER_MIDDLEWARES = {
-    "scrapy.spidermiddlewares.start.StartSpiderMiddleware": None,
-    "scrapy.spidermiddlewares.httperror.HttpErrorMiddleware": None,
-    "scrapy.spidermiddlewares.referer.RefererMiddleware": None,
-    "scrapy.spidermiddlewares.urllength.UrlLengthMiddleware": None,
-    "scrapy.spidermiddlewares.depth.DepthMiddleware": None,
-    "scrapy.spidermiddlewares.metacopy.MetaCopyDetectionMiddleware": None,
-}
+# Scrapy's own would filter by status, length or depth, send a Referer, or put start requests last.
+SPIDER_MIDDLEWARES = dict.fromkeys(default_settings.SPIDER_MIDDLEWARES_BASE)
 
 # Refusals, such as 429 and 503, are retried by the pacing middleware, with more patience.
 RETRY_HTTP_CODES = [408, 500, 502, 504, 520, 521, 522, 523, 524]

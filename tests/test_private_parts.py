@@ -7,13 +7,13 @@ import re
 
 import pytest
 from protego import Protego
-from scrapy import Request, Spider
+from scrapy import Spider
 from scrapy.crawler import Crawler
 from scrapy.statscollectors import MemoryStatsCollector
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 from sitemapbot.page.markup import select
-from sitemapbot.scrapy_internals import LeanStatsCollector, set_url
+from sitemapbot.scrapy_internals import ExactRequest, LeanStatsCollector, set_url
 from sitemapbot.urls.robots_txt import Robots
 from tests.support.crawls import ROOT, finish, start
 from tests.support.pages import Reply, in_turn, page
@@ -108,7 +108,7 @@ def test_one_css_selector_serves_many_documents():
 
 
 def test_a_requests_url_can_be_set_in_place():
-    request = Request("http://a.test/", meta={"verbatim_url": True})
+    request = ExactRequest("http://a.test/")
     set_url(request, "http://a.test/?k=a|b")
     assert request.url == request.replace().url == "http://a.test/?k=a|b"
 

@@ -18,6 +18,7 @@ from sitemapbot.fetch.curl.proxies import ProxyError
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after, jar_before
 from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError, refuses
 from sitemapbot.page.facts import NOT_MODIFIED
+from sitemapbot.scrapy_internals import ExactRequest
 from sitemapbot.urls import tokens
 from sitemapbot.urls.addresses import origin_of
 from sitemapbot.urls.redirects import REDIRECT_STATUSES, TEMPORARY_REDIRECTS, follow, location_as_spelt
@@ -35,10 +36,10 @@ _NO_REFUSALS = (404, 408, 410)
 
 def exact_request(url: str, headers: dict[str, str]) -> Request:
     """Scrapy is neither to respell the URL nor to judge whether it was seen."""
-    return Request(url, headers=headers.items(), meta={"verbatim_url": True}, dont_filter=True)
+    return ExactRequest(url, headers=headers.items(), meta={"verbatim_url": True}, dont_filter=True)
 
 
-class _WithoutQueryInLog(Request):
+class _WithoutQueryInLog(ExactRequest):
     def __repr__(self) -> str:
         return f"<{self.method} {path_of(self.url)}>"
 

@@ -52,8 +52,10 @@ def _tune_memory() -> None:
     bytes(16 * 2**20)
 
 
-def _say_no_more(failure: Failure) -> None:
-    failure.trap(OptionsError)
+def _log_unless_told(failure: Failure) -> None:
+    """Bad options have been told in plain words."""
+    if not isinstance(failure.value, OptionsError):
+        logging.getLogger(__name__).error("An error in Scrapy's start", exc_info=failure.value)
 
 
 def run_crawl(
@@ -61,8 +63,7 @@ def run_crawl(
 ) -> Result:
     """With no `options`, the spider reads them from `arguments`. The result has been logged already."""
     crawling: Any = process.crawl(crawler, job, options, **arguments)
-    # Bad options have been told in plain words, and Scrapy would add a traceback.
-    (crawling if isinstance(crawling, Deferred) else Deferred.fromFuture(crawling)).addErrback(_say_no_more)
+    (crawling if isinstance(crawling, Deferred) else Deferred.fromFuture(crawling)).addErrback(_log_unless_told)
     _tune_memory()
     try:
         process.start()

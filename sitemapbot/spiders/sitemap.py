@@ -97,6 +97,8 @@ class SitemapSpider(Args[Options], Spider):
         return entries
 
     async def start(self) -> AsyncIterator[Request]:
+        if self._trial:  # an older Scrapy's shell asks
+            return
         async for page_request in self.driver.page_requests():
             yield self._request(page_request)
 

@@ -203,6 +203,10 @@ def test_an_error_in_a_hook_fails_the_run_by_name_and_leaves_the_old_sitemap(sit
     assert night.output.read_text() == old
 
 
+def test_a_pipeline_that_cannot_be_loaded_is_named(night):
+    assert "No module named 'shop.hoks'" in night(exits=1, ITEM_PIPELINES={"shop.hoks.Rules": 1}).log
+
+
 def test_a_subclasss_attributes_are_defaults_and_its_start_urls_are_start_pages(site, night, tmp_path):
     site.routes = {"/": page("/cart", "/a"), "/a": page("/deep"), "/shop": page("/b"), "/*": page()}
     own = f"-ahome={site.origin}", "-asection=shop", "-adelay=0"
@@ -231,7 +235,7 @@ def test_the_manuals_recipes(site, tmp_path):
 
     assert dates("catalogue").keys() == {"/", "/a", "/cart"}
     assert dates("dated") == {"/": None, "/a": "2021-03-04", "/b": None, "/cart": None}
-    assert dates("bakery", "clients/bakery/sitemap.xml").keys() == {"/", "/a", "/b", "/landing"}
+    assert dates("bakery", "bakery.xml").keys() == {"/", "/a", "/b", "/landing"}
 
 
 def test_scrapy_parse_and_shell_show_one_page_and_keep_nothing(shop, site):

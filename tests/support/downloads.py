@@ -6,7 +6,7 @@ Its arguments are options, Scrapy settings, and a list of `Request` arguments, e
 import json
 import sys
 
-from scrapy import Request, Spider, signals
+from scrapy import Spider, signals
 from scrapy.crawler import AsyncCrawlerProcess
 from scrapy.exceptions import StopDownload
 
@@ -16,6 +16,7 @@ from sitemapbot.launch.configuration import configure
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.middlewares.pacing import UNPACED
 from sitemapbot.options import Options
+from sitemapbot.scrapy_internals import ExactRequest
 
 
 def stop_if_asked(request, signal):
@@ -43,7 +44,7 @@ class Downloads(Spider):
     async def download(self, meta=(), **arguments):
         meta = {"verbatim_url": True, ANY_TYPE: True, UNPACED: True, **dict(meta)}
         try:
-            response = await self.crawler.engine.download_async(Request(meta=meta, **arguments))
+            response = await self.crawler.engine.download_async(ExactRequest(meta=meta, **arguments))
         except ProxyError as error:
             return {"proxy": error.what.partition(" failed: ")[2]}
         except Exception as error:

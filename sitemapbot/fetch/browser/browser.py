@@ -7,7 +7,7 @@ from contextlib import suppress
 from itertools import count
 from typing import Any
 
-from scrapy import Request, signals
+from scrapy import signals
 from scrapy.crawler import Crawler
 from scrapy.http import TextResponse
 from scrapy_playwright.handler import ScrapyPlaywrightDownloadHandler
@@ -18,7 +18,7 @@ from sitemapbot.fetch.browser.tab import LOOK_EVERY, RenderError, Tab
 from sitemapbot.fetch.browser.traffic import Traffic
 from sitemapbot.judge.rendering import Harm, Mishap, Shown
 from sitemapbot.middlewares.cookies import jar_after
-from sitemapbot.scrapy_internals import is_closing
+from sitemapbot.scrapy_internals import ExactRequest, is_closing
 
 logger = logging.getLogger(__name__)
 
@@ -93,13 +93,12 @@ class Browser:
             "playwright_page_init_callback": tab.prepare,
             "playwright_page_goto_kwargs": {"wait_until": "commit", "timeout": 0},
             "playwright_page_methods": [PageMethod(tab.settle)],
-            "verbatim_url": True,
         }
         try:
             await asyncio.shield(self._launch)
             if is_closing(self._crawler):
                 return RenderError("the crawl was stopped")
-            await self._handler.download_request(Request(url, meta=meta))
+            await self._handler.download_request(ExactRequest(url, meta=meta))
         except Exception as error:
             logger.debug("Chromium failed on %s: %s", url, error)
             if "launch" in (first_line := str(error).partition("\n")[0]):

@@ -14,6 +14,7 @@ from sitemapbot.judge.rendering import why_not_requested
 from sitemapbot.middlewares.cookies import JAR, NO_COOKIES, Jar, jar_after
 from sitemapbot.middlewares.html_only import ANY_TYPE
 from sitemapbot.middlewares.pacing import UNPACED, URGENT
+from sitemapbot.scrapy_internals import ExactRequest
 from sitemapbot.urls.addresses import origin_of
 from sitemapbot.urls.redirects import MAX_REDIRECTS, follow, location_of
 from sitemapbot.urls.scope import Scope
@@ -121,4 +122,4 @@ class Network:
         else:
             timeout = min(_OTHER_HOSTS_SECONDS, self._engine.settings.getfloat("DOWNLOAD_TIMEOUT"))
             meta |= {UNPACED: True, "download_slot": origin, "download_timeout": timeout}
-        return Request(origin + rest, method=call.method, headers=headers.items(), body=call.body, meta=meta)
+        return ExactRequest(origin + rest, method=call.method, headers=headers.items(), body=call.body, meta=meta)
