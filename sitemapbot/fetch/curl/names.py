@@ -43,6 +43,8 @@ async def look_up(host: str, port: int, seconds: float) -> str:
         host.encode("idna")
     except UnicodeError:  # the resolver would never answer
         raise CannotResolveHostError(f"{host} is not a host name") from None
+    if host.removesuffix(".").endswith(".localhost"):  # by RFC 6761, which a system's resolver may not know
+        return f"{host}:{port}:127.0.0.1,[::1]"
     receiver = _Receiver()
     reactor.nameResolver.resolveHostName(receiver, host, port)
     found = receiver.found

@@ -116,3 +116,11 @@ def test_the_bind_address(site, download):
     site.verify_request = lambda _, peer: not peers.append(peer[0])
     download(site.origin, DOWNLOAD_BIND_ADDRESS="127.0.0.3")
     assert peers == ["127.0.0.3"]
+
+
+def test_any_name_under_localhost_is_this_machine(site, download):
+    hosts = ("app.localhost", "a.b.localhost.", "localhost.invalid", "notlocalhost")
+    urls = (f"http://{host}:{site.server_port}/" for host in hosts)
+    got = download(*urls, TWISTED_DNS_RESOLVER="tests.support.no_dns.Resolver")
+    assert [each.get("status") or each["reason"] for each in got] == [404, 404, "unknown_host", "unknown_host"]
+    assert site.requests[0].headers["Host"] == f"app.localhost:{site.server_port}"
