@@ -16,6 +16,7 @@ MAX_URL_LENGTH = 2047
 class Reason(StrEnum):
     # Known from the URL or the link, with no request.
     OFFSITE = "offsite"
+    CDN = "cdn"
     TOO_LONG = "too_long"
     EXCLUDED = "excluded"
     NOT_INCLUDED = "not_included"
@@ -126,11 +127,17 @@ _LET_IN = (
 )
 _IF_IT_IS_A_PAGE = "If it is only a page, name its whole address, with $ at the end, in ", named("keep"), "."
 SEND_COOKIE = use("cookies", "'name=value; ...'")
+AS_GOOGLEBOT = (
+    'In robots.txt, put the line "User-agent: sitemapbot" above "User-agent: Googlebot", and nowhere else',
+    advice(". Or, if the site's owner agrees, ignore the whole file with ", use("robots", "false")),
+    ".",
+)
 
 EXPLANATIONS = {
     Reason.OFFSITE: Explanation(
         "on another host", "Crawl that host by itself, or name it as ", named("public_url"), "."
     ),
+    Reason.CDN: Explanation("under /cdn-cgi/, which is Cloudflare's", "It is no part of the site."),
     Reason.TOO_LONG: Explanation(
         f"longer than the {MAX_URL_LENGTH:,} characters that a sitemap allows",
         *("Link to a shorter URL, or shorten this one with ", named("drop_params"), "."),
@@ -281,6 +288,14 @@ def rule_of(reason: str, detail: str) -> str:
     return EXPLANATIONS[Reason(reason)].meaning + (f" ({detail})" if detail else "")
 
 
+# Details of `connection` that have a way out of their own.
+WANTS_A_CERTIFICATE = "the server asks for a client certificate"
+OLD_PROTOCOL = "the server has only an old protocol, before TLS 1.2"
+_TLS_WAYS_OUT = {
+    WANTS_A_CERTIFICATE: ("sitemapbot sends none. Ask the site's owner to let it in without one.",),
+    OLD_PROTOCOL: ("Browsers refuse that too. Turn on TLS 1.2 or later on the server.",),
+}
+
 _NO_ANSWER = (Reason.UNKNOWN_HOST, Reason.CONNECTION, Reason.PRIVATE_ADDRESS, Reason.CERTIFICATE, Reason.TIMEOUT)
 
 
@@ -288,7 +303,7 @@ def cannot_start(url: str, reason: Reason, detail: str) -> SitemapError:
     """For a start page, or its robots.txt, that cannot be used."""
     kind = OptionsError if reason in (Reason.EXCLUDED, Reason.TOO_LONG) else SitemapError
     code = Code.UNREACHABLE if reason in _NO_ANSWER else Code.ROBOTS_TXT if reason is Reason.ROBOTS else Code.START_PAGE
-    way_out = EXPLANATIONS[reason].way_out
+    way_out = _TLS_WAYS_OUT.get(detail) or EXPLANATIONS[reason].way_out
     if reason is Reason.UNKNOWN_HOST and "." not in (host := url.split("/")[2]):
         way_out = (*way_out, off_the_web(f" If you meant a folder, write ./{host}"))
     return kind(f"Cannot crawl {url}: {rule_of(reason, detail)}. ", *way_out, code=code, url=url)

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from scrapy import exceptions
 from service_identity import VerificationError
 
-from sitemapbot.fetch.curl.faults import NO_HANDSHAKE, OTHER_HOST, CertificateError
+from sitemapbot.fetch.curl.faults import OTHER_HOST, CertificateError, handshake_fault
 from sitemapbot.fetch.curl.private import PrivateAddressError
 from sitemapbot.fetch.curl.proxies import ProxyError
 from sitemapbot.hooks import dropped_by, hook_behind, hook_error, is_of_the_network, is_raised_by_us
@@ -67,5 +67,5 @@ def _classify_by_causes(causes: list[BaseException]) -> tuple[Reason, str]:
     if "certificate verify failed" in innermost:
         return Reason.CERTIFICATE, "it has expired, or its issuer is unknown"
     if "SSL routines" in innermost:
-        return Reason.CONNECTION, NO_HANDSHAKE
+        return Reason.CONNECTION, handshake_fault(innermost)
     return Reason.CONNECTION, innermost or type(causes[-1]).__name__

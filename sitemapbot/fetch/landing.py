@@ -25,7 +25,7 @@ from sitemapbot.fetch.logins import (
     without_parameters,
 )
 from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots, folders_robots
-from sitemapbot.fetch.walls import StartPage, means_to_send_back, walled
+from sitemapbot.fetch.walls import StartPage, means_to_send_back, turned_away, walled
 from sitemapbot.judge.soft404 import MADE_UP_NAME, MissingPage, made_up_address
 from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, users_jar
 from sitemapbot.middlewares.pacing import URGENT, PacingMiddleware
@@ -33,7 +33,7 @@ from sitemapbot.middlewares.url_key import UrlKeyMiddleware
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.page.stand_ins import SAYS_NOT_FOUND
-from sitemapbot.reasons import FAILURES, Reason, cannot_start
+from sitemapbot.reasons import AS_GOOGLEBOT, FAILURES, Reason, cannot_start
 from sitemapbot.store.store import Store
 from sitemapbot.urls.addresses import Site, is_on_site, may_become, origin_of
 from sitemapbot.urls.redirects import MAX_REDIRECTS, follow
@@ -117,11 +117,13 @@ class Landing:
         if store is None:
             return Landed(fetcher, Start(fetcher.scope, addresses, None), [], options)
         start_page = StartPage(fetcher, arrived.hops, arrived.response)
-        is_worth_asking = options.cut_traps or start_page.controls.sends_a_choice
+        is_worth_asking = options.cut_traps or start_page.may_be_a_wall
         made_up = await _ask_made_up(fetcher, addresses[0]) if is_worth_asking else None
         if not fetcher.scope.keeps(addresses[0]) and await start_page.is_a_wall(made_up):
             is_a_login = start_page.controls.has_a_password
             raise cannot_start(arrived.url, Reason.LOGIN, "") if is_a_login else walled(options.url, arrived.url)
+        if not fetcher.scope.keeps(addresses[0]) and start_page.is_a_bot_wall(made_up):
+            raise turned_away(arrived.url)
         missing_page = await self._missing_page(fetcher, addresses[0], made_up) if options.cut_traps else None
         start = Start(fetcher.scope, addresses, missing_page, private=private)
         return Landed(fetcher, start, [arrived.answers[address] for address in addresses], options)
@@ -302,6 +304,9 @@ async def _ask_made_up(fetcher: Fetcher, start: str) -> _Answer | None:
 def _check_allowed(scope: Scope, address: str) -> None:
     url = scope.site.url(address)
     if line := scope.robots.forbids(address):
+        if not scope.robots.forbids_googlebot(address):
+            what = f"Cannot crawl {url}: robots.txt closes it to sitemapbot ({line}), though not to Googlebot. "
+            raise SitemapError(what, *AS_GOOGLEBOT, code=Code.ROBOTS_TXT, url=url)
         raise cannot_start(url, Reason.ROBOTS, line)
     if (refusal := scope.refusal(address)) and refusal[0] in (Reason.EXCLUDED, Reason.TOO_LONG):
         raise cannot_start(url[:200], *refusal)

@@ -1,6 +1,7 @@
-"""Tells a consent or age wall from a small site, by what the site does.
+"""Tells a wall from a small site, by what the site does.
 
-A wall stands in for other URLs, asks for a choice, and has next to nothing behind its links.
+A wall stands in for other URLs, and has next to nothing behind its links. A consent or age wall asks for a choice, and
+a bot wall offers none.
 """
 
 from collections.abc import Awaitable, Callable
@@ -12,18 +13,20 @@ from scrapy.http import HtmlResponse, Response
 
 from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.crawl.start import Hop
-from sitemapbot.errors import Code, SitemapError, use
+from sitemapbot.errors import Code, SitemapError, Words, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.judge.difference import compare
 from sitemapbot.judge.login_pages import PAGES_OF_A_SITE, may_be_a_login_page, paragraphs_of
 from sitemapbot.middlewares.html_only import text_of
-from sitemapbot.page.content import blocks_of
+from sitemapbot.page.content import SHORT, blocks_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.facts import Page
-from sitemapbot.reasons import SEND_COOKIE, Reason
+from sitemapbot.page.notices import Notice, notice_of
+from sitemapbot.reasons import EXPLANATIONS, SEND_COOKIE, Reason
 from sitemapbot.urls.addresses import bare_host, is_on_site, without_origin
 from sitemapbot.urls.redirects import TEMPORARY_REDIRECTS
+from sitemapbot.urls.scope import is_the_cdns
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import parameters_of
 
@@ -33,17 +36,37 @@ _COPIES_OF_A_WALL = 2  # one may be /index.html
 MadeUp = tuple[str, Response | None, Page[str]]
 
 
+def _if_it_is_the_site(wall: str) -> Words:
+    return " If that page is the whole site, use ", use("keep", f"{path_of(without_origin(wall))}$"), "."
+
+
 def walled(url: str, wall: str) -> SitemapError:
     return SitemapError(
         f"Cannot crawl {url}: a consent or age wall stands before the site ({wall[:200]}). Pass it in a browser, "
         "and give its Cookie header as ",
         SEND_COOKIE,
-        ". If that page is the whole site, use ",
-        use("keep", f"{path_of(without_origin(wall))}$"),
         ".",
+        *_if_it_is_the_site(wall),
         code=Code.GATE,
         url=url,
     )
+
+
+def turned_away(url: str) -> SitemapError:
+    return SitemapError(
+        f"Cannot crawl {url}: it looks like a bot wall, since a made-up URL shows the same few lines. ",
+        *EXPLANATIONS[Reason.CHALLENGE].way_out,
+        *_if_it_is_the_site(url),
+        code=Code.START_PAGE,
+        url=url,
+    )
+
+
+def _notice(response: Response | None) -> Notice | None:
+    if isinstance(response, HtmlResponse):
+        with suppress(UnreadableError), contained():
+            return notice_of(text_of(response)[1])
+    return None
 
 
 def means_to_send_back(hop: Hop) -> bool:
@@ -75,6 +98,13 @@ class StartPage:
         self._address, self._page = hops[-1].address, hops[-1].page
         self._detours = [hop for hop in hops if path_of(hop.address) != path_of(self._address)]
         self.controls = self._controls(response)
+        links = (link for link in (*self._page.links, *self._page.nofollow_links) if link != self._address)
+        leads_on = any(is_on_site(link) and not is_the_cdns(link) for link in links)
+        self._notice = None if leads_on or self._page.size >= SHORT else _notice(response)
+
+    @property
+    def may_be_a_wall(self) -> bool:
+        return self.controls.sends_a_choice or self._notice is not None
 
     def _controls(self, response: Response | None) -> Controls:
         def is_on_the_site(action: str) -> bool:
@@ -84,6 +114,16 @@ class StartPage:
             with suppress(UnreadableError), contained():
                 return controls_of(text_of(response)[1], is_on_the_site)
         return Controls()
+
+    def is_a_bot_wall(self, made_up: MadeUp | None) -> bool:
+        """A site of one page may answer every URL too. But it has a name, refuses nobody and numbers no visit."""
+        if self._notice is None or made_up is None:
+            return False
+        _, response, page = made_up
+        other = _notice(response) if page.status == 200 else None
+        if other is None or other.words != self._notice.words:
+            return self._is_shown(*made_up) and (self._notice.is_nameless or self._notice.refuses)
+        return other.is_nameless or other.refuses or other.references != self._notice.references
 
     async def is_a_wall(self, made_up: MadeUp | None) -> bool:
         """`made_up` is where a made-up URL has led. It costs further requests only if there is a doubt."""

@@ -8,7 +8,7 @@ from sitemapbot.page.main_part import BLOCK_BREAK, MainPart
 SHELL_CHARACTERS = 200
 SETS_LOCATION = re.compile(r"location(?:(?:\.href|\.pathname)?\s*=\s*[^=\s]|\.(?:replace|assign)\s*\()")
 
-_EMPTY_CHARACTERS = 30
+EMPTY_CHARACTERS = 30
 # Whole messages, since a single word may be the page's subject.
 _SAYS_UNFINISHED = re.compile(
     r"""^\W{0,3}(?:loading|error|failed)\W*$ | ^error(?::|\ \d|\ loading|\ fetching) | ^loading\ (?:the|your)\ \w+\W*$
@@ -18,7 +18,7 @@ _SAYS_UNFINISHED = re.compile(
     re.I | re.X,
 )
 _SAYS_TO_WAIT = re.compile(r"(?:\.\.\.|\u2026)\W*$|^\W*loading\W*$|please wait|enable javascript", re.I)
-_EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
+EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?:["' ][^<>]{0,200})?>\s*</""")
 
 
 def shell_marks(content: MainPart, html: str, *, is_rendered: bool, leads_on: bool) -> int:
@@ -28,10 +28,10 @@ def shell_marks(content: MainPart, html: str, *, is_rendered: bool, leads_on: bo
     if content.size >= SHELL_CHARACTERS:
         return marks
     marks |= Mark.SHORT
-    is_empty = content.size < _EMPTY_CHARACTERS and len(content.media) + len(content.links) <= 1
+    is_empty = content.size < EMPTY_CHARACTERS and len(content.media) + len(content.links) <= 1
     if is_empty:
         marks |= Mark.EMPTY
-    is_unfilled = not (blocks or content.media or content.links) or _EMPTY_ROOT.search(html)
+    is_unfilled = not (blocks or content.media or content.links) or EMPTY_ROOT.search(html)
     if is_unfilled or (is_empty and not (blocks and content.media)):  # a heading and a photo make a page
         marks |= Mark.PLACEHOLDER
     if not is_rendered:
@@ -48,4 +48,4 @@ def waits_for_scripts(content: MainPart, html: str, marks: int) -> bool:
         return False
     says_to_wait = marks & Mark.PLACEHOLDER and any(map(_SAYS_TO_WAIT.search, content.text.split(BLOCK_BREAK)))
     is_loading = marks & Mark.SAYS_UNFINISHED and _SAYS_TO_WAIT.search(content.text.replace(BLOCK_BREAK, " "))
-    return bool(says_to_wait or is_loading or _EMPTY_ROOT.search(html))
+    return bool(says_to_wait or is_loading or EMPTY_ROOT.search(html))

@@ -4,6 +4,7 @@ import re
 from collections.abc import Container
 
 from sitemapbot.page.document import parse
+from sitemapbot.page.shells import EMPTY_ROOT
 
 _HEADERS = ("cf-mitigated", "x-amzn-waf-action", "x-vercel-mitigated", "sg-captcha")
 _TITLE = re.compile(
@@ -14,8 +15,14 @@ _TITLE = re.compile(
 # Ordinary pages load these scripts too, so they count only in a refusal.
 _SCRIPT = re.compile(r"_cf_chl_opt|_Incapsula_Resource|px-captcha|captcha-delivery\.com|awswaf\.com")
 _ANUBIS = re.compile(r"""<script[^<>]{0,200}(?:id=["']?anubis_challenge|/\.within\.website/x/cmd/anubis/)""")
-_ONLY_IN_A_CHALLENGE = re.compile(r"_cf_chl_opt|sucuri_cloudproxy|bm-verify|/_fs-ch-|/go-away/|/\.basedflare/")
-_TASK = re.compile(r"challenge|captcha|turnstile|altcha|proof.?of.?work|(?<![a-z.])pow(?![a-z])|difficulty", re.I)
+_FRAMED_BLOCK = re.compile(r"<iframe[^<>]{0,200}/_Incapsula_Resource")
+# A wall may begin in the middle of a crawl, where no made-up URL gives it away.
+_ONLY_IN_A_CHALLENGE = re.compile(
+    r"_cf_chl_opt|sucuri_cloudproxy|bm-verify|sec-if-cpt-container|/_fs-ch-\w+/assets/|/go-away/|/\.basedflare/"
+)
+_TASK = re.compile(
+    r"challenge(?!-platform)|captcha|turnstile|altcha|proof.?of.?work|(?<![a-z.])pow(?![a-z])|difficulty", re.I
+)
 _HASHES = re.compile(r"subtle\.digest|sha-?256\w*\(|new Worker\(", re.I)
 _SETS_A_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
 _COMES_BACK = re.compile(r"location\.(?:reload|replace|assign)\s*\(|location(?:\.href)?\s*=[^=]|\.submit\(\)")
@@ -32,6 +39,10 @@ def is_challenge(status: int, header_names: Container[str], html: str) -> bool:
         return True
     if html.find("anubis", 0, 100_000) >= 0 and _ANUBIS.search(html, 0, 100_000):
         return True
+    if _FRAMED_BLOCK.search(html, 0, 4000):
+        return True
+    if 300 < status < 400 and "location" not in header_names and "<script" in html:  # only the script knows the way
+        return True
     return status in (202, 403, 405) and _SCRIPT.search(html, 0, 100_000) is not None
 
 
@@ -40,13 +51,17 @@ def sets_a_task(html: str, *, noindex: bool) -> bool:
     if _ONLY_IN_A_CHALLENGE.search(html):
         return True
     works = _HASHES.search(html) is not None
-    if not (noindex or works):
+    if not (noindex or works) or EMPTY_ROOT.search(html):
         return False
     tree = parse(html)
     code = " ".join(node.html or "" for node in tree.tags("script"))
     comes_back, sets_a_cookie = bool(_COMES_BACK.search(code)), bool(_SETS_A_COOKIE.search(code))
     if not noindex:  # an app's shell has to do more to be taken for one
         return comes_back and (sets_a_cookie or bool(_TASK.search(code))) and tree.css_first("button") is None
-    if _TASK.search(code) or _SCRIPT.search(html):
+    # An app may load a vendor's script, but it has one of its own too.
+    sources = filter(None, (node.attrs.get("src") for node in tree.tags("script")))
+    has_its_own = any(not (_TASK.search(source) or _SCRIPT.search(source)) for source in sources)
+    if not has_its_own and (_TASK.search(code) or (_SCRIPT.search(html) and not tree.tags("title"))):
         return True
-    return comes_back and (works or (sets_a_cookie and tree.css_first("button, input, [onclick]") is None))
+    has_no_controls = tree.css_first("button, input, [onclick]") is None
+    return comes_back and (works or ((sets_a_cookie or bool(_TASK.search(code))) and has_no_controls))

@@ -6,10 +6,11 @@ from collections.abc import Iterable, Iterator, Mapping, Set
 from sitemapbot.errors import Code, Phrase, Problem, SitemapError, advice, use, warning
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Mark
-from sitemapbot.reasons import EXPLANATIONS, FAILURES, Reason, tally, told, told_detail
+from sitemapbot.reasons import AS_GOOGLEBOT, EXPLANATIONS, FAILURES, Reason, tally, told, told_detail
 from sitemapbot.store.verdicts import Example, Verdicts
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.addresses import Site, origin_of
+from sitemapbot.urls.file_types import ASSET_EXTENSIONS, extension_of
 from sitemapbot.urls.scope import Scope
 
 # Of these, the commonest is the cause. Links that lead nowhere are beside the point.
@@ -78,6 +79,15 @@ def _little_found(verdicts: Verdicts, scope: Scope, by_reason: Mapping[Reason | 
         rule = scope.robots.forbids_googlebot(example)
         what = f"robots.txt closes {plural(len(closed), 'listed page')} to Googlebot, e.g. {url} ({rule})."
         yield warning(f"{what} Google will not read those.", code=Code.GOOGLEBOT, url=url)
+    refused = verdicts.with_reason(Reason.ROBOTS) if scope.robots.googlebot_has_other_rules else ()
+    pages = (address for _, address in refused if extension_of(address) not in ASSET_EXTENSIONS)
+    if opened := [address for address in pages if not scope.robots.forbids_googlebot(address)]:
+        url = scope.site.url(example := min(opened))
+        what = (
+            f"Pages may be missing: robots.txt closes {plural(len(opened), 'URL')} to sitemapbot but not to Googlebot"
+        )
+        where = f", e.g. {url} ({scope.robots.forbids(example)}). "
+        yield warning(what, where, *AS_GOOGLEBOT, code=Code.GOOGLEBOT, url=url)
 
 
 def _script_warnings(

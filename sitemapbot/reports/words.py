@@ -30,6 +30,7 @@ WOULD_GO = "See why for each. Mend the cause or, if they are meant to go, publis
 # An explanation says how to get a URL listed. For these, that is seldom what its owner wants.
 _ADVICE = {
     Reason.OFFSITE: "Nothing: a sitemap lists only its own host.",
+    Reason.CDN: "Nothing: it is no part of the site.",
     Reason.ROBOTS: "If search engines should find it, allow it in robots.txt.",
     Reason.LOGOUT: "Nothing: such links are never followed.",
     Reason.MAY_ACT: "Nothing: such links are never followed.",

@@ -10,6 +10,11 @@ from sitemapbot.urls.robots_txt import Patterns, Robots
 Refusal = tuple[Reason, str]
 
 
+def is_the_cdns(address: str) -> bool:
+    """Cloudflare answers under this path itself. A page may still load its images and scripts from there."""
+    return address.startswith("/cdn-cgi/")
+
+
 class Scope:
     def __init__(self, site: Site, robots: Robots, options: Options) -> None:
         self.site = site
@@ -35,6 +40,8 @@ class Scope:
         """Why the address gets no request. `include` says which pages are wanted, and not which assets."""
         if not is_on_site(address):
             return Reason.OFFSITE, ""
+        if not as_asset and is_the_cdns(address):
+            return Reason.CDN, ""
         if len(self.site.public_origin) + len(address) > MAX_URL_LENGTH:
             return Reason.TOO_LONG, ""
         if (filtered := self._filtered(address)) and not (as_asset and filtered[0] is Reason.NOT_INCLUDED):

@@ -1,9 +1,11 @@
+from secrets import randbits, token_hex
 from urllib.parse import quote
 
 import pytest
 
 from sitemapbot.page.controls import controls_of
-from tests.support.pages import Reply, numbered, page, redirect, reply_to
+from sitemapbot.page.notices import notice_of
+from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, reply_to, robots
 
 CHOICE = '<form method="post"><button>Sim</button></form>'
 SCRIPT = """<button onclick="document.cookie='age=1';location.reload()">Ja</button>"""
@@ -93,3 +95,101 @@ def test_a_small_site_that_answers_every_url_is_none(site, crawl, routes, listed
     site.routes = routes
     crawl()
     assert len(crawl.listed) == listed
+
+
+def everywhere(html, status=200):
+    def route(request):
+        body = html.format(number=randbits(64), token=token_hex(8), path=request.path)
+        return Reply(status, body, {"Content-Type": "text/html"})
+
+    return {"/*": route, "/robots.txt": Reply(404)}
+
+
+BOT_WALLS = {
+    "Akamai": everywhere(
+        "<script src=/a/b?v={token}></script><div id=sec-if-cpt-container role=main style='display: none'>"
+        "<p>Powered and protected by</p><a href=https://vendor.example/privacy>Privacy</a></div>"
+    ),
+    "F5": everywhere(
+        "<title>Request Rejected</title>The requested URL was rejected.<br>Your support ID is: {number}<br>"
+        "<a href='javascript:history.back();'>[Go Back]</a>"
+    ),
+    "Imperva": everywhere(NOINDEX + "<iframe src='/_Incapsula_Resource?incident_id={number}'>ID {number}</iframe>"),
+    "Sucuri": everywhere("<title>Redirecting</title><noscript>No script</noscript><script>e('{token}')</script>", 307),
+    "a new reference": everywhere(NOINDEX + "<title>Sperre</title><h1>Gesperrt</h1><p>Vorgang #18.{token}.7"),
+    "no name": everywhere("<script src=/{token}></script><p>Un instant, nous examinons votre navigateur."),
+    "a refusal": everywhere("<title>Shop</title><h1>Access denied</h1>No {path} <a href=/cdn-cgi/l/help>Help</a>"),
+    "by redirect": {"/*": redirect("/stop", 302), "/stop": page(text="You have been blocked.")},
+}
+
+
+@pytest.mark.parametrize("kind", BOT_WALLS)
+def test_a_bot_wall_fails_the_run(site, crawl, kind):
+    site.routes = BOT_WALLS[kind]
+    log = crawl(exits=1, force=True, cut_traps=kind != "F5").log
+    assert "let sitemapbot in" in log and "[start_page]" in log and not crawl.output.exists()
+
+
+def test_keep_says_that_it_is_no_bot_wall(site, crawl):
+    site.routes = BOT_WALLS["no name"]
+    assert "keep=/$" in crawl(exits=1).log
+    crawl(keep="/$")
+    assert crawl.listed == {"/"}
+
+
+@pytest.mark.parametrize(
+    "routes",
+    [
+        everywhere("<title>Plumber</title><p>Blocked drains? Call 0044-1632-960123.<footer>Request {token}</footer>"),
+        everywhere("<title>App</title><script src=/_Incapsula_Resource?a={token}></script><div id=app></div>"),
+        {"/": Reply(200, "<p>Hello", {"Content-Type": "text/html"})},
+    ],
+    ids=["one page", "an app", "a nameless page at its own URL"],
+)
+def test_what_is_no_bot_wall(site, crawl, routes):
+    site.routes = routes
+    crawl()
+    assert crawl.listed == {"/"}
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<app-root>Loading...</app-root><script src=/main.js></script>",
+        "<noscript>You need to enable JavaScript to run this app.</noscript><p id=view><script>draw()</script>",
+        "<div id=root></div><p>Copyright of the bakery on the corner</p><script src=/app.js></script>",
+        "<p>Access denied" + ", and what to do about it" * 50,
+    ],
+)
+def test_a_shell_or_an_article_is_no_notice(html):
+    assert notice_of(html) is None
+
+
+def test_a_reference_is_no_counter_or_clock():
+    ids = {"18.8b24c317.1700000000.3fa", "18.24031700.1700000000", "0-1199990858670542825", "8c1f2a9be4d07a13"}
+    assert notice_of(f"<p>Reference #{' '.join(ids)}").references == ids
+    assert not notice_of("<p>Visitor 1234567, on 2024-05-01 at 10:11:12, in 0.00123456789012s").references
+
+
+def test_what_is_cloudflares_is_no_part_of_the_site(site, crawl):
+    def home(request):
+        mail = f"<a href=/cdn-cgi/l/email-protection#{token_hex(8)}>[email protected]</a>"
+        return page("/docs/cdn-cgi/", body=f"{mail}<img src=/cdn-cgi/image/width=80/a.png>")
+
+    image = Reply(headers={"Content-Type": "image/png"})
+    site.routes = {"/": home, "/docs/cdn-cgi/": page(), "/cdn-cgi/image/*": image}
+    crawl(fail_on="broken_links>0", check_assets=True, images=True)
+    assert crawl.listed == {"/", "/docs/cdn-cgi/"} and "/cdn-cgi/image/" in crawl.output.read_text()
+    assert [path for path in site.paths if path.startswith("/cdn-cgi/")] == ["/cdn-cgi/image/width=80/a.png"]
+
+
+def test_what_only_googlebot_may_read_is_told_of(site, crawl):
+    rules = "User-agent: Googlebot\nDisallow: /cart\n\nUser-agent: *\nDisallow: /cart\nDisallow: {}"
+    site.routes = {"/": page("/cart", "/p/a.png", *numbered(3)), "/p/*": page()}
+    site.routes["/robots.txt"] = robots(rules.format("/"))
+    assert "though not to Googlebot" in crawl(exits=1).log
+    site.routes["/robots.txt"] = robots(rules.format("/p/"))
+    log = crawl().log
+    assert "closes 3 URLs to sitemapbot" in log and '"User-agent: sitemapbot"' in log and "[googlebot]" in log
+    site.routes["/robots.txt"] = robots("User-agent: sitemapbot\n" + rules.format("/p/"))
+    assert "[googlebot]" not in crawl().log and crawl.listed == {"/", *numbered(3)}

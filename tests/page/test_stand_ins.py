@@ -23,6 +23,11 @@ def read(html="", status=200, **headers):
         (f"{NOINDEX}<p>少々お待ちください<script>{RELOAD}</script>", "challenge"),
         (f"<p>Un instant<script>crypto.subtle.digest('SHA-256',x).then(n=>{{{RELOAD}}})</script>", "challenge"),
         ("<script>window._cf_chl_opt={}</script>", "challenge"),
+        ("<script src=/Xk/9a?v=1></script><div id=sec-if-cpt-container role=main hidden></div>", "challenge"),
+        (f"{NOINDEX}<iframe id=main-iframe src='/_Incapsula_Resource?xinfo=9'>Incident 1</iframe>", "challenge"),
+        (f"{NOINDEX}<script src=/_Incapsula_Resource?a=1></script>", "challenge"),
+        ("<link rel=stylesheet href=/_fs-ch-1T1w/assets/styles.css><script>load()</script>", "challenge"),
+        (f"{NOINDEX}<script src=/lib.js></script><script>challenge(()=>location.reload())</script>", "challenge"),
         (f"{NOINDEX}<p>Thanks for joining the challenge<script src=/app.js></script>", "noindex"),
         (f"{NOINDEX}<script src=/captcha.js></script><a href=/>Home</a>", "noindex"),
         ("<p>Anubis adds &lt;script id=anubis_challenge&gt;<script src=/app.js></script>", None),
@@ -31,6 +36,28 @@ def read(html="", status=200, **headers):
 )
 def test_a_challenge_that_says_200(html, reason):
     assert read(html).reason == reason
+
+
+@pytest.mark.parametrize(
+    "vendor",
+    [
+        "/_Incapsula_Resource?a=1",
+        "/_fs-ch-1T1w/challenge.js",
+        "/cdn-cgi/challenge-platform/scripts/jsd/main.js",
+        "https://a.token.awswaf.com/a/challenge.js",
+        "https://www.google.com/recaptcha/api.js",
+    ],
+)
+@pytest.mark.parametrize("app", ["<div id=root></div>", "<app-root></app-root><script src=/main.js></script>"])
+def test_an_app_that_loads_a_vendors_script_is_no_challenge(vendor, app):
+    html = f"<script src={vendor}></script>{app}"
+    assert (read(html).reason, read(NOINDEX + html).reason) == (None, "noindex")
+
+
+def test_a_redirect_that_only_a_script_can_follow_is_a_challenge():
+    html = "<title>One moment</title><script>eval(atob(s))</script>"
+    assert read(html, 307).reason == "challenge"
+    assert (read(html, 307, location="/b").reason, read("<p>Moved", 307).reason) == ("redirect", "status")
 
 
 @pytest.mark.parametrize(

@@ -11,6 +11,7 @@ LONG = "/" + "x" * 2100
 # For each reason: the URL, its route, the options, and what the answer must mention.
 CASES = {
     "offsite": ("https://other.example/a", None, {}, "another host"),
+    "cdn": ("/cdn-cgi/trace", None, {}, "Cloudflare's"),
     "too_long": (LONG, None, {}, "2,047"),
     "excluded": ("/a", None, {"exclude": "/a*"}, "(/a*)"),
     "not_included": ("/a", None, {"include": "/$ /ok"}, "Widen include"),

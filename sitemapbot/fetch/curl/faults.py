@@ -2,13 +2,16 @@
 
 import errno
 import os
+from collections.abc import Mapping
 
 import pycurl
 from scrapy import exceptions
 
 from sitemapbot.fetch.curl.multi import Outcome
+from sitemapbot.reasons import OLD_PROTOCOL, WANTS_A_CERTIFICATE
 
-NO_HANDSHAKE = "no TLS handshake; the site may be plain http://"
+NO_HANDSHAKE = "no TLS handshake"
+NOT_TLS = f"{NO_HANDSHAKE}; it may be plain http://"
 OTHER_HOST = "it is for another host name"
 NO_INTERMEDIATE = "the server sends no intermediate certificate, and its own is not issued by a trusted root"
 UNKNOWN_ISSUER = "its issuer is unknown"
@@ -21,10 +24,26 @@ _CERTIFICATE_FAULTS = {
     "it is self-signed, or its issuer is unknown": ("self-signed", "self signed"),
     UNKNOWN_ISSUER: ("issuer", "untrusted", "chain is incomplete"),
 }
+_HANDSHAKE_FAULTS = {
+    NOT_TLS: ("wrong version number", "packet length too long", "record layer failure", "invalid_token"),
+    WANTS_A_CERTIFICATE: ("certificate required",),
+    OLD_PROTOCOL: ("alert protocol version", "unsupported protocol"),
+    f"{NO_HANDSHAKE}; the server does not know this host name": ("unrecognized name",),
+    f"{NO_HANDSHAKE}; the server refused it": ("alert",),
+    f"{NO_HANDSHAKE}; the server hung up": ("unexpected eof", "reset by peer", "ssl_error_syscall"),
+}
 
 
 class CertificateError(exceptions.DownloadFailedError):
     pass
+
+
+def _named(faults: Mapping[str, tuple[str, ...]], message: str) -> str | None:
+    return next((fault for fault, words in faults.items() if any(word in message.lower() for word in words)), None)
+
+
+def handshake_fault(message: str) -> str:
+    return _named(_HANDSHAKE_FAULTS, message) or f"{NO_HANDSHAKE}; {message}"
 
 
 def error_for(outcome: Outcome, os_error: int) -> Exception:
@@ -38,9 +57,7 @@ def error_for(outcome: Outcome, os_error: int) -> Exception:
         case pycurl.E_COULDNT_CONNECT if os_error:  # libcurl's own words hold a time, and so differ on every run
             return exceptions.DownloadFailedError(os.strerror(os_error))
         case pycurl.E_PEER_FAILED_VERIFICATION:
-            said = outcome.message.lower()
-            faults = (fault for fault, words in _CERTIFICATE_FAULTS.items() if any(word in said for word in words))
-            return CertificateError(next(faults, outcome.message))
+            return CertificateError(_named(_CERTIFICATE_FAULTS, outcome.message) or outcome.message)
         case pycurl.E_SSL_CONNECT_ERROR:
-            return exceptions.DownloadFailedError(NO_HANDSHAKE)
+            return exceptions.DownloadFailedError(handshake_fault(outcome.message))
     return exceptions.DownloadFailedError(outcome.message or "the answer ended within its headers")

@@ -24,6 +24,7 @@ from sitemapbot.fetch.curl.private import ALLOWED_SETTING, Guard, PrivateAddress
 from sitemapbot.fetch.curl.proxies import WANTS_A_LOGIN, ProxyError
 from sitemapbot.fetch.curl.route import PROXY_SETTING, Route, header_line, proxy_of, route_of
 from sitemapbot.options.access import SOCKS, Proxy, read_proxy
+from sitemapbot.reasons import WANTS_A_CERTIFICATE
 from sitemapbot.trust import trust
 
 _HTTP2_FAULTS = (pycurl.E_HTTP2, 92)  # CURLE_HTTP2_STREAM
@@ -31,6 +32,8 @@ _BROKEN_OFF = (pycurl.E_PARTIAL_FILE, pycurl.E_RECV_ERROR, *_HTTP2_FAULTS)
 _HEADER_FAULTS = (pycurl.E_BAD_CONTENT_ENCODING, 8, 100)  # CURLE_WEIRD_SERVER_REPLY and CURLE_TOO_LARGE
 _NEVER_THE_SITES = (pycurl.E_COULDNT_CONNECT, 97)  # behind a proxy, that is; CURLE_PROXY
 _TLS_FAULTS = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_PEER_FAILED_VERIFICATION)
+# In TLS 1.3 the client is done with the handshake before the server has seen that no certificate came.
+_HUNG_UP = (pycurl.E_SSL_CONNECT_ERROR, pycurl.E_SEND_ERROR, pycurl.E_RECV_ERROR, pycurl.E_GOT_NOTHING, *_HTTP2_FAULTS)
 _SILENCE = (pycurl.E_OPERATION_TIMEDOUT, pycurl.E_COULDNT_CONNECT)
 _SECONDS_FOR_A_SIGN_OF_LIFE = 10.0
 
@@ -50,7 +53,7 @@ class CurlDownloadHandler(BaseDownloadHandler):
         self._seconds = crawler.settings.getfloat("DOWNLOAD_TIMEOUT")
         given = crawler.settings[PROXY_SETTING]
         self.proxy = read_proxy(given.get_secret_value()) if given else None
-        self._has_answers = False
+        self.has_answers = False
 
     @cached_property
     def multi(self) -> Multi:
@@ -61,14 +64,14 @@ class CurlDownloadHandler(BaseDownloadHandler):
         try:
             response = await _Download(self, request, seconds).run()
         except ProxyError:
-            if self._has_answers:  # it will end the run, so a proxy that has worked gets time to come back
+            if self.has_answers:  # it will end the run, so a proxy that has worked gets time to come back
                 request.meta.setdefault("max_retry_times", 2 * self.crawler.settings.getint("RETRY_TIMES"))
             raise
         except TimeoutError:
             raise DownloadTimeoutError(f"No answer within {seconds} seconds.") from None
         except pycurl.error as error:
             raise DownloadFailedError(error.args[-1]) from None
-        self._has_answers = True
+        self.has_answers = True
         return response
 
     async def close(self) -> None:
@@ -118,6 +121,9 @@ class _Download:
             return await self._ask_raw(error)
         if isinstance(error, CertificateError) and str(error) == UNKNOWN_ISSUER and await self._chain_length() == 1:
             raise CertificateError(NO_INTERMEDIATE)
+        has_never_let_in = route.scheme == "https" and outcome.code in _HUNG_UP and not handler.has_answers
+        if has_never_let_in and await self._asks_for_a_certificate():
+            raise DownloadFailedError(WANTS_A_CERTIFICATE)
         raise error
 
     async def _look_up_names(self) -> None:
@@ -200,3 +206,13 @@ class _Download:
             curl.setopt(pycurl.OPT_CERTINFO, True)
             curl.setopt(pycurl.SSL_SESSIONID_CACHE, False)  # a resumed session shows no certificates
             return 0 if (await self._only_connect(curl)).code else len(curl.getinfo_raw(pycurl.INFO_CERTINFO))
+
+    async def _asks_for_a_certificate(self) -> bool:
+        """Only libcurl's trace tells that from other refusals. This sends no request."""
+        trace: list[bytes] = []
+        with self._handle() as curl:
+            curl.setopt(pycurl.DEBUGFUNCTION, lambda _, line: trace.append(line))
+            curl.setopt(pycurl.VERBOSE, True)
+            curl.setopt(pycurl.SSL_SESSIONID_CACHE, False)
+            await self._only_connect(curl)
+        return any(b"Request CERT" in line for line in trace)

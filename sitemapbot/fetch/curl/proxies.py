@@ -39,7 +39,7 @@ def _in_words(cause: Exception | int | str) -> str:
             return "it did not answer in time"
         case CertificateError():
             return f"its certificate cannot be trusted ({cause})"
-    return "no TLS handshake with it; it may be plain http://" if str(cause) == NO_HANDSHAKE else str(cause)
+    return str(cause).replace(NO_HANDSHAKE, f"{NO_HANDSHAKE} with it")
 
 
 def proxys_fault(request: Request, answer: Response | Exception) -> ProxyError | None:

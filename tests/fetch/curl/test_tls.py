@@ -131,3 +131,35 @@ def test_a_setting_that_only_scrapys_handler_knows_keeps_that_handler(nginx, aut
     setting = {"DOWNLOAD_TLS_MIN_VERSION": "TLSv1.2"}
     assert download(nginx, options={"insecure": True}, **setting)[0]["protocol"] == "HTTP/1.1"
     assert download(nginx, options={"ca_file": authority.file}, **setting)[0]["protocol"] == "HTTP/2"
+
+
+@pytest.mark.filterwarnings("ignore:ssl.TLSVersion:DeprecationWarning")
+def test_why_a_handshake_failed_is_named(serve, tls, authority, download, crawl):
+    def server(**attributes):
+        context = tls()
+        context.set_ciphers(attributes.pop("ciphers", "ALL") + ":@SECLEVEL=0")
+        for name, value in attributes.items():
+            setattr(context, name, value)
+        return serve(tls=context).origin
+
+    version, required = ssl.TLSVersion, ssl.CERT_REQUIRED
+    causes = {
+        server(verify_mode=required): "client certificate",
+        server(verify_mode=required, maximum_version=version.TLSv1_2): "client certificate",
+        server(minimum_version=version.TLSv1, maximum_version=version.TLSv1_1): "old protocol",
+        server(ciphers="aNULL", maximum_version=version.TLSv1_2): "the server refused it",
+        server(sni_callback=lambda *_: ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME): "does not know this host name",
+    }
+    urls = [*causes] * 5  # a refusal after a TLS 1.3 handshake races with the request
+    for url, got in zip(urls, download(*urls, options={"ca_file": authority.file}), strict=True):
+        assert causes[url] in got["detail"] and "plain" not in got["detail"]
+    log = crawl(url=urls[0], ca_file=authority.file, exits=1).log
+    assert "client certificate). sitemapbot sends none" in log and "Check the scheme" not in log
+    by_twisted = download(urls[2], options={"insecure": True}, DOWNLOAD_TLS_MIN_VERSION="TLSv1.2")
+    assert "old protocol" in by_twisted[0]["detail"]
+
+
+def test_a_client_certificate_may_be_optional(serve, tls, authority, download):
+    context = tls()
+    context.verify_mode = ssl.CERT_OPTIONAL
+    assert download(serve(tls=context).origin, options={"ca_file": authority.file})[0]["status"] == 404
