@@ -166,7 +166,9 @@ EXPLANATIONS = {
     Reason.NOT_FETCHED: Explanation(
         "not fetched by the spider that the add-on recorded", "Have that spider follow the link, or crawl the site."
     ),
-    Reason.ERROR_PAGE: Explanation("an error page that nothing links to", "If it is a real page, link to it."),
+    Reason.ERROR_PAGE: Explanation(
+        "an error page", "If it is a real page, link to it and name it in ", named("keep"), "."
+    ),
     Reason.OWN_FILE: Explanation("a sitemap that sitemapbot writes", "A folder's own sitemap is never listed."),
     Reason.UNKNOWN_HOST: Explanation(
         "unknown host name", "Check the spelling", off_the_web(", and this machine's DNS"), "."
@@ -268,6 +270,7 @@ def tally(counts: Mapping[Any, int]) -> Phrase:
     return Phrase(counted(counts), counted(counts), "; ".join(meanings))
 
 
+SAME_FILE = "the same file"
 UNLISTABLE_CANONICAL = "the canonical cannot be listed ({})"
 _DETAILS = {phrase.log: phrase for phrase in (told(reason, UNLISTABLE_CANONICAL) for reason in Reason)}
 

@@ -54,7 +54,7 @@ def _address_of_file(history: History, path: Path) -> str:
         raise OptionsError(f"{path} is not in a folder that this site was crawled from. Give a URL.")
     own = Folder(Path(history.folder), history.folder_url).address_of(path)
     short = own.removesuffix("index.html").removesuffix(".html")
-    lines = filter(None, (history.line(history.id_of(address)) for address in (own, short, f"{short}/")))
+    lines = filter(None, (history.line(history.id_of(address)) for address in (own, short, short.rstrip("/"))))
     return next((line.address for line in sorted(lines, key=lambda line: bool(line.reason))), own)
 
 

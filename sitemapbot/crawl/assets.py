@@ -66,7 +66,7 @@ class Assets:
 
     def _add(self, address: str, check: _Check) -> None:
         refusal = self._scope.refusal(address, as_asset=True)
-        if not refusal and self._folder and not self._folder.covers(address):
+        if not refusal and self._folder and (self._folder.is_passed_on(address) or not self._folder.covers(address)):
             refusal = Reason.NOT_INCLUDED, ""
         if refusal:
             self._verdicts.save([check.verdict._replace(reason=refusal[0], detail=refusal[1])])

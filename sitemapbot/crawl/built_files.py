@@ -9,20 +9,24 @@ from http import HTTPStatus
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
 
+from w3lib.encoding import html_to_unicode
+
+from sitemapbot.crawl.host_rules import SAFE_IN_A_PATH, Action, HostRules
 from sitemapbot.options import Options
-from sitemapbot.options.folder import INDEX_FILES
+from sitemapbot.options.folder import INDEX_FILES, RULES_FILE
 from sitemapbot.reasons import Reason
 from sitemapbot.sitemaps.batch import bears_our_mark
 from sitemapbot.sitemaps.destination import Destination
-from sitemapbot.urls.addresses import origin_of
+from sitemapbot.urls.addresses import is_on_site, origin_of
 from sitemapbot.urls.scope import Refusal
 from sitemapbot.urls.spelling import folder_of, path_of
 
 _PAGE_ENDINGS = (".html", ".htm", ".xhtml")
-_SAFE_IN_A_PATH = "/!$&'()*+,;=:@"
-# An app's `200.html` is what its host shows in place of a 404.
+# What frameworks call the page that draws any route which they have not built.
+_SHELLS = ("200.html", "index.csr.html", "__spa-fallback.html")
 _ERROR_STATUSES = {"200", *(str(status.value) for status in HTTPStatus if status >= 400)}
 _ERROR_NAME = re.compile(r"[45]0x|[45]xx|_?(?:page[-_]?)?not[-_]?found|error[-_]?[45]\d\d", re.I)
+_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _TOKEN = re.compile(r"[0-9a-f]{16}")
 _TAIL_BYTES = 512
 _HEAD_BYTES = 65536
@@ -52,15 +56,47 @@ class Folder:
         """`root` has no symbolic link in it, and `url` is where it is served."""
         self._root = root
         self.origin = origin_of(url)
-        self._home = _names_in(url.removeprefix(self.origin))
+        self.home = url.removeprefix(self.origin)
+        self._home = _names_in(self.home)
         self._listing = lru_cache(1024)(lambda folder: frozenset(os.listdir(folder)))  # noqa: PTH208 - names only
-        self._is_numbered = lru_cache(64)(self._holds_numbered_pages)
+        self._numbers_in = lru_cache(64)(self._three_digit_names)
 
     def covers(self, address: str) -> bool:
         return _names_in(address)[: len(self._home)] == self._home
 
+    @cached_property
+    def _rules(self) -> HostRules:
+        file = self._file(self._root, RULES_FILE)
+        return HostRules(html_to_unicode(None, file.read_bytes())[1] if file else "", self.origin)
+
+    def action_at(self, address: str) -> Action | None:
+        """What `_redirects` has the host do there."""
+        action = self._rules.first_for(address) if self.covers(address) else None
+        return action if action and (action.is_forced or not any(self.files_at([address]))) else None
+
+    def is_passed_on(self, address: str) -> bool:
+        """Whether the host gets its answer from another server, or from a function of its own."""
+        action = self.action_at(address)
+        return bool(action and action.status == 200 and (not is_on_site(action.to) or action.to.startswith("/.")))
+
+    def refusal(self, address: str) -> Refusal | None:
+        """Why a link to it leads to no page of the folder's."""
+        if self.is_passed_on(address):
+            return Reason.OFFSITE, f"by a rule in {RULES_FILE}"
+        for file in self.files_at([address]):
+            named = file.parent if self.is_an_index(file) else file
+            if self._is_named_as_an_error(named) and self._is_where_hosts_look(named):
+                return Reason.ERROR_PAGE, ""
+        return None
+
+    def shell(self) -> Path | None:
+        return self._file(self._root, *_SHELLS)
+
+    def is_an_index(self, file: Path) -> bool:
+        return file.name in INDEX_FILES and file == self._file(file.parent, *INDEX_FILES)
+
     def find(self, address: str) -> Path | None:
-        """The file that answers, or the folder whose slash the address lacks. It may raise OSError."""
+        """The file of that name. It may raise OSError."""
         if address == "/robots.txt":
             return self._file(self._root, "robots.txt")
         if not self.covers(address):
@@ -75,8 +111,7 @@ class Folder:
         if last and (file := self._file(folder, last, f"{last}.html")):
             return file
         folder = self._entry(folder, last) if last else folder
-        index = folder and self._file(folder, *INDEX_FILES)
-        return index if index is None or path_of(address).endswith("/") else folder
+        return folder and self._file(folder, *INDEX_FILES)
 
     def _entry(self, folder: Path, name: str) -> Path | None:
         """Only a name as the folder lists it: so no `..`, and no other case, whatever the file system allows."""
@@ -102,9 +137,15 @@ class Folder:
                 if file := self.find(address):
                     yield file
 
+    def files_shown_at(self, addresses: Iterable[str]) -> Iterator[Path]:
+        for address in addresses:
+            action = self.action_at(address)
+            is_rewritten = action and action.status == 200 and is_on_site(action.to)
+            yield from self.files_at([address, action.to] if action and is_rewritten else [address])
+
     def address_of(self, path: Path) -> str:
         names = [*self._home, *path.relative_to(self._root).parts]
-        return quote(os.fsencode("/" + "/".join(names)), _SAFE_IN_A_PATH)
+        return quote(os.fsencode("/" + "/".join(names)), SAFE_IN_A_PATH)
 
     def pages_but(self, met: set[Path]) -> Iterator[tuple[str, Refusal | None]]:
         """The address of each other HTML file that is not hidden, and why it is no page, if it is none."""
@@ -125,12 +166,28 @@ class Folder:
             return Reason.OWN_FILE, ""
         if (token := _TOKEN.search(name)) and token[0].encode() in tail and b"<title" not in tail.lower():
             return (Reason.EMPTY, "it proves who owns the site") if len(tail) < _TAIL_BYTES else None
-        is_a_status = name in _ERROR_STATUSES and not self._is_numbered(named.parent)
-        if is_a_status or _ERROR_NAME.fullmatch(name):
+        if self._is_named_as_an_error(named) or file in self._stand_ins:
             return Reason.ERROR_PAGE, ""
         if self._has_whole_pages and _is_a_fragment(file):
             return Reason.EMPTY, "a fragment or a template, and no whole page"
         return None
+
+    def _is_named_as_an_error(self, named: Path) -> bool:
+        """Among numbered pages, 404 is a number like any other."""
+        name = named.name.partition(".")[0] if named != self._root else ""
+        is_a_status = name in _ERROR_STATUSES and self._numbers_in(named.parent) <= _ERROR_STATUSES
+        return is_a_status or bool(_ERROR_NAME.fullmatch(name))
+
+    def _is_where_hosts_look(self, named: Path) -> bool:
+        """Elsewhere a linked one is a page about that error."""
+        above = named.parent.relative_to(self._root).as_posix()
+        is_alone = named.name == "404.html" and self._numbers_in(named.parent) <= {"200", "404", "500"}
+        return above == "." or is_alone or bool(_LANGUAGE.fullmatch(above))
+
+    @cached_property
+    def _stand_ins(self) -> set[Path]:
+        addresses = (*filter(is_on_site, self._rules.stand_ins()), *(self.home + name for name in _SHELLS[1:]))
+        return {file for file in self.files_at(addresses) if not self.is_an_index(file)}
 
     @cached_property
     def _has_whole_pages(self) -> bool:
@@ -138,10 +195,10 @@ class Folder:
         start = self._file(self._root, *INDEX_FILES)
         return start is not None and not _is_a_fragment(start)
 
-    def _holds_numbered_pages(self, folder: Path) -> bool:
-        """Among those, 404 is a number like any other. Years do not count, nor a few pages from 1."""
+    def _three_digit_names(self, folder: Path) -> set[str]:
+        """Years do not count as numbered pages, nor do a few from 1."""
         stems = (name.partition(".")[0] for name in self._listing(folder))
-        return any(stem.isdecimal() and len(stem) == 3 and stem not in _ERROR_STATUSES for stem in stems)
+        return {stem for stem in stems if stem.isdecimal() and len(stem) == 3}
 
 
 def own_files(folder: Folder, options: Options) -> set[str]:

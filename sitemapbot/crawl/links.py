@@ -3,6 +3,7 @@
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
+from sitemapbot.crawl.built_files import Folder, own_files
 from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.families import Families, Family
 from sitemapbot.crawl.queue import DONE, HELD, QUEUED, UNSEEN, Queue
@@ -25,7 +26,7 @@ _MAX_CANONICALS_TO_COPIES = 3
 
 class Links:
     def __init__(
-        self, store: Store, verdicts: Verdicts, scope: Scope, options: Options, own_files: Collection[str] = ()
+        self, store: Store, verdicts: Verdicts, scope: Scope, options: Options, folder: Folder | None = None
     ) -> None:
         self.queue = Queue()
         self.position = 0
@@ -35,7 +36,7 @@ class Links:
         self.shown = Shown()
         self.families = Families(options, scope.keeps)
         self.traps = Traps(self.shown, self._take_up)
-        self._own_files = own_files
+        self._folder, self._own_files = folder, own_files(folder, options) if folder else ()
         self._store = store
         self._verdicts = verdicts
         self._scope = scope
@@ -171,7 +172,10 @@ class Links:
         """In order of address, so that a page which shuffles its links is walked the same way."""
         accepted = []
         for address, url_id in self._store.urls.sorted_addresses(ids):
-            if refusal := (Reason.OWN_FILE, "") if address in self._own_files else self._scope.refusal(address):
+            refusal = (Reason.OWN_FILE, "") if address in self._own_files else self._scope.refusal(address)
+            if self._folder and not (refusal or self._scope.keeps(address)):
+                refusal = self._folder.refusal(address)
+            if refusal:
                 self.rule_out(url_id, discovery, refusal, DONE)
             else:
                 accepted.append((address, url_id))

@@ -6,6 +6,7 @@ from itertools import islice
 
 from sitemapbot.crawl.built_files import Folder
 from sitemapbot.crawl.discovery import Discovery
+from sitemapbot.crawl.file_spellings import Habit, own_addresses
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.queue import HELD, QUEUED
 from sitemapbot.reasons import Reason
@@ -47,7 +48,10 @@ class Unlinked:
     def add_files(self, folder: Folder, discovery: Discovery) -> None:
         self._links.save()
         beyond = (Reason.MAX_DEPTH, "") if self._verdicts.has_any([Reason.MAX_DEPTH]) else None
-        for address, refusal in sorted(folder.pages_but(set(folder.files_at(self._verdicts.on_the_site())))):
+        files = sorted(folder.pages_but(set(folder.files_shown_at(self._verdicts.on_the_site()))))
+        habit = Habit(folder, own_addresses(self._verdicts) if files else ())
+        for own, refusal in files:
+            address = own if refusal else habit.ranked(own)[0]
             url_id = self._store.urls.intern([address])[address]
             self._queue.make_room(url_id)
             if self._queue.stages[url_id] >= QUEUED or not self._links.in_scope([url_id], discovery):

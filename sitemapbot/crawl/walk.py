@@ -10,9 +10,10 @@ from itertools import takewhile
 
 from sitemapbot.crawl.assets import Assets
 from sitemapbot.crawl.bases import Bases
-from sitemapbot.crawl.built_files import Folder, own_files
+from sitemapbot.crawl.built_files import Folder
 from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.failures import Failures
+from sitemapbot.crawl.file_spellings import spare_spellings
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.needs import Asking, Steps
 from sitemapbot.crawl.queue import DONE, QUEUED, VISITED
@@ -49,7 +50,7 @@ class Walk:
         self.failures = Failures(run.published_before)
         self._verdicts = verdicts = Verdicts(store.database, run.id)
         folder = Folder(options.folder, options.url) if options.folder else None
-        self._links = links = Links(store, verdicts, start.scope, options, own_files(folder, options) if folder else ())
+        self._links = links = Links(store, verdicts, start.scope, options, folder)
         self.assets = Assets(store, verdicts, start.scope, folder, wanted=options.check_assets)
         self.queue, self.families, self.save = links.queue, links.families, links.save
         self._asking = Asking(store, self.queue, start.scope)
@@ -271,6 +272,8 @@ class Walk:
         """For the URLs whose verdict depends on pages that came after them."""
         self.save()
         unlisted = self._variants.decisions()
+        if self._folder:
+            unlisted = dict(spare_spellings(self._folder, self._store, self._verdicts, self._start)) | unlisted
         unlisted |= dict.fromkeys(self._sections.soft_404s - {*self.start_ids}, Decision(Reason.SOFT_404, None))
         unlisted |= dict.fromkeys(self._sign_in_forms.login_pages(), Decision(Reason.LOGIN, None))
         entries = self._verdicts.contested([*self.start_ids, *unlisted])

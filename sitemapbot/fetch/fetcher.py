@@ -22,6 +22,7 @@ from sitemapbot.middlewares.cookies import users_jar
 from sitemapbot.middlewares.cut_short import MAY_BE_CUT
 from sitemapbot.middlewares.headers_only import ask_for_headers
 from sitemapbot.middlewares.html_only import NotHtml, text_of
+from sitemapbot.middlewares.static_host import SERVED_WITH_A_SLASH
 from sitemapbot.options import Options
 from sitemapbot.page.amendment import amendment_in
 from sitemapbot.page.decoding import UnreadableError
@@ -132,7 +133,7 @@ class Fetcher:
         if response.status == NOT_MODIFIED and page_request.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
         answer = replace(answer_of(response, page_request.address), wants_excerpts=page_request.may_be_published)
-        if tokens:
+        if tokens or SERVED_WITH_A_SLASH in response.flags:
             answer = replace(answer, served_at=response.url, tokens=tokens)
         return await self._read(response, answer)
 

@@ -102,6 +102,8 @@ class Landing:
         if options.cookies and not self._jar.given:
             what = f"No cookie is sent: those given are not for {origin_of(options.url)}, or have expired."
             warn(warning(what, " Log in there, and export them again.", code=Code.COOKIES, option="cookies"))
+        if options.url_stated_by:
+            logger.info("Took public_url from the folder's %s: %s", options.url_stated_by, options.url)
         if options.render != "never":
             launch_options(crawler.settings)  # says what to install, before any request
 

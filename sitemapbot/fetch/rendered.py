@@ -58,7 +58,7 @@ class RenderedReader:
         page = self._reader.read(replace(answer, html=shown.html, headers=headers, rendered=True))
         if shown.mishap and is_spoilt(page, plain, shown.mishap.harm):
             return Page(200, Reason.RENDERING, one_line(shown.mishap.what, 300))
-        if path_of(address) != path_of(answer.address):
+        if path_of(address) != path_of(answer.address) and shown.url != answer.served_at:
             if keeps_its_content(page, plain):
                 page.title, page.target = plain.title, plain.target  # these may have followed the address
             elif not await self._is_disowned(address, jar):

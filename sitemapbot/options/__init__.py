@@ -412,15 +412,22 @@ class Options(BaseModel):
         return further
 
     _folder: Path | None = None
+    _url_stated_by: str = ""
 
     @model_validator(mode="wrap")
     @classmethod
     def _take_folder_from_url(cls, values: Any, validate: ModelWrapValidatorHandler[Self]) -> Self:
         if not (isinstance(values, dict) and (folder := folder_named(values.get("url")))):
             return validate(values)
-        options = validate(as_its_site(folder, values) | {"check_assets": True})
-        options._folder = folder
+        values, stated_by = as_its_site(folder, values)
+        options = validate(values | {"check_assets": True})
+        options._folder, options._url_stated_by = folder, stated_by
         return options
+
+    @property
+    def url_stated_by(self) -> str:
+        """What in the folder `public_url` was taken from."""
+        return self._url_stated_by
 
     @property
     def folder(self) -> Path | None:

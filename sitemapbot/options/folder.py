@@ -6,11 +6,14 @@ from pathlib import Path, PurePath
 from typing import Any
 
 from sitemapbot.errors import OptionsError, named, use
+from sitemapbot.options.stated_url import NotStatedError, stated_url
 from sitemapbot.options.values import parse_web_url
 from sitemapbot.text import one_line
 
 INDEX_FILES = ("index.html", "index.htm")
+RULES_FILE = "_redirects"
 
+_MOST_RULE_BYTES = 10 * 2**20
 _A_COPY = "https://folder.invalid"
 _ONLY_A_PATH = re.compile(r"[.~\\]|/(?!/)|[A-Za-z]:[\\/](?!/)")
 _HOST = re.compile(r"$|//|[^/\\]*[.:]|localhost(?:/|$)", re.I)
@@ -28,11 +31,11 @@ def folder_named(typed: object, base: Path = Path()) -> Path | None:
 
 
 def _has_a_start_page(folder: Path) -> bool:
-    return any(os.path.isfile(folder / name) for name in INDEX_FILES)  # noqa: PTH113 - pathlib may raise
+    return any(os.path.isfile(folder / name) for name in (*INDEX_FILES, RULES_FILE))  # noqa: PTH113 - pathlib may raise
 
 
-def as_its_site(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
-    """The options that crawl the folder under the URL where it is served."""
+def as_its_site(folder: Path, values: dict[str, Any]) -> tuple[dict[str, Any], str]:
+    """The options that crawl the folder under the URL where it is served; and what in it states that, if not given."""
     name = one_line(str(folder), 300)
     try:
         next(folder.iterdir(), None)
@@ -42,15 +45,22 @@ def as_its_site(folder: Path, values: dict[str, Any]) -> dict[str, Any]:
             "Name a folder of built files, or a web address such as https://example.com/.",
             option="url",
         ) from None
-    if not values.get("public_url"):
-        raise OptionsError(
-            f"The folder {name} needs the web address where it is served, as in ",
-            *(use("public_url", "https://example.com"), "."),
-        )
     if not _has_a_start_page(folder):
         what = f"The folder {name} has no index.html to start from. Build the site, and name the folder that it is in."
         raise OptionsError(what, option="url")
-    return _where_it_is_served(values)
+    if (rules := folder / RULES_FILE).is_file() and (
+        rules.stat().st_size > _MOST_RULE_BYTES or not os.access(rules, os.R_OK)
+    ):
+        what = f"Cannot read {RULES_FILE} in {name}: it must be readable, and at most {_MOST_RULE_BYTES // 2**20} MiB."
+        raise OptionsError(what, option="url")
+    try:
+        url, stated_by = (values["public_url"], "") if values.get("public_url") else stated_url(folder)
+    except NotStatedError as error:
+        raise OptionsError(
+            f"The folder {name} needs the web address where it is served, as in ",
+            *(use("public_url", "https://example.com"), f". {one_line(str(error), 400)}."),
+        ) from None
+    return _where_it_is_served(values | {"public_url": url}), stated_by
 
 
 def without_its_folder(values: dict[str, Any]) -> dict[str, Any]:

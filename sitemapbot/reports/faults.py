@@ -6,7 +6,7 @@ from typing import Any
 
 from sitemapbot.judge.traps import exclude_patterns
 from sitemapbot.page.facts import Mark
-from sitemapbot.reasons import FAILURES, Reason, rule_of, told_detail
+from sitemapbot.reasons import FAILURES, SAME_FILE, Reason, rule_of, told_detail
 from sitemapbot.reports.broken import broken_links, broken_urls, chain_of
 from sitemapbot.store.history import History, Line
 
@@ -118,7 +118,8 @@ class Faults:
                 if copy not in versions and not any(other in group and other != copy for other in group[copy]):
                     yield self._row("duplicates", copy, original=self.urls[original], listed=True)
         for line in self.having(Reason.DUPLICATE):
-            yield self._row("duplicates", line.id, original=self.urls.get(line.related))
+            if line.detail != SAME_FILE:  # its host may well redirect it
+                yield self._row("duplicates", line.id, original=self.urls.get(line.related))
 
     def orphans(self) -> Iterator[Row]:
         ids = self._history.orphans()

@@ -1,0 +1,74 @@
+"""A file answers to several addresses. It is listed once, as the site spells it."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator
+
+from sitemapbot.crawl.built_files import Folder
+from sitemapbot.crawl.start import Start
+from sitemapbot.judge.listing import Decision
+from sitemapbot.reasons import SAME_FILE, Reason
+from sitemapbot.store.store import Store
+from sitemapbot.store.verdicts import Verdicts
+from sitemapbot.urls.spelling import path_of
+
+_SLASH, _WHOLE, _BARE = range(3)
+
+
+def _spellings(folder: Folder, address: str) -> dict[int, str]:
+    """Of the file at the address. Every host serves the first."""
+    file = next(folder.files_at([path := path_of(address)]), None)
+    if file is None:
+        return {}
+    if folder.is_an_index(file):
+        bare = path.removesuffix(f"/{file.name}").rstrip("/")
+        spellings = {_SLASH: f"{bare}/", _WHOLE: f"{bare}/{file.name}", _BARE: bare}
+    else:
+        bare = path.removesuffix(".html")
+        spellings = {_WHOLE: f"{bare}.html", _BARE: bare}
+    return {way: each for way, each in spellings.items() if each and file in folder.files_at([each])}
+
+
+class Habit:
+    """How the site spells most index files, and how most others."""
+
+    def __init__(self, folder: Folder, addresses: Iterable[str]) -> None:
+        self._folder = folder
+        self._of_indexes, self._of_others = Counter[int](), Counter[int]()
+        for address in addresses:
+            if len(spellings := _spellings(folder, address)) > 1 and spellings.get(_SLASH) != folder.home:
+                votes = self._of_indexes if _SLASH in spellings else self._of_others
+                votes.update(way for way, each in spellings.items() if each == address)
+        if not self._of_others and self._of_indexes[_BARE] > self._of_indexes.total() / 2:
+            self._of_others[_BARE] = 1
+
+    def ranked(self, address: str) -> list[str]:
+        spellings = _spellings(self._folder, address)
+        votes = self._of_indexes if _SLASH in spellings else self._of_others
+        return [spellings[way] for way in sorted(spellings, key=lambda way: -votes[way])] or [address]
+
+
+def own_addresses(verdicts: Verdicts) -> list[str]:
+    """Of the pages so far, those that name no other as canonical."""
+    aliases = {entry.address for entry in verdicts.contested(()).values() if entry.canonical_elsewhere}
+    return [address for address in verdicts.listed() if address not in aliases]
+
+
+def spare_spellings(folder: Folder, store: Store, verdicts: Verdicts, start: Start) -> Iterator[tuple[int, Decision]]:
+    """A canonical decides, then the start URL or a sitemap that was read, then a link, then the habit."""
+    addresses, by_file = own_addresses(verdicts), defaultdict(list)
+    for address in addresses:
+        for file in folder.files_at([address] if "?" not in address else ()):
+            by_file[file].append(address)
+    if not (groups := [group for group in by_file.values() if len(group) > 1]):
+        return
+    ids = store.urls.find(addresses)
+    linked = store.pages.links_of(list(ids.values()))
+    targets = {entry.target for entry in verdicts.contested([ids[each] for g in groups for each in g]).values()}
+    habit = Habit(folder, (address for address in addresses if ids[address] in linked))
+    for group in groups:
+        spellings = [address for address in habit.ranked(min(group)) if address in group]
+        named = [address for address in spellings if address in start.addresses or address in start.seeds]
+        spellings.sort(key=lambda each: (ids[each] not in targets, each not in named, ids[each] not in linked))
+        for address in spellings[1:]:
+            if ids[address] not in targets:
+                yield ids[address], Decision(Reason.DUPLICATE, ids[spellings[0]], SAME_FILE)
