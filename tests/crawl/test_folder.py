@@ -37,7 +37,7 @@ def public(tmp_path, monkeypatch):
         ("/about.html/", None),
         ("/both", "both.html"),
         ("/both/", "both/index.html"),
-        ("/old", "old"),
+        ("/old", "old/index.htm"),
         ("/old/", "old/index.htm"),
         ("/img/", None),
         ("/img", None),
@@ -125,6 +125,12 @@ def test_in_a_config_it_is_relative_to_the_file(public, monkeypatch):
 def test_a_mistake_is_named(public, url, public_url, message):
     with pytest.raises(OptionsError, match=message):
         Options.parse({"url": url, "public_url": public_url})
+
+
+def test_a_huge_redirects_file_is_refused(public):
+    (public / "_redirects").write_bytes(b"#" * (10 * 2**20 + 1))
+    with pytest.raises(OptionsError, match="_redirects .* at most 10 MiB"):
+        Options.parse({"url": public, "public_url": ORIGIN})
 
 
 def test_the_web_api_cannot_name_a_folder(public):

@@ -37,7 +37,7 @@ def ask(state, *arguments):
 
 def test_the_manuals_example_and_the_next_build(sitemapbot, monkeypatch, today):
     public, state = sitemapbot.folder / "public", sitemapbot.folder / "state"
-    links = "/about", "blog", f"{ORIGIN}/café menu.html", "/missing", "/out.html", "/sitemap.xml"
+    links = "/about", "blog/", f"{ORIGIN}/café menu.html", "/missing", "/out.html", "/sitemap.xml"
     files = {
         "index.html": page(*links, body='<img src="a.png"><img src="/b.png"><a rel=nofollow href="/lost">x</a>'),
         "about.html": page(),
@@ -58,8 +58,7 @@ def test_the_manuals_example_and_the_next_build(sitemapbot, monkeypatch, today):
     os.utime(public / "about.html", (0, datetime(2020, 2, 3, 12, tzinfo=UTC).timestamp()))
     example = re.search(r"```sh\n(.*?)```", (ROOT / "docs/folder.md").read_text(), re.S)[1]
     crawl, why, report = (shlex.split(line)[1:] for line in example.splitlines())
-    step = re.search(r"run: >\n(.*?)\n +- ", (ROOT / "docs/folder.md").read_text(), re.S)[1]
-    assert "stamp" not in sitemapbot(*shlex.split(step)[1:], exits=4).log
+    assert "stamp" not in sitemapbot(*crawl, "--fail-on=broken_links>0", exits=4).log
     orphans = ["/100%25%20old.html", "/clean"]
     expected = dict.fromkeys(["/", "/blog/", "/caf%C3%A9%20menu.html", *orphans]) | {"/about": "2020-02-03"}
     assert dates(public / "sitemap.xml") == expected

@@ -1,0 +1,92 @@
+"""Small folders of the shapes that frameworks build."""
+
+import pytest
+
+from tests.stories.test_folder import ORIGIN, ask, build, dates
+from tests.support.pages import canonical, page
+
+FAULTS = "broken_links", "redirects", "canonical_faults", "duplicates", "orphans"
+
+
+@pytest.fixture
+def crawl_folder(sitemapbot):
+    def run(files, *flags):
+        build(sitemapbot.folder / "build", files)
+        log = sitemapbot("crawl", "./build", "--state=state", *flags).log
+        report = ask(sitemapbot.folder / "state", "report")
+        faults = {name: {row["url"].removeprefix(ORIGIN) for row in report[name]} for name in FAULTS if report[name]}
+        return set(dates(sitemapbot.folder / "sitemap.xml")), faults, log
+
+    return run
+
+
+def test_index_files_whose_canonicals_have_no_slash(crawl_folder, sitemapbot):
+    paths = ["/blog", "/blog/first", "/docs/intro", "/fr/", "/blog/archive"]
+    files = {
+        f"{path.strip('/')}/index.html".lstrip("/"): page(*paths[:4], "/blog/", head=canonical(ORIGIN + path))
+        for path in ["/", *paths]
+    }
+    listed, faults, log = crawl_folder(files | {"404.html": page(head=canonical(f"{ORIGIN}/404.html"))})
+    assert (listed, faults) == ({"/", *paths}, {"orphans": {"/blog/archive"}})
+    assert f"Took public_url from the folder's canonicals: {ORIGIN}/" in log and "Warning" not in log
+    assert sitemapbot("why", "./build/blog/index.html", "--state=state").stdout.split()[0] == f"{ORIGIN}/blog"
+
+
+def test_clean_urls_with_no_canonicals(crawl_folder):
+    clean = ["/about", "/team", "/both", "/guide", "/shop", "/photo", "/errors/404", "/tags/404"]
+    plain = "about team both changelog 404 de/404 errors/403 errors/404 guide/intro intro".split()
+    files = {f"{name}.html": page() for name in (*plain, "shop/index", "legal/index", "tags/404/index", "team/index")}
+    files |= {
+        "index.html": page(*clean, "/both.html", "/photo/", "/index.html", "/404.html", "/de/404"),
+        "guide/index.html": page("intro", body='<img src="map.png"><img src="lost.png">'),
+        "guide/map.png": "",
+        "photo/index.html": "<!doctype html><title>Photo</title><canvas></canvas>",
+    }
+    listed, faults, _ = crawl_folder(files, f"--public-url={ORIGIN}")
+    orphans = {"/changelog", "/legal", "/intro", "/team/"}
+    assert listed == {"/", *clean, "/guide/intro", *orphans}
+    assert faults == {"orphans": orphans, "broken_links": {"/guide/lost.png"}}
+
+
+def test_a_site_with_redirects_and_no_start_file(crawl_folder):
+    rules = """
+        /          /en/  302
+        /old/*     /en/:splat
+        /dead      /en/none
+        /jobs      /pages/jobs.html  200
+        /api/*     https://api.example/:splat  200
+        /retired   /en/  410
+        /*         /oops.html  404
+    """
+    home = page("/old/about", "/dead", "/jobs", "/api/docs", "/retired", "/none", body='<img src="/api/logo.png">')
+    files = {"_redirects": rules, "en/index.html": home, "en/about.html": page(), "pages/jobs.html": page()}
+    listed, faults, _ = crawl_folder(files | {"oops.html": page()}, f"--public-url={ORIGIN}")
+    assert listed == {"/en/", "/en/about", "/jobs"}
+    assert faults == {"redirects": {"/", "/old/about", "/dead"}, "broken_links": {"/dead", "/retired", "/none"}}
+
+
+APP = """
+const views = {
+  "/": "<h1>Home</h1><p>Welcome in.</p><a href=/pies/1.5>Pie</a> <a href=/none>None</a> <img src=/lost.png>",
+  "/pies/1.5": "<h1>Pie</h1><p>Bake it for an hour, and let it cool.</p>",
+};
+root.innerHTML = views[location.pathname] || "<h1>Not found</h1>";
+"""
+SHELL = '<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>'
+
+
+@pytest.mark.parametrize(
+    "more",
+    [{}, {"app.html": SHELL, "_redirects": "/* /app.html 200"}],
+    ids=["by_itself", "by_a_rule"],
+)
+def test_an_apps_shell_answers_for_its_routes(crawl_folder, chromium, more):
+    files = {"index.html": SHELL, "app.js": APP} | more
+    listed, faults, _ = crawl_folder(files, f"--public-url={ORIGIN}", "--render=auto")
+    assert (listed, faults) == ({"/", "/pies/1.5"}, {"broken_links": {"/none", "/lost.png"}})
+
+
+def test_a_start_page_with_text_of_its_own_is_no_shell(crawl_folder, chromium):
+    files = {"index.html": page("/none", text="Words of its own. " * 20, body="<script></script>")}
+    listed, faults, _ = crawl_folder(files, f"--public-url={ORIGIN}", "--render=auto", "--no-cut-traps")
+    assert (listed, faults) == ({"/"}, {"broken_links": {"/none"}})
