@@ -26,6 +26,7 @@ _PAGE_ENDINGS = (".html", ".htm", ".xhtml")
 _SHELLS = ("200.html", "index.csr.html", "__spa-fallback.html")
 _ERROR_STATUSES = {"200", *(str(status.value) for status in HTTPStatus if status >= 400)}
 _ERROR_NAME = re.compile(r"[45]0x|[45]xx|_?(?:page[-_]?)?not[-_]?found|error[-_]?[45]\d\d", re.I)
+_MAY_BE_AN_ERROR = re.compile(rf"/(?:\d{{3}}|{_ERROR_NAME.pattern})\b", re.I)
 _LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _TOKEN = re.compile(r"[0-9a-f]{16}")
 _TAIL_BYTES = 512
@@ -83,7 +84,7 @@ class Folder:
         """Why a link to it leads to no page of the folder's."""
         if self.is_passed_on(address):
             return Reason.OFFSITE, f"by a rule in {RULES_FILE}"
-        for file in self.files_at([address]):
+        for file in self.files_at([address] if _MAY_BE_AN_ERROR.search(address) else ()):
             named = file.parent if self.is_an_index(file) else file
             if self._is_named_as_an_error(named) and self._is_where_hosts_look(named):
                 return Reason.ERROR_PAGE, ""

@@ -6,12 +6,18 @@ from collections.abc import Iterable, Iterator
 from sitemapbot.crawl.built_files import Folder
 from sitemapbot.crawl.start import Start
 from sitemapbot.judge.listing import Decision
+from sitemapbot.options.folder import INDEX_FILES
 from sitemapbot.reasons import SAME_FILE, Reason
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
 from sitemapbot.urls.spelling import path_of
+from sitemapbot.urls.variants import twin_key
 
 _SLASH, _WHOLE, _BARE = range(3)
+
+
+def _stem(address: str) -> str:
+    return twin_key(address).removesuffix(".html")
 
 
 def _spellings(folder: Folder, address: str) -> dict[int, str]:
@@ -35,9 +41,10 @@ class Habit:
         self._folder = folder
         self._of_indexes, self._of_others = Counter[int](), Counter[int]()
         for address in addresses:
-            if len(spellings := _spellings(folder, address)) > 1 and spellings.get(_SLASH) != folder.home:
-                votes = self._of_indexes if _SLASH in spellings else self._of_others
-                votes.update(way for way, each in spellings.items() if each == address)
+            file = next(folder.files_at([address]), None)
+            if file and file.suffix == ".html" and "?" not in address and not folder.home.startswith(address):
+                way = _SLASH if address.endswith("/") else _WHOLE if address.endswith(".html") else _BARE
+                (self._of_indexes if file.name in INDEX_FILES else self._of_others)[way] += 1
         if not self._of_others and self._of_indexes[_BARE] > self._of_indexes.total() / 2:
             self._of_others[_BARE] = 1
 
@@ -56,9 +63,11 @@ def own_addresses(verdicts: Verdicts) -> list[str]:
 def spare_spellings(folder: Folder, store: Store, verdicts: Verdicts, start: Start) -> Iterator[tuple[int, Decision]]:
     """A canonical decides, then the start URL or a sitemap that was read, then a link, then the habit."""
     addresses, by_file = own_addresses(verdicts), defaultdict(list)
+    alike = Counter(map(_stem, addresses))
     for address in addresses:
-        for file in folder.files_at([address] if "?" not in address else ()):
-            by_file[file].append(address)
+        if alike[_stem(address)] > 1 and "?" not in address:
+            for file in folder.files_at([address]):
+                by_file[file, _stem(address)].append(address)
     if not (groups := [group for group in by_file.values() if len(group) > 1]):
         return
     ids = store.urls.find(addresses)

@@ -62,6 +62,6 @@ class Scope:
     def _filtered(self, address: str) -> Refusal | None:
         if pattern := self._exclude.match(address):
             return Reason.EXCLUDED, pattern
-        if self._include and not self._include.match(address):
+        if self._include and not self._include.match(self.home if f"{address}/" == self.home else address):
             return Reason.NOT_INCLUDED, ""
         return None

@@ -32,6 +32,18 @@ def test_index_files_whose_canonicals_have_no_slash(crawl_folder, sitemapbot):
     assert sitemapbot("why", "./build/blog/index.html", "--state=state").stdout.split()[0] == f"{ORIGIN}/blog"
 
 
+def test_under_a_base_path_whose_start_page_has_no_slash(crawl_folder):
+    files = {
+        "index.html": page("/docs/a", head=canonical(f"{ORIGIN}/docs")),
+        "a.html": page("/docs", head=canonical(f"{ORIGIN}/docs/a")),
+        "old/one.html": page("two"),
+        "old/two.html": page(),
+    }
+    listed, faults, log = crawl_folder(files)
+    assert listed == {"/docs", "/docs/a", "/docs/old/one", "/docs/old/two"}
+    assert faults.keys() == {"orphans"} and "Warning" not in log
+
+
 def test_clean_urls_with_no_canonicals(crawl_folder):
     clean = ["/about", "/team", "/both", "/guide", "/shop", "/photo", "/errors/404", "/tags/404"]
     plain = "about team both changelog 404 de/404 errors/403 errors/404 guide/intro intro".split()
