@@ -46,7 +46,7 @@ def as_its_site(folder: Path, values: dict[str, Any]) -> tuple[dict[str, Any], s
             option="url",
         ) from None
     if not _has_a_start_page(folder):
-        what = f"The folder {name} has no index.html to start from. Build the site, and name the folder that it is in."
+        what = f"The folder {name} has no index.html to start from. Name the built site's folder, or a web address."
         raise OptionsError(what, option="url")
     if (rules := folder / RULES_FILE).is_file() and (
         rules.stat().st_size > _MOST_RULE_BYTES or not os.access(rules, os.R_OK)

@@ -129,7 +129,7 @@ def test_a_mistake_is_named(public, url, public_url, message):
 
 def test_a_huge_redirects_file_is_refused(public):
     (public / "_redirects").write_bytes(b"#" * (10 * 2**20 + 1))
-    with pytest.raises(OptionsError, match="_redirects .* at most 10 MiB"):
+    with pytest.raises(OptionsError, match=r"_redirects .* at most 10 MiB"):
         Options.parse({"url": public, "public_url": ORIGIN})
 
 
