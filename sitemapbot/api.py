@@ -35,6 +35,8 @@ def crawl(
     order = parent.Order(Options.parse(given), dict(settings or {}), tells_progress=progress is not None)
     if order.options.output == "-":
         raise OptionsError("From Python, output cannot be standard output. Name a file.", option="output")
+    if "-" in order.options.url_sources:
+        raise OptionsError("From Python, from_sitemap cannot be standard input. Name a file.", option="from_sitemap")
     if settings:
         _check_settings(order)
     child = parent.Child(order)

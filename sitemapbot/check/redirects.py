@@ -7,7 +7,7 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sitemapbot.check.table import GONE, Move
+from sitemapbot.check.plan import GONE, Move
 from sitemapbot.errors import Level
 from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.urls.addresses import bare_host, origin_of, without_origin

@@ -13,7 +13,7 @@ import click
 from sitemapbot.check.audit import Audit
 from sitemapbot.check.findings import Findings, Notes
 from sitemapbot.check.outcomes import Outcomes, Row
-from sitemapbot.check.table import Table, form_of, parse_columns
+from sitemapbot.check.plan import Plan, parse_columns
 from sitemapbot.cli.flags import WithConfig, failures_as_json, flags_for, given, json_flag, print_result, quiet_flag
 from sitemapbot.cli.saving import output_path, save_csv
 from sitemapbot.errors import Code, ExitCode, OptionsError, Problem, SitemapError
@@ -21,9 +21,8 @@ from sitemapbot.options import Options, options_with
 from sitemapbot.options.config import Config, read_config
 from sitemapbot.options.traits import CHECK
 from sitemapbot.options.values import HAS_SCHEME, parse_origin, parse_web_url
+from sitemapbot.tables.table import TABLE_ENDINGS, form_of
 from sitemapbot.urls.addresses import origin_of
-
-_SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
 
 
 @click.command(params=flags_for(options_with(CHECK)))
@@ -38,6 +37,7 @@ _SHEETS = (".csv", ".tsv", ".xlsx", ".xls", ".ods")
     "It is also the site of a table's paths.",
 )
 @click.option("--columns", metavar="OLD[,NEW]", help="A table's columns, such as B,D, where they are ambiguous.")
+@click.option("--sheet", metavar="NAME", help="A workbook's sheet, where several hold URLs.")
 @click.option(
     "--output", "-o", type=click.Path(), help="For a table, or with --against: a .csv with a row for each URL."
 )
@@ -48,6 +48,7 @@ def check(
     live: bool,
     against: str | None,
     columns: str | None,
+    sheet: str | None,
     output: str | None,
     quiet: bool,
     as_json: bool,
@@ -60,7 +61,7 @@ def check(
     """
     with failures_as_json(as_json):
         path = output_path(output, (".csv",), sitemap)
-        done = _Check(sitemap, live, against, quiet, given(flags)).run(columns, wants_rows=bool(path))
+        done = _Check(sitemap, live, against, quiet, given(flags)).run(columns, sheet, wants_rows=bool(path))
     findings, failure = done.findings, done.failure
     done.outcomes.report(Notes(findings, Code.LOST_URL))
     if path and not failure:
@@ -122,16 +123,17 @@ class _Check:
         options = Options.parse(config.values_for(secrets_for) | everything | {"url": self._typed_url or "localhost"})
         return options.model_copy(update={"auth": self._auth} if self._auth else {}), secrets_for
 
-    def run(self, columns: str | None, *, wants_rows: bool) -> _Done:
+    def run(self, columns: str | None, sheet: str | None, *, wants_rows: bool) -> _Done:
         # With --against, a text sitemap has rows to write too, and is still audited.
-        is_meant = bool(columns) or (wants_rows and not self._against)
-        form, is_named_so = "other" if self._url else form_of(self._path), self._path.suffix.lower() in _SHEETS
+        is_meant = bool(columns or sheet) or (wants_rows and not self._against)
+        form, is_named_so = "other" if self._url else form_of(self._path), self._path.suffix.lower() in TABLE_ENDINGS
         if self._live and (form == "table" or (form == "list" and (is_meant or is_named_so))):
-            return self._plan(parse_columns(columns) if columns else None)
+            return self._plan(parse_columns(columns) if columns else None, sheet)
         if (form == "table" and is_named_so) or (form != "other" and is_meant):
             raise OptionsError(f"To check {self._path} as a redirect plan, add --live.")
         if is_meant and (self._url or self._path.is_file()):
-            what = "--columns is for a table in a file" if columns else "-o is for a table in a file, or for --against"
+            flag = "--columns" if columns else "--sheet" if sheet else ""
+            what = f"{flag} is for a table in a file" if flag else "-o is for a table in a file, or for --against"
             raise OptionsError(f"{what}. For a sitemap's findings, use --json.")
         return self._audit()
 
@@ -153,17 +155,17 @@ class _Check:
             raise done.failure
         return done
 
-    def _plan(self, columns: list[int] | None) -> _Done:
+    def _plan(self, columns: list[int] | None, sheet: str | None) -> _Done:
         site = self._against or (self._site and origin_of(self._site))
-        table, done = Table(self._path, columns, site), _Done(Findings(), Outcomes())
+        plan, done = Plan(self._path, columns, site, sheet), _Done(Findings(), Outcomes())
         from sitemapbot.spiders.check import check_plan
 
-        self._fetch(partial(check_plan, table, bool(columns), self._against, done.outcomes), table.origin, done)
+        self._fetch(partial(check_plan, plan, self._against, done.outcomes), plan.origin, done)
         if done.failure and not done.outcomes.count:
             raise done.failure
         done.findings.files, done.findings.urls = 1, done.outcomes.count
-        for place, text in table.skipped():
-            done.findings.add("warning", Code.BAD_PLAN, place, "skipped a row with no URL", text)
+        for place, what, text in plan.skipped():
+            done.findings.add("warning", Code.BAD_PLAN, place, what, text)
         return done
 
     def _fetch(self, work: partial[Any], about: str | None, done: _Done) -> None:

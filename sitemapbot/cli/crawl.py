@@ -1,6 +1,7 @@
 """`sitemapbot crawl`."""
 
 import logging
+import os
 import sys
 from contextlib import closing
 from itertools import starmap
@@ -8,17 +9,18 @@ from typing import Any
 
 import click
 
-from sitemapbot.cli.flags import GroupedCommand, flags_for, given, json_flag, print_json, print_result, quiet_flag
+from sitemapbot.cli.flags import GroupedCommand, flags_for, given, json_flag, print_json, print_result, quiet_flag, warn
 from sitemapbot.cli.table import Row, pages, table
-from sitemapbot.errors import OptionsError
+from sitemapbot.errors import Code, OptionsError, warning
 from sitemapbot.launch.many import Many, refuse_clashes, worst_exit_code
 from sitemapbot.options import Options
 from sitemapbot.options.config import read_config
 from sitemapbot.options.sites import SiteOptions, sites_of
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.status import gravity, site_name
+from sitemapbot.tables.table import TABLE_ENDINGS
 
-_SITEMAP_ENDINGS = (".xml", ".gz", ".txt")
+_SITEMAP_ENDINGS = (".xml", ".gz", ".txt", *TABLE_ENDINGS)
 
 
 @click.command(cls=GroupedCommand, params=flags_for(Options.model_fields))
@@ -39,10 +41,12 @@ def crawl(starts: tuple[str, ...], jobs: int, quiet: bool, as_json: bool, **flag
     3 when the guard holds the sitemap back, and 130 when interrupted. Only 0 and 4 change the sitemap.
     """
     start, flags["start_urls"] = next(iter(starts), None), (*starts[1:], *flags["start_urls"])
-    named = flags["from_sitemap"] or ""
-    if not (start or flags["url"] or flags["config"]) and named != "true" and not named.endswith(_SITEMAP_ENDINGS):
+    named = flags["from_sitemap"]
+    if not (start or flags["url"] or flags["config"]) and (start := next(filter(_may_be_a_site, named[::-1]), None)):
         # In `--from-sitemap URL`, with no other URL, the flag has taken the start URL for its own.
-        start, flags["from_sitemap"] = named or None, "true"
+        flags["from_sitemap"] = tuple("true" if source == start else source for source in named)
+    if start and flags["url"] not in (None, start):
+        warn(warning("The URL is given twice, and --url is not used.", code=Code.BAD_OPTION, option="url"))
     arguments = given(flags) | given({"url": start})
     try:
         sites = _sites(arguments)
@@ -62,6 +66,11 @@ def crawl(starts: tuple[str, ...], jobs: int, quiet: bool, as_json: bool, **flag
     if as_json:
         print_json(result.as_json())
     sys.exit(result.exit_code)
+
+
+def _may_be_a_site(source: str) -> bool:
+    is_a_file = os.path.exists(source) and not os.path.isdir(source)  # noqa: PTH110, PTH112 - pathlib may raise
+    return not (is_a_file or source.lower() in ("true", "false", "-") or source.lower().endswith(_SITEMAP_ENDINGS))
 
 
 def _sites(arguments: dict[str, object]) -> list[SiteOptions]:

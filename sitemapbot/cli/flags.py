@@ -5,21 +5,21 @@ import os
 import re
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from copy import copy
 from itertools import chain
 from typing import Any, Literal, NamedTuple, get_args, get_origin
 
 import click
 from pydantic.fields import FieldInfo
 
-from sitemapbot.errors import Code, SitemapError, warning
+from sitemapbot.errors import Problem, SitemapError
 from sitemapbot.options import Options, as_typed, options_with, variable_for, with_config_and_environment
 from sitemapbot.options.access import is_a_login
 from sitemapbot.options.config import hosts_of
+from sitemapbot.options.repeats import LISTS_OF_WORDS, REPEATABLE, added_up, only_the_last
 from sitemapbot.options.traits import LOGIN, SECRET, about
-from sitemapbot.text import one_line
 
 _PATH = click.Path(readable=False)  # for shell completion
-_LISTS = ("URL", "PATTERN", "NAME", "FORMAT", "NAME=PATTERN", "CONDITION", "APPRISE_URL")
 
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 quiet_flag = click.option("--quiet", "-q", is_flag=True, help="Print only warnings and failures.")
@@ -28,12 +28,22 @@ max_age_flag = click.option(
 )
 
 
-def _last_config(_: click.Context, __: click.Parameter, given: tuple[str, ...]) -> str | None:
-    if len(set(given)) > 1:
-        what = f"--config is given {len(given)} times, and only the last is read: {one_line(given[-1])}."
-        way_out = "For several sites, give one file a [[site]] table for each."
-        click.echo(f"Warning: {warning(f'{what} {way_out}', code=Code.BAD_CONFIG)}", err=True)
-    return given[-1] if given else None
+def warn_of_repeats(command: click.Command, arguments: list[str]) -> None:
+    """Click keeps only the last of a flag, so the line is read once more as if each could be repeated."""
+    flags = {flag.name: flag for flag in command.params if isinstance(flag, click.Option)}
+    repeatable: list[click.Parameter] = [copy(flag) for flag in flags.values()]
+    for each in repeatable:
+        each.multiple = True
+    twin = click.Command(None, params=repeatable)
+    found = twin.make_parser(click.Context(twin, resilient_parsing=True)).parse_args(list(arguments))[0]
+    for name, flag in flags.items():
+        values = list(map(str, found.get(name or "", ())))
+        if len(set(values)) > 1 and name and (not flag.multiple or (name in REPEATABLE and not added_up(name, values))):
+            warn(only_the_last(name, flag.opts[0], len(values)))
+
+
+def warn(problem: Problem) -> None:
+    click.echo(f"Warning: {problem}", err=True)
 
 
 def _flag(name: str, field: FieldInfo) -> click.Option:
@@ -46,10 +56,10 @@ def _flag(name: str, field: FieldInfo) -> click.Option:
     if field.annotation is bool:
         return click.Option([f"--{flag}/--no-{flag}"], default=None, help=text)
     if get_origin(field.annotation) is Literal:
-        return click.Option([f"--{flag}"], type=click.Choice(get_args(field.annotation)), help=text)
-    if name == "config":
-        return click.Option([f"--{flag}"], metavar=metavar, type=_PATH, multiple=True, callback=_last_config, help=text)
-    is_list = isinstance(field.default, tuple | dict) and metavar in _LISTS
+        return click.Option(
+            [f"--{flag}"], type=click.Choice(get_args(field.annotation), case_sensitive=False), help=text
+        )
+    is_list = name in REPEATABLE
     is_also_a_switch = metavar.startswith("[")
     extra: dict[str, Any] = {"is_flag": False, "flag_value": "true"} if is_also_a_switch else {}
     if metavar in ("FILE", "FOLDER|URL"):
@@ -68,10 +78,14 @@ def _words(values: tuple[str, ...]) -> list[str]:
     return list(filter(None, chain(*words)))
 
 
+def _as_one(name: str, values: tuple[str, ...]) -> object:
+    return _words(values) if name in LISTS_OF_WORDS else added_up(name, values) or values[-1]
+
+
 def given(values: Mapping[str, Any]) -> dict[str, object]:
     """What was on the command line, as spider arguments."""
     return {
-        name: _words(value) if isinstance(value, tuple) else value
+        name: _as_one(name, value) if isinstance(value, tuple) else value
         for name, value in values.items()
         if value is not None and value != ()
     }

@@ -11,6 +11,7 @@ from sitemapbot import __version__
 from sitemapbot.cli.check import check
 from sitemapbot.cli.compare import compare
 from sitemapbot.cli.crawl import crawl
+from sitemapbot.cli.flags import warn_of_repeats
 from sitemapbot.cli.history import diff, history, report, why
 from sitemapbot.cli.serve import serve
 from sitemapbot.cli.status import status
@@ -29,6 +30,14 @@ class _Commands(click.Group):
             sys.exit(error.exit_code.value)
         except KeyboardInterrupt:
             sys.exit(ExitCode.INTERRUPTED.value)
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        name, command, arguments = super().resolve_command(ctx, args)
+        if command and not ctx.resilient_parsing:
+            warn_of_repeats(command, arguments)
+        return name, command, arguments
 
     def list_commands(self, ctx: click.Context) -> list[str]:
         return list(self.commands)

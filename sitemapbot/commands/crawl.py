@@ -11,6 +11,7 @@ from sitemapbot import settings as ours
 from sitemapbot.launch.job import Job
 from sitemapbot.launch.process import quieten_libraries, run_crawl
 from sitemapbot.memory import claim_process
+from sitemapbot.options.repeats import added_up, only_the_last
 from sitemapbot.spiders.sitemap import SitemapSpider
 
 
@@ -31,6 +32,9 @@ class Command(crawl.Command):
     _own_log_level: str | None = None
 
     def process_options(self, args: list[str], opts: argparse.Namespace) -> None:
+        self._typed: dict[str, list[str]] = {}
+        for name, _, value in (argument.partition("=") for argument in opts.spargs):  # Scrapy keeps only the last
+            self._typed.setdefault(name, []).append(value)
         super().process_options(args, opts)
         assert self.settings is not None
         if not _is_ours(args, self.settings):
@@ -56,6 +60,10 @@ class Command(crawl.Command):
         elif "_job" in opts.spargs and self.settings["LOG_LEVEL"] != "DEBUG":
             quieten_libraries()
             logging.getLogger("scrapy").setLevel(logging.INFO)
+        for name, values in self._typed.items():
+            if (value := added_up(name, values)) is None:
+                self._job.warn(only_the_last(name, f"-a {name}", len(values)))
+            opts.spargs[name] = value or values[-1]
         if self.settings["BOT_NAME"] == ours.BOT_NAME:  # another project may borrow this command
             claim_process()
         crawler = self.crawler_process.create_crawler(args[0])

@@ -1,9 +1,13 @@
-"""Reads the site's existing sitemaps before the crawl: once, for both their URLs and their dates."""
+"""Reads the site's sitemaps, and any named sources, before the crawl: once, for both their URLs and their dates."""
 
+import asyncio
 import logging
+import sys
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
 from urllib.parse import quote
 
@@ -12,21 +16,22 @@ from scrapy.http import Response
 
 from sitemapbot.crawl.start import Start
 from sitemapbot.errors import Code, Phrase, Problem, SitemapError, Words, off_the_web, use, warning
-from sitemapbot.fetch.date_table import table_entries
 from sitemapbot.fetch.fetcher import Fetcher, answer_of
 from sitemapbot.fetch.files import FetchError, fetch_sitemap
 from sitemapbot.lastmod.previous import Previous
 from sitemapbot.lastmod.sources import request_budget
+from sitemapbot.lastmod.standings import stamped_dates
 from sitemapbot.middlewares.pacing import URGENT
 from sitemapbot.middlewares.static_host import LIVE
 from sitemapbot.options import Options
-from sitemapbot.options.values import HAS_SCHEME
+from sitemapbot.options.values import HAS_SCHEME, STANDARD_INPUT
 from sitemapbot.page.claims import NAMED_SITEMAP, TABLE
 from sitemapbot.page.dates import Clock
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.reasons import Reason
 from sitemapbot.sitemaps.parsing import SitemapFile
 from sitemapbot.sitemaps.reading import (
+    MAX_READ_BYTES,
     MAX_URLS,
     NoSuchFileError,
     SitemapTree,
@@ -38,6 +43,9 @@ from sitemapbot.sitemaps.reading import (
 from sitemapbot.sitemaps.xml import is_marked
 from sitemapbot.store.database import Database
 from sitemapbot.store.seeds import Seeds, is_the_unmarked_sitemap, were_all_published
+from sitemapbot.tables.cells import TableError
+from sitemapbot.tables.dated_urls import dated_urls
+from sitemapbot.tables.table import TABLE_ENDINGS, form_of, tables_in
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.addresses import is_on_site
 from sitemapbot.urls.spelling import folder_of
@@ -45,6 +53,7 @@ from sitemapbot.urls.spelling import folder_of
 logger = logging.getLogger(__name__)
 
 _CODE = Code.UNREADABLE_SITEMAP
+_STANDARD_INPUT = Path(STANDARD_INPUT)
 
 
 class _NoSitemapError(UnreadableSitemapError):
@@ -56,10 +65,28 @@ def _location(named: str) -> str | Path:
     return named if HAS_SCHEME.match(named) or (named.startswith("/") and not path.exists()) else path
 
 
+@cache
+def _piped(path: Path) -> bytes:
+    """A pipe can be read only once, and a worker may come to lead a second time."""
+    if path == _STANDARD_INPUT and (sys.stdin is None or sys.stdin.isatty()):
+        raise UnreadableSitemapError("nothing is piped in")
+    try:
+        with sys.stdin.buffer if path == _STANDARD_INPUT else path.open("rb") as pipe:
+            return unpacked(pipe.read(MAX_READ_BYTES + 1))
+    except OSError as error:
+        raise UnreadableSitemapError(error.strerror) from error
+
+
 def _name_of(location: str | Path) -> Phrase:
+    location = "on standard input" if location == _STANDARD_INPUT else location
     return off_the_web(
         one_line(str(location)), instead=one_line(location.name if isinstance(location, Path) else location)
     )
+
+
+def _is_a_table(data: bytes, name: str) -> bool:
+    form = form_of(data)
+    return form == "table" or (form == "list" and name.lower().removesuffix(".gz").endswith(TABLE_ENDINGS))
 
 
 class SeedReader:
@@ -71,10 +98,11 @@ class SeedReader:
         self._database = database
         self._warn = warn
         self._is_default = options.from_sitemap is None
-        self._named = options.from_sitemap if isinstance(options.from_sitemap, str) else None
+        self._named = [_location(each) for each in options.url_sources if isinstance(each, str)]
         self._seeds = Seeds(database, with_earlier=self._is_default)
         self._own_roots = self._scope.robots.sitemaps or [f"{self._scope.home}sitemap.xml"]
-        self._tree = SitemapTree([_location(self._named)] if self._named else self._own_roots)
+        wants_own = self._is_default or True in options.url_sources
+        self._tree = SitemapTree([*self._named, *(self._own_roots if wants_own else ())])
         self._meta: dict[str, object] = {URGENT: True, "dont_retry": True} if self._is_default else {}
         self._urls = 0
         self._asked: set[str] = set()
@@ -123,13 +151,15 @@ class SeedReader:
         name, reason = _name_of(source.location), error.reason if isinstance(error, FetchError) else None
         may_pass = isinstance(error, FetchError) and error.may_pass
         # Without the earlier seeds, going on after a temporary failure would drop every orphan for a night.
-        if (may_pass and not self._is_default) or (self._named and not source.parent):
+        if (may_pass and not self._is_default) or source.location in self._named:
             way_out = (
                 "Try again later, or run without from_sitemap."
                 if may_pass
                 else off_the_web("Name a URL, a local file, or a path on the site.", instead="Check its address.")
             )
             what = "Cannot read the sitemap ", name, f": {error}. "
+            if isinstance(error, TableError):  # it has its own way out
+                what, way_out = ("Cannot read the table ", name, f": {error}."), ""
             raise SitemapError(*what, way_out, code=_CODE, option="from_sitemap") from error
         is_absent = isinstance(error, FetchError | _NoSitemapError) and not may_pass and reason is not Reason.TOO_LARGE
         is_no_news = reason is Reason.NOT_FOUND or (is_absent and not self._scope.robots.sitemaps)
@@ -148,39 +178,56 @@ class SeedReader:
 
     async def _read(self, source: Source) -> None:
         fetcher, clock = self._fetcher, Clock(datetime.now(UTC), None, None)
-        believe = clock.past
-        if url := source.url_for(self._site, self._named, "name it as from_sitemap"):
+        believe, named = clock.past, source.root.location if source.root.location in self._named else None
+        if url := source.url_for(self._site, named, "name it as from_sitemap"):
             onward, jar = self._on_the_site if self._is_default else None, fetcher.visitor.all_cookies
             response = await fetch_sitemap(self._download, url, self._site.origin, fetcher.headers, jar, onward)
             data, url, answer = unpacked(response.body), response.url, answer_of(response, "")
             believe = Clock(answer.received, answer.header("date"), answer.header("age")).believe
+        elif (path := Path(source.location)) == named and (path == _STANDARD_INPUT or path.is_fifo()):
+            data = await asyncio.to_thread(_piped, path)
         else:
-            data = file_bytes(Path(source.location))
+            data = file_bytes(path)
         if is_marked(data) and url and not source.parent:
             self._ours = {self._site.address(str(source.location)) or "": data}
         if is_marked(data) and self._is_default:
             return
-        if self._named and not source.parent and (rows := table_entries(data, self._site.origin)):
-            self._add_table([(self._site.address(url) or "", clock.past(date) or "") for url, date in rows])
+        if named and not source.parent and _is_a_table(data, str(named)):
+            self._add_table(data, source, clock)
             return
         with contained():
             sitemap = SitemapFile(data, url or "")
-            entries, refusals = self._entries(sitemap, source)
+            entries, refusals = self._tree.pages_in(sitemap, source, self._site, is_named=not self._is_default)
         if not (entries or None in refusals):
             faults = [*filter(None, refusals), *(one_line(fault.message) for fault in sitemap.faults)]
             raise _NoSitemapError(faults[0] if faults else "it lists no URL")
         for refusal in filter(None, [*refusals, sitemap.cut_short]):
             self._skip("a part of ", _name_of(source.location), f": {one_line(refusal)}.")
-        entries = [entry for entry in entries if is_on_site(entry[0])]
-        self._urls += len(entries)
+        entries = self._of_the_site(entries, source)
         are_theirs = not (is_marked(data) or self._did_we_write(sitemap, entries))
         entries = [(address, believe(text) or "") for address, text in entries]
         self._seeds.add(entries, are_own=are_theirs and self._is_the_sites(source))
-        if self._named and are_theirs:
-            self._seeds.add_named_dates(NAMED_SITEMAP, entries)
+        if named and are_theirs:
+            # Later, all sources are weighed as one, and the true dates of another would hide this one's stamp.
+            dates = Counter(date for _, date in entries if date and len(self._named) > 1)
+            stamps = stamped_dates(NAMED_SITEMAP, dates)
+            self._seeds.add_named_dates(NAMED_SITEMAP, (entry for entry in entries if entry[1] not in stamps))
 
-    def _add_table(self, rows: list[tuple[str, str]]) -> None:
-        rows = [row for row in rows if is_on_site(row[0])]
+    def _of_the_site(self, entries: list[tuple[str, str]], source: Source) -> list[tuple[str, str]]:
+        kept = [entry for entry in entries if is_on_site(entry[0])]
+        if entries and not kept and source.location in self._named:
+            self._skip("the sitemap ", _name_of(source.location), f": none of its URLs is on {self._site.origin}.")
+        self._urls += len(kept)
+        return kept
+
+    def _add_table(self, data: bytes, source: Source, clock: Clock) -> None:
+        def skip(what: str) -> None:
+            self._skip("a part of ", _name_of(source.location), f": {what}.")
+
+        found = (row for table in tables_in(data) for row in dated_urls(table, self._site.origin, skip))
+        rows = self._of_the_site(
+            [(self._site.address(url) or "", clock.past(date) or "") for url, date in found], source
+        )
         self._seeds.add(rows, are_own=False)
         self._seeds.add_named_dates(TABLE, rows)
 
@@ -224,22 +271,9 @@ class SeedReader:
         response = await fetch_sitemap(download, location, self._site.origin, self._fetcher.headers, jar, onward)
         return unpacked(response.body)
 
-    def _entries(self, sitemap: SitemapFile, source: Source) -> tuple[list[tuple[str, str]], set[str | None]]:
-        """Addresses with their dates; and of an index, why parts are skipped, with None for those that are not."""
-        entries, refusals = [], set()
-        for entry in sitemap.entries():
-            may_be_a_path = sitemap.kind != "text" or not self._is_default  # any text has lines that begin with /
-            if sitemap.kind == "sitemapindex":
-                refusals.add(self._tree.add_part(source, entry))
-            elif entry.loc.lower().startswith(("http://", "https://")) or (may_be_a_path and entry.loc[:1] == "/"):
-                entries.append((self._site.address(entry.loc) or "", entry.lastmod or ""))
-        return entries, refusals
-
     def _is_the_sites(self, source: Source) -> bool:
-        if source.parent:
-            return self._is_the_sites(source.parent)
-        roots = map(self._site.address, self._own_roots)
-        return isinstance(source.location, str) and self._site.address(source.location) in roots
+        location = source.root.location
+        return isinstance(location, str) and self._site.address(location) in map(self._site.address, self._own_roots)
 
     def _did_we_write(self, sitemap: SitemapFile, entries: list[tuple[str, str]]) -> bool:
         """For a file with no mark."""

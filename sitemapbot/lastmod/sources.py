@@ -164,13 +164,8 @@ class Sources:
 
     def _entries(self, data: bytes, source: Source, tree: SitemapTree) -> list[tuple[str, str]]:
         """Our own dates are no evidence: with a lost state, they would hide every edit since."""
-        sitemap, entries = SitemapFile(data), []
         with contained():
-            for entry in () if is_marked(data) else sitemap.entries():
-                if sitemap.kind == "sitemapindex":
-                    tree.add_part(source, entry)
-                elif entry.loc:
-                    entries.append((self._site.address(entry.loc) or "", entry.lastmod or ""))
+            entries = [] if is_marked(data) else tree.pages_in(SitemapFile(data), source, self._site)[0]
         return [] if self._stored.is_our_unmarked_sitemap(entries) else entries
 
     @staticmethod

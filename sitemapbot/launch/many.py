@@ -54,6 +54,8 @@ def refuse_clashes(sites: Sequence[SiteOptions]) -> None:
     for site in sites:
         if site.options.output == "-":
             raise OptionsError(f"In {site.name}: output cannot be standard output. Name a file.", option="output")
+        if "-" in site.options.url_sources:
+            raise OptionsError(f"In {site.name}: standard input is for one site. Name a file.", option="from_sitemap")
     way_out = 'Give each its own, or put output = "%(host)s.xml" at the top.'
     _refuse_sharing(sites, _files_of, f"write to one output. {way_out}", "output")
     _refuse_sharing(sites, _store_of, "would share one history. Give each its own include or state.", "include")

@@ -64,8 +64,9 @@ from sitemapbot.options.values import (
     Selector,
     StateLocation,
     Storage,
-    SwitchOrLocation,
+    UrlSources,
     WebUrl,
+    in_lower_case,
     parse_web_url,
 )
 
@@ -78,6 +79,8 @@ class Override(BaseModel):
     pattern: Pattern
     url_priority: Scale = ()
     changefreq: Changefreq | None = None
+
+    _any_case = field_validator("changefreq", mode="before")(in_lower_case)
 
 
 class Options(BaseModel):
@@ -121,8 +124,8 @@ class Options(BaseModel):
         group="What is crawled",
         default=(),
     )
-    from_sitemap: SwitchOrLocation | None = option(
-        "Also start from the site's sitemap: `true`, `false`, or a URL or file. By default, if it has one of its own.",
+    from_sitemap: UrlSources | None = option(
+        "Also start from sitemaps or tables: URLs, files, `-`, or `true` for the site's own (the default, if any).",
         WEB | CRAWL | PATH | FETCHING,
         metavar="[URL|FILE]",
         default=None,
@@ -376,6 +379,12 @@ class Options(BaseModel):
         url = parse_web_url(self.url)
         return (self.public_url or url.origin) + url.pathname
 
+    @property
+    def url_sources(self) -> tuple[bool | str, ...]:
+        """What `from_sitemap` asks for. True stands for the site's own sitemap."""
+        return self.from_sitemap if isinstance(self.from_sitemap, tuple) else (*filter(None, [self.from_sitemap]),)
+
+    _any_case = field_validator("render", "lastmod", "changefreq", mode="before")(in_lower_case)
     _was_given_a_login: bool = False
     _sends_a_url_key: bool = False
 

@@ -1,5 +1,6 @@
 """Options from a TOML file, for one site or for several."""
 
+import io
 import os
 import re
 import tomllib
@@ -12,6 +13,7 @@ from urllib.parse import unquote
 
 from ada_url import URL
 from pydantic.fields import FieldInfo
+from w3lib.encoding import read_bom
 
 from sitemapbot.errors import Code, OptionsError
 from sitemapbot.options.access import names_a_cookie_file
@@ -22,6 +24,18 @@ from sitemapbot.text import one_line
 
 _MAX_CHARACTERS = 1024 * 1024
 _MAX_SITES = 5000
+_BACKSLASH = (
+    "In double quotes, a backslash begins an escape. Write a Windows path in single quotes: 'C:\\site\\map.xml'."
+)
+_WAYS_OUT = {
+    r'"[^"]*\\': _BACKSLASH,
+    "[\u2018-\u201e\u00ab\u00bb]": 'Use straight quotation marks, as in "text".',
+    "[\u00a0\u200b\u3000\ufeff]": "The line holds an invisible character, or a space that is not a plain one.",
+    r"(?i)=\s*(true|false|yes|no|on|off)\s*(#|$)": "A switch is true or false, in small letters.",
+    r"^\s*(;|//)": "A comment begins with #.",
+    r"^\s*[\w-]+\s*(:|=\s*\[?\s*[^\s\"'\[{])": 'Write each option as name = "text", name = 5 or name = ["a", "b"].',
+}
+"""By what the line that is not TOML holds."""
 
 Values = dict[str, object]
 
@@ -31,8 +45,9 @@ def _refusal(message: str, option: str = "config") -> OptionsError:
 
 
 def _read(path: Path) -> str:
-    with path.open(encoding="utf-8-sig") as file:
-        return file.read(_MAX_CHARACTERS + 1)
+    with path.open("rb") as file:
+        encoding, _ = read_bom(file.peek(4))  # PowerShell's > writes UTF-16
+        return io.TextIOWrapper(file, encoding or "utf-8").read(_MAX_CHARACTERS + 1).removeprefix("\ufeff")
 
 
 @lru_cache(1)
@@ -52,7 +67,16 @@ def _load(path: Path) -> dict[str, object]:
     except UnicodeDecodeError:
         raise _refusal(f"The config {path} is not UTF-8 text. Save it as UTF-8.") from None
     except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise _refusal(f"The config {path} is not valid TOML: {error}.") from None
+        raise _refusal(f"The config {path} is not valid TOML: {error}.{_way_out(text, str(error))}") from None
+
+
+def _way_out(text: str, error: str) -> str:
+    """It never shows the line, which may hold a secret."""
+    if "overwrite" in error:
+        return " An option is given twice. Give it once, with a list if it takes several values."
+    at = re.search(r"at line (\d+)", error)
+    line = text.split("\n")[int(at[1]) - 1 if at else -1][:2000]
+    return next((f" {way_out}" for sign, way_out in _WAYS_OUT.items() if re.search(sign, line)), "")
 
 
 def _is_path(name: str, value: object) -> bool:
@@ -184,7 +208,37 @@ def _settle(values: Values, path: Path, where: str, fields: Mapping[str, FieldIn
             raise _refusal(f"In {where}, jobs is no option of a site. Give it as the flag --jobs.")
         if info and isinstance(value, bool) and info.annotation in (int, float, int | None):
             raise _refusal(f"In {where}, {name} must be a number.", name)
-        if info and PATH in about(info).traits and _is_path(name, value):
-            values[name] = str(path.parent / str(value))  # so that it means the same from cron as from a shell
-        if name == "url":
-            values[name] = folder_named(value, path.parent) or value
+        _refuse_strays(name, value, where, fields)
+        if info and (PATH in about(info).traits or name == "url"):
+            settled = [_from_folder(path.parent, name, each, where) for each in _items(value)]
+            values[name] = settled if isinstance(value, list) else settled[0]
+
+
+def _items(value: object) -> list[object]:
+    return value if isinstance(value, list) else [value]
+
+
+def _from_folder(folder: Path, name: str, value: object, where: str) -> object:
+    """So that a path means the same from cron as from a shell."""
+    if name != "cookies" and isinstance(value, str) and re.search(r"[\b\t\n\f\r]", value.strip()):
+        raise _refusal(f"In {where}, {name} holds a control character. {_BACKSLASH}", name)
+    if name == "url":
+        return folder_named(value, folder) or value
+    return str(folder / str(value)) if _is_path(name, value) else value
+
+
+def _refuse_strays(table: str, value: object, where: str, fields: Mapping[str, FieldInfo]) -> None:
+    """In TOML, every line below a heading such as [headers] belongs to it."""
+    for key, held in (pair for each in _items(value) if isinstance(each, dict) for pair in each.items()):
+        info = fields.get(key.removesuffix("_env"))
+        if info is None or (table == "overrides" and key in ("url_priority", "changefreq")):
+            continue
+        takes_a_path = PATH in about(info).traits or about(info).metavar == "PATTERN" or key == "url"
+        if table == "sections" and not takes_a_path and str([*_items(held), ""][0]).startswith(("/", "*")):
+            continue  # news = "/news/"
+        what = f"In {where}, the option {key} is below [{table}], which makes it a part of that table."
+        if_meant = {
+            "headers": f" If a header is meant, write it {key.capitalize()}.",
+            "sections": f' If a section is meant, write them as text: sections = "{key}=/{key}/ ...".',
+        }
+        raise _refusal(f"{what} Move it above that line.{if_meant.get(table, '')}")

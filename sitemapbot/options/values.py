@@ -4,7 +4,7 @@ import ipaddress
 import json
 import re
 import ssl
-from pathlib import Path
+from pathlib import Path, PurePath
 from typing import Annotated, Literal
 
 from ada_url import URL
@@ -13,11 +13,15 @@ from pydantic import (
     BeforeValidator,
     Field,
     SecretStr,
+    ValidationError,
+    ValidatorFunctionWrapHandler,
+    WrapValidator,
 )
 from selectolax.lexbor import LexborHTMLParser, SelectolaxError
 
 HAS_SCHEME = re.compile(r"[A-Za-z][A-Za-z0-9+.-]*://")
 POSTGRES_URL = re.compile(r"postgres(?:ql)?://")
+STANDARD_INPUT = "-"
 _DEPTH_SCALE = (1.0, 0.85, 0.8, 0.75)
 _HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")
 _CONTROL = re.compile(r"[\x00-\x1f\x7f]")
@@ -130,12 +134,18 @@ def _storage(typed: str) -> str:
     return _one_line(typed) if HAS_SCHEME.match(typed) else _local_path(typed)
 
 
+def in_lower_case(value: object) -> object:
+    """For a word that is one of a few."""
+    return value.strip().lower() if isinstance(value, str) else value
+
+
 def _formats(value: object) -> object:
-    return (" ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)).replace(",", " ").split()
+    text = " ".join(map(str, value)) if isinstance(value, list | tuple) else str(value)
+    return text.lower().replace(",", " ").split()
 
 
 def _scale(value: object) -> object:
-    if value == "depth":
+    if in_lower_case(value) == "depth":
         return _DEPTH_SCALE
     return [value] if isinstance(value, int | float) else _words(value)
 
@@ -155,6 +165,24 @@ def _indexnow_key(key: SecretStr) -> SecretStr:
 
 def _url_or_path(typed: str) -> str:
     return _web_url(typed) if HAS_SCHEME.match(typed) else _local_path(typed)
+
+
+def _source(typed: str) -> str:
+    return STANDARD_INPUT if typed == "/dev/stdin" else _url_or_path(typed)
+
+
+def _sources(value: object, check: ValidatorFunctionWrapHandler) -> object:
+    """One source stays as it is, so that a list of one means the same."""
+    items = value if isinstance(value, list | tuple) else [value]
+    if not all(isinstance(item, bool | int | str | PurePath) and item != "" for item in items):
+        raise ValueError("takes true, false, a URL, a file or -, or a list of them")
+    try:
+        sources = tuple(dict.fromkeys(check(str(item)) for item in items))
+    except ValidationError as error:
+        raise next(fault["ctx"]["error"] for fault in error.errors() if fault["type"] == "value_error") from None
+    if len(sources) > 1 and False in sources:
+        raise ValueError("cannot be false and name a source too")
+    return sources if len(sources) > 1 else next(iter(sources), None)
 
 
 def _certificates(path: Path) -> Path:
@@ -194,5 +222,6 @@ Certificates = Annotated[Path, AfterValidator(_certificates)]
 Selector = Annotated[str, AfterValidator(_selector)]
 IndexNowKey = Annotated[SecretStr, AfterValidator(_indexnow_key)]
 Location = Annotated[str, AfterValidator(_url_or_path)]
-SwitchOrLocation = Annotated[bool | Location, Field(union_mode="left_to_right")]
+_Source = Annotated[bool | Annotated[str, AfterValidator(_source)], Field(union_mode="left_to_right")]
+UrlSources = Annotated[_Source | tuple[_Source, ...], WrapValidator(_sources)]
 FromJson = BeforeValidator(_json_list)

@@ -90,6 +90,10 @@ class Source(NamedTuple):
     entry: Entry | None = None
     """Where its index names it."""
 
+    @property
+    def root(self) -> "Source":
+        return self.parent.root if self.parent else self
+
     def url_for(self, site: Site, named: str | Path | None, way_out: str) -> str | None:
         """None for a file on disk. A copy's sitemaps are read from the copy, and another host's only if `named`."""
         if isinstance(self.location, Path) and (self.entry is None or self.location.exists()):
@@ -112,6 +116,19 @@ class SitemapTree:
     def __iter__(self) -> Iterator[Source]:
         while self._waiting:
             yield self._waiting.popleft()
+
+    def pages_in(
+        self, sitemap: SitemapFile, source: Source, site: Site, *, is_named: bool = False
+    ) -> tuple[list[tuple[str, str]], set[str | None]]:
+        """Addresses with their dates; and of an index, why parts are skipped, with None for those that are not."""
+        entries, refusals = [], set()
+        for entry in sitemap.entries():
+            may_be_a_path = sitemap.kind != "text" or is_named  # any text has lines that begin with /
+            if sitemap.kind == "sitemapindex":
+                refusals.add(self.add_part(source, entry))
+            elif entry.loc.lower().startswith(("http://", "https://")) or (may_be_a_path and entry.loc[:1] == "/"):
+                entries.append((site.address(entry.loc) or "", entry.lastmod or ""))
+        return entries, refusals
 
     def add_part(self, index: Source, entry: Entry) -> str | None:
         """Why the part will not be read, if it will not."""

@@ -13,8 +13,8 @@ from sitemapbot.check.compare import Comparer
 from sitemapbot.check.findings import Notes
 from sitemapbot.check.live import LiveCheck
 from sitemapbot.check.outcomes import Outcomes
+from sitemapbot.check.plan import Move, Plan
 from sitemapbot.check.redirects import RedirectCheck
-from sitemapbot.check.table import Move, Table
 from sitemapbot.check.theirs import TheirSitemap
 from sitemapbot.errors import Code, InterruptedRunError, OptionsError, SitemapError
 from sitemapbot.fetch.client import Client
@@ -88,20 +88,20 @@ async def check_sitemap(
     check.report_unlistable(audit.urls, Notes(audit.findings, Code.NOT_LISTABLE))
 
 
-async def check_plan(table: Table, is_sure: bool, against: str | None, outcomes: Outcomes, client: Client) -> None:
-    """Unless the user `is_sure` of the columns, the site is asked whether they are the right way round."""
-    old, *new = table.letters
+async def check_plan(plan: Plan, against: str | None, outcomes: Outcomes, client: Client) -> None:
+    """Unless it is sure, the site is asked whether the columns are the right way round."""
+    old, *new = plan.letters
     logger.info("The old URLs are in column %s%s.", old, f", and the new ones in column {new[0]}" if new else "")
-    host = await client.host(against or table.origin, table.origin)
-    replaced = filter(None, [table.origin, table.new_origin])
+    host = await client.host(against or plan.origin, plan.origin)
+    replaced = filter(None, [plan.origin, plan.new_origin])
     redirects = RedirectCheck(client.step, host.fetcher.scope.site.noise, against, replaced)
-    if new and not is_sure and await redirects.runs_backwards(table.moves(), table.origin):
+    if new and not plan.is_sure and await redirects.runs_backwards(plan.moves(), plan.origin):
         raise OptionsError(
             f"The columns are ambiguous: the site redirects the URLs of column {new[0]} to those of column {old}. "
             f"If {new[0]} holds the old URLs, give --columns {new[0]},{old}; if not, give --columns {old},{new[0]}",
             code=Code.BAD_PLAN,
         )
-    await _follow(redirects, table.moves(), outcomes, client)
+    await _follow(redirects, plan.moves(), outcomes, client)
 
 
 async def _follow(redirects: RedirectCheck, moves: Iterable[Move], outcomes: Outcomes, client: Client) -> None:

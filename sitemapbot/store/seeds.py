@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Sequence
 
+from sitemapbot.page.claims import TABLE
 from sitemapbot.store.database import Database
 from sitemapbot.store.verdicts import Verdicts
 
@@ -48,9 +49,12 @@ class Seeds(Collection[str]):
         self._database.execute("DELETE FROM named_dates")
 
     def add_named_dates(self, label: str, entries: Iterable[tuple[str, str]]) -> None:
+        """A table's date wins over a sitemap's, which may be a stamp. Otherwise the latest counts."""
         sql = """INSERT INTO named_dates VALUES (?, ?, ?)
-                 ON CONFLICT (address) DO UPDATE SET date = excluded.date WHERE excluded.date > named_dates.date"""
-        self._database.execute_many(sql, ((address, label, date) for address, date in entries if date))
+                 ON CONFLICT (address) DO UPDATE SET date = excluded.date, label = excluded.label
+                 WHERE CASE WHEN excluded.label = named_dates.label THEN excluded.date > named_dates.date
+                 ELSE excluded.label = ? END"""
+        self._database.execute_many(sql, ((address, label, date, TABLE) for address, date in entries if date))
 
     def named_dates(self, label: str) -> dict[int, str]:
         sql = """SELECT u.id, n.date FROM named_dates n JOIN urls u ON u.address = n.address

@@ -17,7 +17,7 @@ def parse(**arguments):
         "blog=/blog/ shop=/p/ shop=/*?id=",
         " blog = /blog/\r\nshop=/p/\tshop= /*?id= ",
         ["blog=/blog/", "shop=/p/ shop=/*?id="],
-        given({"flag": ("blog = /blog/", "shop=/p/ shop=/*?id=")})["flag"],
+        given({"sections": ("blog = /blog/", "shop=/p/ shop=/*?id=")})["sections"],
         {"blog": "/blog/", "shop": ["/p/", "/*?id="]},
         {"blog": ["/blog/"], "shop": "/p/ /*?id="},
     ],

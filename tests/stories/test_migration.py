@@ -3,6 +3,7 @@
 import csv
 
 from click.testing import CliRunner
+from openpyxl import Workbook
 
 from sitemapbot.cli.main import main
 from tests.support.manual import example, run_example
@@ -86,6 +87,10 @@ def test_on_staging_with_the_columns_the_other_way_round(site, serve, sitemapbot
     assert "give --columns B,A" in sitemapbot(*command, exits=2).log
     sitemapbot(*command, "--columns", "B,A")
     assert [(row["level"], row["final_url"]) for row in result(sitemapbot)] == [("ok", f"{site.origin}/new")]
+    (book := Workbook()).active.append(["New URL", "Old URL"])
+    book.active.append([f"{public.origin}/new", "/old"])
+    book.save(sitemapbot.folder / "plan.xlsx")
+    assert "0 errors and 0 warnings in 1 URL" in sitemapbot("check", "plan.xlsx", *command[2:], "--sheet=sheet").stdout
     assert public.paths == []
 
 

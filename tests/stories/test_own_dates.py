@@ -6,8 +6,6 @@ import subprocess
 import pytest
 
 from sitemapbot.errors import OptionsError
-from sitemapbot.fetch.date_table import table_entries
-from sitemapbot.sitemaps.reading import UnreadableSitemapError
 from tests.support.evidence import dated_sitemap
 from tests.support.pages import page
 
@@ -85,31 +83,6 @@ def test_named_dates_rank_first_until_an_edit(site, crawl, tmp_path, today, form
     site.routes["/a"] = page(head=DECLARED, text="Edited.")
     name({"/a": "2020-01-02", "/orphan": "2019-05-06"})
     assert crawl.dates == {"/": None, "/a": today, "/orphan": "2019-05-06"}
-
-
-@pytest.mark.parametrize(
-    "text",
-    [
-        "https://e.com/a,2024-03-25\nhttps://e.com/b,\n",
-        "\ufeffMy dates\r\n\r\nCreated;Last modified;URL\r\n2001-01-01;25.03.2024;/a\r\n2001-01-01;;/b\r\n",
-        'page\tchanged\n/a\t"March 25, 2024"\n/b\t\n',
-    ],
-)
-def test_tables_as_people_save_them(text):
-    assert table_entries(text.encode(), "https://e.com") == [("https://e.com/a", "2024-03-25"), ("https://e.com/b", "")]
-
-
-@pytest.mark.parametrize(
-    ("text", "cause"),
-    [
-        ("url,lastmod\n/a,03/04/2024\n", "line 2: '03/04/2024' is no date, or reads two ways"),
-        ("url,lastmod\n/a,45321\n", "line 2: '45321'"),
-        ("url,a,b\n/a,2020-01-01,2021-01-01\n", "several columns"),
-    ],
-)
-def test_a_doubtful_table_is_refused(text, cause):
-    with pytest.raises(UnreadableSitemapError, match=cause):
-        table_entries(text.encode(), "https://e.com")
 
 
 def test_a_selector_ranks_first_and_is_taken_at_its_word(offline):

@@ -4,8 +4,9 @@ import random
 
 import pytest
 
-from sitemapbot.check.table import Table, form_of, parse_columns
+from sitemapbot.check.plan import Plan, parse_columns
 from sitemapbot.errors import OptionsError
+from sitemapbot.tables.table import form_of
 
 SITE = "https://example.com"
 A, B, C = (f"{SITE}/{name}" for name in "abc")
@@ -22,7 +23,7 @@ def saved(tmp_path):
 
 
 def pairs(path, columns=None, site=None):
-    return [(move.old, move.new) for move in Table(path, columns and parse_columns(columns), site).moves()]
+    return [(move.old, move.new) for move in Plan(path, columns and parse_columns(columns), site).moves()]
 
 
 @pytest.mark.parametrize(
@@ -44,6 +45,10 @@ def pairs(path, columns=None, site=None):
         (f"Old,New\n{A},410\n{B},410\n", [(A, "410"), (B, "410")]),
         (f"Address,Status\n{A},404\n{B},410\n", [(A, ""), (B, "")]),
         (f"Address,Clicks\n{A},410\n{B},7\n", [(A, ""), (B, "")]),
+        (f"New URL,Old URL\n,{C}\n{B},{A}\n", [(C, ""), (A, B)]),
+        (f"Moves to the new site\nSite:,{SITE}\n#,redirect_to,URL\n1,{B},{A}\n2,{B},{C}", [(A, B), (C, B)]),
+        (f"Staging;Ziel;Alte URL\n{C};{B};{A}\n", [(A, B)]),
+        (f"URL to redirect,Redirect URL\n{A},{B}\nTotal,3", [(A, B)]),
         (f"Prüfung,x\n{A},geändert\n".encode("cp1252"), [(A, "")]),
     ],
 )
@@ -58,7 +63,8 @@ def test_however_a_spreadsheet_saves_it(saved):
         at, separator, text = pick.randrange(3), pick.choice(",;\t|"), io.StringIO()
         rows = [[*move[:at], pick.choice(["1,5", "a; b", 'say "x"\nnow', "", "A / B"]), *move[at:]] for move in moves]
         rows.insert(pick.randrange(len(rows)), pick.choice([[], ["", "", ""]]))
-        above = [["計画, 2026"], []] * pick.randrange(2) + [["旧", "新", "メモ"]] * pick.randrange(2)
+        header = [*["旧", "新"][:at], "メモ", *["旧", "新"][at:]]
+        above = [["計画, 2026"], []] * pick.randrange(2) + [header] * pick.randrange(2)
         style = {
             "quoting": pick.choice([csv.QUOTE_ALL, csv.QUOTE_MINIMAL]),
             "lineterminator": pick.choice(["\n", "\r\n"]),
@@ -80,10 +86,10 @@ def test_however_a_spreadsheet_saves_it(saved):
         ("/a,/b", None, "--against"),
         ("old,new\n", None, "holds no URLs"),
         ("", None, "holds no URLs"),
-        (b"PK\x03\x04...", None, "Save the sheet as CSV"),
+        (b"PK\x03\x04...", None, "no .xlsx workbook"),
         (A.encode("utf-16-le"), None, "is not text"),
-        (f"{A}\n{A}é".encode("cp1252"), None, ":2: .*not UTF-8"),
-        (f'{A},{B}\n{B},"{C}\n{C},{A}\n', None, ":2: a quotation mark"),
+        (f"{A}\n{A}é".encode("cp1252"), None, "line 2: .*not UTF-8"),
+        (f'{A},{B}\n{B},"{C}\n{C},{A}\n', None, "line 2: a quotation mark"),
         pytest.param(A + "x" * 200_000, None, "100,000 characters", id="long"),
     ],
 )
@@ -98,14 +104,14 @@ def test_named_columns_and_site(saved):
 
 
 def test_no_row_is_lost_in_silence(saved):
-    table = Table(saved(f"old,new\nhtps://example.com/a,{B}\n{A},{B}\nBlog,\n,{C}\n{B}"), None, None)
+    table = Plan(saved(f"old,new\nhtps://example.com/a,{B}\n{A},{B}\nBlog,\n,{C}\n{B}"), None, None)
     assert [(move.place.line, bool(move.fault)) for move in table.moves()] == [
         (2, True),
         (3, False),
         (5, True),
         (6, False),
     ]
-    assert [(place.line, text) for place, text in table.skipped()] == [(4, "Blog")]
+    assert [(place.line, text) for place, _, text in table.skipped()] == [(4, "Blog")]
 
 
 def test_a_text_sitemap_is_no_table(saved):

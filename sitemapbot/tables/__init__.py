@@ -1,0 +1,1 @@
+"""Tables of URLs, as people and spreadsheets save them."""
