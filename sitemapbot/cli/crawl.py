@@ -16,6 +16,7 @@ from sitemapbot.launch.many import Many, refuse_clashes, worst_exit_code
 from sitemapbot.options import Options
 from sitemapbot.options.config import read_config
 from sitemapbot.options.sites import SiteOptions, sites_of
+from sitemapbot.options.starts import names_a_start
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.status import gravity, site_name
 from sitemapbot.tables.table import TABLE_ENDINGS
@@ -42,7 +43,7 @@ def crawl(starts: tuple[str, ...], jobs: int, quiet: bool, as_json: bool, **flag
     """
     start, flags["start_urls"] = next(iter(starts), None), (*starts[1:], *flags["start_urls"])
     named = flags["from_sitemap"]
-    if not (start or flags["url"] or flags["config"]) and (start := next(filter(_may_be_a_site, named[::-1]), None)):
+    if not (start or names_a_start(flags)) and (start := next(filter(_may_be_a_site, named[::-1]), None)):
         # In `--from-sitemap URL`, with no other URL, the flag has taken the start URL for its own.
         flags["from_sitemap"] = tuple("true" if source == start else source for source in named)
     if start and flags["url"] not in (None, start):
