@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sitemapbot.check.findings import MANY_ALIKE, SHOWN_OF_A_KIND
 from sitemapbot.errors import Level
-from sitemapbot.reports.page import templates
+from sitemapbot.reports.display import templates
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.variants import without_numbers
 

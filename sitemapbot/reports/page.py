@@ -1,21 +1,18 @@
 """A report as one HTML file that loads nothing."""
 
-import re
 from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from ada_url import idna_to_unicode
-from jinja2 import Environment, PackageLoader, StrictUndefined
-
 from sitemapbot.reasons import tally
+from sitemapbot.reports.display import moment, sentence, templates
 from sitemapbot.reports.faults import Row
 from sitemapbot.reports.report import Report
-from sitemapbot.reports.tables import FAULT_TABLES, TABLES, moment, packed, sentence
+from sitemapbot.reports.tables import FAULT_TABLES, TABLES, packed
 from sitemapbot.reports.words import FAULTS, MARKUP, OUTCOMES, STOPS, for_the_owner
 from sitemapbot.store.log import QUIET_RUNS_KEPT
 from sitemapbot.store.runs import Outcome
-from sitemapbot.text import ago, one_line, plural, readable
+from sitemapbot.text import plural
 
 _DEPTHS_SHOWN = 12
 _LATER = {
@@ -57,24 +54,11 @@ def _likely_cause(report: Report) -> str:
 def _setbacks(report: Report, reported: Row) -> Iterator[Setback]:
     if report.runs and (last := report.runs[-1]) is not reported and last["outcome"] != Outcome.PUBLISHED:
         causes = _errors(last) or [_LATER.get(last["outcome"], "The cause was not recorded.")]
-        headline = f"{OUTCOMES[last['outcome']]}: the latest crawl, of {moment(last['crawled'])} UTC, published nothing"
-        yield Setback(headline, [*causes, f"This report is of the earlier crawl of {moment(report.crawled)} UTC."])
+        headline = f"{OUTCOMES[last['outcome']]}: the latest crawl, of {moment(last['crawled'])}, published nothing"
+        yield Setback(headline, [*causes, f"This report is of the earlier crawl of {moment(report.crawled)}."])
     if report.outcome != Outcome.PUBLISHED:
         causes = [cause.removeprefix("Held back: ") for cause in _errors(reported)] or [sentence(_likely_cause(report))]
         yield Setback(f"{OUTCOMES[report.outcome]}: this crawl did not publish a sitemap", causes)
-
-
-def _name_of(site: str) -> str:
-    """With its host in the host's own script."""
-    return one_line(re.sub(r"xn--[\w-]+", lambda label: idna_to_unicode(label[0]), site))
-
-
-def templates(package: str) -> Environment:
-    loader = PackageLoader(package)
-    environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    environment.filters |= {f.__name__: f for f in (ago, moment, plural, readable, sentence)}
-    environment.filters["number"] = "{:,}".format
-    return environment
 
 
 def as_html(report: Report) -> str:
@@ -82,12 +66,10 @@ def as_html(report: Report) -> str:
     depths: Counter[str] = Counter()
     for depth, pages in report.by_depth.items():
         depths[str(depth) if depth < _DEPTHS_SHOWN else f"{_DEPTHS_SHOWN}+"] += pages
-    environment = templates("sitemapbot.reports")
-    environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     ranked = [fix["table"] for fix in report.to_fix if fix["table"] in FAULT_TABLES]
-    return environment.get_template("report.html").render(
+    page = templates("sitemapbot.reports").get_template("report.html")
+    return page.render(
         report=report,
-        name=_name_of(report.site),
         setbacks=list(_setbacks(report, reported)),
         last_published=next((run for run in reversed(report.history) if run["outcome"] == Outcome.PUBLISHED), None),
         warnings=_warnings(report, reported),

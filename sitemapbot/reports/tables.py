@@ -1,17 +1,14 @@
 """The tables of the report's page: their words, their columns, and their rows as compact JSON."""
 
-import re
 from collections.abc import Callable
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sitemapbot.reasons import meaning_of, told_detail
+from sitemapbot.reports.display import moment, sentence, short_url
 from sitemapbot.reports.faults import Row
 from sitemapbot.reports.report import Report
 from sitemapbot.reports.words import FAMILIES, OUTCOMES, advice_for
-from sitemapbot.text import readable
-
-_WITH_ESCAPES = re.compile(r"%\S+")
 
 
 class Column(NamedTuple):
@@ -25,16 +22,6 @@ class Table(NamedTuple):
     title: str
     about: str
     columns: tuple[Column, ...]
-
-
-@lru_cache(maxsize=1000)
-def sentence(message: str) -> str:
-    text = _WITH_ESCAPES.sub(lambda word: readable(word[0]), message)
-    return text if text.startswith(("http", "robots.txt", "lastmod", "hreflang")) else text[:1].upper() + text[1:]
-
-
-def moment(date: str) -> str:
-    return f"{date[:10]} {date[11:16]}"
 
 
 @lru_cache(maxsize=1000)
@@ -122,7 +109,7 @@ TABLES = FAULT_TABLES | {
         "History",
         "Every recorded crawl, the latest first.",
         (
-            Column("Began (UTC)", "date", lambda run: moment(run["crawled"])),
+            Column("Began", "date", lambda run: moment(run["crawled"])),
             Column("Outcome", "tag", lambda run: OUTCOMES[run["outcome"]]),
             Column("Pages", "number", "listed"),
             *(Column(key.capitalize(), "number", key) for key in ("added", "changed", "removed")),
@@ -171,14 +158,13 @@ TABLES = FAULT_TABLES | {
 def packed(report: Report) -> dict[str, object]:
     """Column by column, with each string once: that keeps a large report small, and quick to open."""
     numbers: dict[str, int] = {"": 0}
-    on_site = f"{report.site}/"
 
     def number(text: str | None) -> int:
         return numbers.setdefault(text or "", len(numbers))
 
     @cache
     def url(text: str | None) -> int:
-        return number(text and readable(text.removeprefix(report.site) if text.startswith(on_site) else text))
+        return number(text and short_url(text, report.site))
 
     def urls(texts: list[str]) -> list[int]:
         return list(map(url, texts))

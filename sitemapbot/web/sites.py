@@ -13,7 +13,8 @@ from starlette.responses import HTMLResponse, RedirectResponse, Response
 from sitemapbot.errors import SitemapError
 from sitemapbot.options.values import HAS_SCHEME
 from sitemapbot.reports.diff import why_of
-from sitemapbot.reports.page import as_html, templates
+from sitemapbot.reports.display import templates
+from sitemapbot.reports.page import as_html
 from sitemapbot.reports.report import report
 from sitemapbot.reports.status import Status
 from sitemapbot.reports.timeline import timeline

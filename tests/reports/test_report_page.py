@@ -67,12 +67,12 @@ def test_reading_searching_and_printing(offline, open_report):
 
     assert tab.locator("main > *").first.get_attribute("id") == "to_fix"
     assert re.match(r"1 broken link\s.*\s25 pages", tab.locator("#to_fix li").first.inner_text(), re.S)
-    assert tab.locator("#broken_links .count").inner_text() == str(len(rows("broken_links"))) == "1"
+    assert tab.locator("#broken_links .badge").inner_text() == str(len(rows("broken_links"))) == "1"
     tab.get_by_text("22 more").click()
     assert tab.locator("#broken_links .holders a:visible").count() == 25
     assert rows("failing") == ["/about-us A server error (HTTP 500) Kept Title"]
     assert rows("redirects") == ["/old HTTP 301 / Listed 1 /about"]
-    assert [tab.locator(f"#{name} .count").inner_text() for name in ("assets", "traps")] == ["not checked", "none"]
+    assert [tab.locator(f"#{name} .badge").inner_text() for name in ("assets", "traps")] == ["not checked", "none"]
     assert rows("families")[0].startswith("/list?sort The same pages under other URLs 4")
     assert rows("noise")[0].startswith("p.views Read")
     assert "Open Graph 1" in " ".join(tab.locator("#dates").inner_text().split())
@@ -159,4 +159,4 @@ def test_a_stop_is_told_in_words(offline, open_report, monkeypatch, stop):
     tab = open_report()
     assert tab.locator("main > *").first.inner_text().startswith("Stopped")
     assert not re.search("max_pages|time_limit", tab.inner_text("main"))
-    assert tab.locator("#broken_links .count").inner_text() == "none so far"
+    assert tab.locator("#broken_links .badge").inner_text() == "none so far"

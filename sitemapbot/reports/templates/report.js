@@ -17,9 +17,9 @@ function element(tag, children, properties) {
   return node;
 }
 
-const isolated = text => RIGHT_TO_LEFT.test(text) ? element("bdi", [text], { dir: "auto" }) : text;
+const isolated = text => RIGHT_TO_LEFT.test(text) ? element("bdi", [text]) : text;
 
-// Segments run from left to right, and each reads in its own direction. Else /a/b in Arabic would look like /b/a.
+// Rows are drawn here, so this and `words` do what `segments` and `words` do in display.py.
 function path(text) {
   if (!RIGHT_TO_LEFT.test(text)) return [text];
   return text.split(/((?:[/?&=]|%[0-9A-F]{2})+)/).map(isolated);
@@ -29,9 +29,7 @@ function link(index) {
   const address = strings[index];
   const [, origin, rest] = address.match(/^(\w+:\/\/[^/]*)?(.*)/s);
   const href = (origin ?? site) + rest.replace(/[^\w.~!$&'()*+,;=:@/?%-]/gu, encodeURIComponent);
-  const anchor = element("a", path(address), { href, rel: "noreferrer" });
-  anchor.dataset.path = "";
-  return anchor;
+  return element("a", path(address), { className: "url", href, rel: "noreferrer" });
 }
 
 function links(indexes, total) {
@@ -132,8 +130,6 @@ function show(section, columns) {
   return draw;
 }
 
-for (const node of document.querySelectorAll("[data-path]")) node.replaceChildren(...path(node.textContent));
-for (const node of document.querySelectorAll("[data-words]")) node.replaceChildren(...words(node.textContent));
 for (const anchor of document.querySelectorAll("[data-search]")) anchor.addEventListener("click", () => {
   Object.assign(document.querySelector("#urls input"), { value: anchor.dataset.search }).dispatchEvent(new Event("input"));
 });
