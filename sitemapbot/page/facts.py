@@ -43,6 +43,11 @@ class Mark(IntFlag):
     CANONICAL_IN_BODY = 2**25
     # A redirect with status 200 that is no outage: it is a built file, or names its target as its canonical.
     MOVED = 2**26
+    # A link, or its canonical, names the site with another scheme, or with the other `www.`.
+    LINK_SCHEME = 2**27
+    LINK_WWW = 2**28
+    CANONICAL_SCHEME = 2**29
+    CANONICAL_WWW = 2**30
 
 
 @with_config(ConfigDict(ser_json_bytes="hex", val_json_bytes="hex"))

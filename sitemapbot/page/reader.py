@@ -19,7 +19,7 @@ from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import NOTICE, SHORT, Block, packed
 from sitemapbot.page.dates import Clock, Declared, as_w3c, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
-from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, refresh_target
+from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, is_canonical, refresh_target
 from sitemapbot.page.document import parse
 from sitemapbot.page.extras import Markup, Wanted, read_extras
 from sitemapbot.page.facts import NOT_MODIFIED, Mark, Page
@@ -27,6 +27,7 @@ from sitemapbot.page.frame import frame_of
 from sitemapbot.page.links import Links
 from sitemapbot.page.main_part import MainPart, Piece, main_part, text_beside
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
+from sitemapbot.page.origins import canonical_origin_marks, origin_marks
 from sitemapbot.page.parser import TooCostlyError
 from sitemapbot.page.pieces import Pieces
 from sitemapbot.page.places import headings, prices
@@ -48,7 +49,7 @@ from sitemapbot.urls.variants import may_be_a_view
 # in full once, and their dates stay.
 READER_VERSION = 3
 # Raise only this if the blocks stay the same, so that an edit across the upgrade is still seen.
-FACTS_VERSION = 1
+FACTS_VERSION = 2
 
 _NO_EXTRAS = Wanted()
 # In XHTML these end at once; to an HTML parser they would swallow the rest of the page.
@@ -218,6 +219,8 @@ class _Reading:
         for value in answer.headers.get("link", ()):
             for link in header_links(header_href(value)):
                 self._links.add_relation(link, self._resolver(self._url), in_head=True)
+                if is_canonical(link):
+                    self._links.canonical_faults |= canonical_origin_marks(link["href"], self._url, self._site)
         if refresh := answer.header("refresh"):
             self._leave_for(refresh_target(header_href(refresh)), self._url, "Refresh header")
         if "set-cookie" in answer.headers and answer.status == 200:
@@ -268,6 +271,7 @@ class _Reading:
         titles = (node.text() for node in tree.tags("title") if node.parent and node.parent.tag != "svg")
         page.title = one_line(next(titles, ""), 500)
         self._links.add_document(tree, address_of)
+        page.marks |= origin_marks(tree, base, self._site)
         self._is_our_sitemap = meta.get("generator") == "sitemapbot" or bears_our_mark(html)
         if self._wants_assets:
             assets = dict.fromkeys(filter(None, map(self._file_resolver(base), asset_hrefs(tree))))

@@ -79,7 +79,7 @@ class Runs:
         """Enough to explain a URL that the run never met."""
         rules = {
             "options": options.model_dump(include=set(options_with(VERDICT))),
-            "checked": ["canonicals", *(name for name in _CHECKS if getattr(options, name))],
+            "checked": ["canonicals", "origins", *(name for name in _CHECKS if getattr(options, name))],
             "robots": robots,
             "read_sitemaps": bool(had_seeds or options.from_sitemap or options.folder),
             "checked_assets": options.check_assets,
