@@ -9,17 +9,45 @@ from typing import NamedTuple
 
 from sitemapbot.check.findings import MANY_ALIKE, SHOWN_OF_A_KIND
 from sitemapbot.errors import Level
-from sitemapbot.reports.display import templates
+from sitemapbot.reports.display import moment, sentence, templates
+from sitemapbot.reports.tables import Column, Table, packed
 from sitemapbot.text import one_line, plural
 from sitemapbot.urls.variants import without_numbers
 
 _BEFORE_THE_END = re.compile(r"^/.*(?=(?:/[^/]+){2}/?$)")
-_TITLES = {
-    "missing": "Missing: pages that the sitemap lacks",
-    "extra": "Extra: URLs that it should not have",
-    "dates": "Dates that cannot be trusted",
-    "orphans": "Orphans: keep them in the sitemap, and link to them",
-    "unchecked": "Not checked",
+MAYBE_ORPHAN = "maybe_orphan"
+
+_URL, _TITLE = Column("URL", "url", "url"), Column("Title", "text", "title")
+_WHY = Column("Why", "words", lambda row: sentence(row["message"]))
+_TABLES = {
+    "missing": Table(
+        "Missing: pages that the sitemap lacks",
+        "Add each to the sitemap or, if search engines should not have it, mark it noindex.",
+        (_URL, _TITLE, Column("Linked from", "url", "related")),
+    ),
+    "extra": Table(
+        "Extra: URLs that it should not have",
+        "Take each out of the sitemap. Where another page stands for it, list that one.",
+        (_URL, _WHY, Column("In its place", "url", "related"), _TITLE),
+    ),
+    "dates": Table(
+        "Dates that cannot be trusted",
+        "Give the date of the page's last edit, or none.",
+        (
+            _URL,
+            _WHY,
+            Column("In the sitemap", "text", "lastmod"),
+            Column("Ours", "date", lambda row: moment(row["our_lastmod"] or "")),
+        ),
+    ),
+    "orphans": Table(
+        "Orphans: keep them in the sitemap, and link to them",
+        "Link to each from a related page.",
+        (_URL, _WHY, _TITLE),
+    ),
+    "unchecked": Table(
+        "In doubt", "Leave these in the sitemap for now. Mend what failed, then crawl and compare again.", (_URL, _WHY)
+    ),
 }
 
 
@@ -29,7 +57,7 @@ class Difference(NamedTuple):
     reason: str
     message: str
     related: str | None = None
-    """The URL to list in its place or, for a missing page, one that links to it."""
+    """The listable page to put in its place or, for a missing page, the one that holds a link to it."""
     title: str | None = ""
     lastmod: str | None = None
     our_lastmod: str | None = None
@@ -42,6 +70,8 @@ class Comparison:
     sitemaps: list[str] = field(default_factory=list)
     is_whole: bool = True
     """Whether every file of the sitemap could be read."""
+    unread: list[str] = field(default_factory=list)
+    """What could not, and why."""
     urls: int = 0
     fetched: int = 0
     notes: list[str] = field(default_factory=list)
@@ -53,11 +83,12 @@ class Comparison:
 
     @property
     def lists(self) -> dict[str, list[Difference]]:
-        return {name: getattr(self, name) for name in _TITLES}
+        return {name: getattr(self, name) for name in _TABLES}
 
     @property
     def is_sound(self) -> bool:
-        return self.is_whole and not self.unchecked and all(f.level != "error" for f in chain(*self.lists.values()))
+        has_answers = all(found.reason == MAYBE_ORPHAN for found in self.unchecked)
+        return self.is_whole and has_answers and all(found.level != "error" for found in chain(*self.lists.values()))
 
     def rows(self) -> Iterator[tuple[object, ...]]:
         return ((name, *found) for name, differences in self.lists.items() for found in differences)
@@ -66,13 +97,17 @@ class Comparison:
         return vars(self) | {name: [found._asdict() for found in rows] for name, rows in self.lists.items()}
 
     def as_html(self) -> str:
-        return templates("sitemapbot.reports").get_template("compare.html").render(found=self, titles=_TITLES)
+        rows = {name: [found._asdict() for found in rows] for name, rows in self.lists.items()}
+        page = templates("sitemapbot.reports").get_template("compare.html")
+        return page.render(found=self, tables=_TABLES, data=packed(self.site, _TABLES, rows))
 
     @property
     def summary(self) -> str:
         counts = f"{len(self.missing):,} missing, {len(self.extra):,} extra, {plural(len(self.dates), 'bad date')}"
         read = f"{plural(self.urls, 'URL')} of {plural(len(self.sitemaps), 'file')}"
-        return f"{counts} and {plural(len(self.orphans), 'orphan')} in {read}."
+        doubt = f" {len(self.unchecked):,} in doubt." if self.unchecked else ""
+        doubt += "" if self.is_whole else " The sitemap was read only in part."
+        return f"{counts} and {plural(len(self.orphans), 'orphan')} in {read}.{doubt}"
 
     def _kinds(self, name: str) -> dict[str, list[Difference]]:
         """A CMS leaves out whole kinds of page, such as its archives, so missing pages go by their URL's shape."""
@@ -90,7 +125,7 @@ class Comparison:
     def lines(self) -> Iterator[str]:
         for name, differences in self.lists.items():
             if differences:
-                yield f"{_TITLES[name]} ({len(differences):,})"
+                yield f"{_TABLES[name].title} ({len(differences):,})"
             for kind, rows in self._kinds(name).items():
                 yield f"  {one_line(kind)}"
                 for found in rows[:SHOWN_OF_A_KIND]:

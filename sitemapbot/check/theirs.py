@@ -12,6 +12,7 @@ from sitemapbot.urls.addresses import Site
 from sitemapbot.urls.spelling import whole_url
 
 _CODE = Code.UNREADABLE_SITEMAP
+_USUAL_NAMES = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml")
 
 
 class TheirSitemap:
@@ -21,17 +22,24 @@ class TheirSitemap:
         self.dates: dict[str, str] = {}
         """Each URL as it is written, with its lastmod or nothing."""
         self.files: list[str] = []
-        self.is_whole = True
+        self.unread: list[str] = []
+        self._is_guessing = False
+        self._wrong_guesses: list[str] = []
         self._warn = warn
         self._tree = SitemapTree([])
 
-    def sources(self, in_robots: list[str]) -> Iterator[Source]:
-        roots = (whole_url(url, self._site.origin) or url for url in in_robots or ["/sitemap.xml"])
-        self._tree = SitemapTree([self._named] if self._named else roots)
-        yield from self._tree
-        if not self.files:
-            which = "none that robots.txt names can be read" if in_robots else "robots.txt names none"
-            raise SitemapError(f"Found no sitemap: {which}. Name one, as a URL or a file.", code=_CODE)
+    def sources(self, in_robots: list[str], home: str) -> Iterator[Source]:
+        """`home` is the URL under which the site is served."""
+        named = [self._named] if self._named else [whole_url(url, self._site.origin) or url for url in in_robots]
+        self._is_guessing = not named
+        for roots in [named] if named else [[home + name] for name in _USUAL_NAMES]:
+            self._tree = SitemapTree(roots)
+            yield from self._tree
+            if self.files:
+                return
+        tried = "; ".join(self._wrong_guesses)
+        which = "none that robots.txt names can be read" if in_robots else f"robots.txt names none ({tried})"
+        raise SitemapError(f"Found no sitemap: {which}. Name one, as a URL or a file.", code=_CODE)
 
     def add(self, source: Source, found_at: str, data: bytes) -> None:
         sitemap, has_urls = SitemapFile(data, found_at), False
@@ -56,8 +64,11 @@ class TheirSitemap:
         if why.may_pass or source.location == self._named:
             hint = " A URL begins with https://" * (isinstance(source.location, Path) and not source.location.exists())
             raise SitemapError(what + hint, code=_CODE)
-        self._lacks(what)
+        if source.parent is None and self._is_guessing:
+            self._wrong_guesses.append(f"{source.location}: {why}")
+        else:
+            self._lacks(what)
 
     def _lacks(self, message: str) -> None:
-        self.is_whole = False
+        self.unread.append(message)
         self._warn(warning(message, code=_CODE))

@@ -6,7 +6,7 @@ from typing import Any
 
 from sitemapbot.judge.traps import exclude_patterns
 from sitemapbot.page.facts import Mark
-from sitemapbot.reasons import FAILURES, Reason, rule_of, told_detail
+from sitemapbot.reasons import FAILURES, LIMITS, Reason, rule_of, told_detail
 from sitemapbot.reports.broken import broken_links, broken_urls, chain_of
 from sitemapbot.store.history import History, Line
 
@@ -19,6 +19,10 @@ _CANONICAL_MARKS = {
     Mark.CANONICAL_IN_BODY.value: "the canonical is outside the page's head, where it is ignored",
 }
 _FAILING = {*FAILURES, Reason.UNAUTHORIZED}
+_UNANSWERED = {
+    *(Reason.ASSET, Reason.NOFOLLOW, Reason.ROBOTS, Reason.EXCLUDED, Reason.NOT_INCLUDED, Reason.TOO_LONG, Reason.TRAP),
+    *(Reason.LOGOUT, Reason.MAY_ACT, Reason.NOT_FETCHED, Reason.CHALLENGE, Reason.THROTTLED, *LIMITS),
+}
 _INDEXABLE = (None, Reason.CANONICAL, Reason.CANONICAL_OFFSITE, Reason.DUPLICATE, Reason.UNLISTED)
 
 
@@ -89,6 +93,8 @@ class Faults:
     def canonical_faults(self) -> Iterator[Row]:
         for line in self.having(*_INDEXABLE):
             faults = [fault for mark, fault in _CANONICAL_MARKS.items() if line.marks & mark]
+            if written := self._other_origin(line, Mark.CANONICAL_SCHEME, Mark.CANONICAL_WWW):
+                faults.append(f"the canonical names the site {written}")
             if fault := self._fault_of_target(line):
                 faults.append(fault)
             if faults:
@@ -103,6 +109,20 @@ class Faults:
         if line.reason == Reason.DUPLICATE and line.target not in (None, line.id, line.related):
             return "the canonical cannot be listed"
         return told_detail(line.detail).web if line.reason is None and line.related else None
+
+    def misaddressed(self) -> Iterator[Row]:
+        for line in self.having(*_INDEXABLE, Reason.NOINDEX):
+            if written := self._other_origin(line, Mark.LINK_SCHEME, Mark.LINK_WWW):
+                yield self._row("misaddressed", line.id, fault=f"it links to the site {written}", title=line.title)
+
+    def _other_origin(self, line: Line, scheme: Mark, www: Mark) -> str:
+        """How the page writes the site's address, if that is not the site's own."""
+        origin = self._history.site.public_origin
+        ways = {
+            scheme: "with http://" if origin.startswith("https:") else "with https://",
+            www: "without www." if "//www." in origin else "with www.",
+        }
+        return " and ".join(words for mark, words in ways.items() if line.marks & mark.value)
 
     def markup_faults(self) -> Iterator[Row]:
         for url_id, extension, fault in self._history.markup_faults():
@@ -123,6 +143,16 @@ class Faults:
     def orphans(self) -> Iterator[Row]:
         ids = self._history.orphans()
         return (self._row("orphans", line.id, title=line.title) for line in self.having(None) if line.id in ids)
+
+    def unchecked_links(self) -> dict[str, int]:
+        """How many of the site's linked URLs were not seen to work or fail, for each reason."""
+        history, reasons = self._history, set(_UNANSWERED)
+        counts = Counter[str](view=sum(learnt.not_fetched for learnt in history.families()))
+        if history.latest.rules.get("checked_assets"):
+            reasons -= {Reason.ASSET, Reason.NOFOLLOW} if history.folder else {Reason.ASSET}
+            counts = Counter() if history.folder else counts
+        counts.update(line.reason for line in self.lines.values() if line.reason in reasons and line.parent)
+        return dict((+counts).most_common())
 
     def traps(self) -> list[Row]:
         """All of them: the run's summary has only a few, which are safe to exclude."""

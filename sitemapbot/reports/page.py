@@ -61,6 +61,15 @@ def _setbacks(report: Report, reported: Row) -> Iterator[Setback]:
         yield Setback(f"{OUTCOMES[report.outcome]}: this crawl did not publish a sitemap", causes)
 
 
+def _left_out(report: Report) -> dict[str, list[int]]:
+    """The rows of all URLs for each reason, by its words."""
+    rows: dict[str, list[int]] = {reason["meaning"]: [] for reason in report.reasons.values()}
+    for at, row in enumerate(report.urls):
+        if reason := report.reasons.get(row["verdict"]):
+            rows[reason["meaning"]].append(at)
+    return rows
+
+
 def as_html(report: Report) -> str:
     reported: Row = next((run for run in report.runs if run["reported"]), {"problems": []})
     depths: Counter[str] = Counter()
@@ -76,7 +85,7 @@ def as_html(report: Report) -> str:
         fault_tables=dict.fromkeys([*ranked, *FAULT_TABLES]),
         charted=report.runs[-QUIET_RUNS_KEPT:],
         depths=depths,
-        data=packed(report),
+        data=packed(report.site, TABLES, vars(report) | {"runs": report.runs[::-1]}) | {"leftOut": _left_out(report)},
         tables=TABLES,
         faults=FAULTS,
         markup=MARKUP,

@@ -5,8 +5,10 @@ from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 
 from sitemapbot.errors import Code
+from sitemapbot.lastmod.choice import BY_CRAWL
 from sitemapbot.reasons import FAILURES, LIMITS, meaning_of
-from sitemapbot.reports.diff import as_changes, latest_changes
+from sitemapbot.reports.broken import chain_of
+from sitemapbot.reports.diff import latest_changes, why_of
 from sitemapbot.reports.faults import Faults, Row
 from sitemapbot.reports.words import FAULTS, MARKUP, WOULD_GO, advice_for, for_the_owner
 from sitemapbot.store.history import History
@@ -65,6 +67,8 @@ class Report:
     dated_from: dict[str, int]
     runs: list[Row]
     """Unlike `history`, also those that ended without verdicts."""
+    misaddressed: list[Row]
+    unchecked_links: dict[str, int]
 
 
 def _sections(name: str, paths: list[list[str]], level: int = 0) -> Section:
@@ -95,11 +99,28 @@ def _urls(faults: Faults, *, with_dates: bool) -> Iterator[Row]:
         }
 
 
+def _changes(history: History, faults: Faults) -> Iterator[Row]:
+    edits = history.latest_edits() if history.latest.outcome == Outcome.PUBLISHED else {}
+    by_name, plainly = (latest_changes(history, faults.broken, audience) for audience in ("log", "web"))
+    for change, plain in zip(list(by_name), plainly, strict=True):
+        line, related = faults.lines.get(change.url_id), None
+        meaning = meaning_of(plain.reason, plain.detail) if plain.reason else plain.detail
+        edit = edits.get(change.url_id) if change.kind == "changed" else None
+        if line and change.kind == "changed":
+            is_edited = edit or line.lastmod_source == BY_CRAWL
+            meaning = "its content changed" if is_edited else f"it has a new date, from {line.lastmod_source}"
+        elif line and change.kind == "removed" and change.url_id not in faults.broken:
+            end = chain_of(line, faults.lines)[-1]
+            related = faults.urls[end.id] if end is not line else faults.urls.get(line.related)
+        row = {"url": history.site.public_url(change.address), "change": change.kind, "reason": why_of(change)}
+        yield row | {"meaning": meaning, "edit": edit, "related": related}
+
+
 def _to_fix(tables: Mapping[str, list[Row]], faults: Faults, would_go: int) -> list[Row]:
     """Redirects that no page links to need no fix; a dead URL in an existing sitemap does."""
     fixes: list[Row] = [
-        {"table": name, "what": plural(len(rows), noun), "pages": len(faults.affected[name]), "advice": advice}
-        for name, (noun, advice) in FAULTS.items()
+        {"table": name, "what": plural(len(rows), noun) + which, "pages": len(faults.affected[name]), "advice": advice}
+        for name, (noun, advice, which) in FAULTS.items()
         if (rows := tables[name]) and (faults.affected[name] or name != "redirects")
     ]
     if would_go:
@@ -121,8 +142,9 @@ def _not_checked(history: History, log: list[Logged], *, has_orphans: bool) -> I
     if not rules.get("checked_assets"):
         yield "assets", "The option check_assets looks for them."
     yield "other_hosts", "The crawl makes no request to other sites."
-    if "canonicals" not in checked:
-        yield "canonical_faults", "This crawl is older than the check for invalid canonicals. Crawl again."
+    if "origins" not in checked:
+        for table in ("canonical_faults", "misaddressed"):
+            yield table, "This crawl is older than some of these checks. Crawl again."
     if checked.isdisjoint(MARKUP):
         yield "markup_faults", "The options videos, hreflang and news look for them."
     elif history.latest.outcome != Outcome.PUBLISHED:
@@ -143,17 +165,19 @@ def _not_checked(history: History, log: list[Logged], *, has_orphans: bool) -> I
 
 def report(history: History) -> Report:
     faults, run = Faults(history), history.latest
-    changes = as_changes(history, latest_changes(history, faults.broken))
-    plainly = latest_changes(history, faults.broken, "web") if changes else ()
+    changes = list(_changes(history, faults))
     listed, log = list(faults.having(None)), history.log()
     urls = list(_urls(faults, with_dates=history.options["lastmod"] != "none"))
     dated_from = Counter(row["lastmod_source"] for row in urls if row["lastmod"])
-    removed = {change.url for change in changes if change.kind == "removed"}
+    removed = {row["url"] for row in changes if row["change"] == "removed"}
+    unchecked = faults.unchecked_links()
+    not_followed = f"{plural(sum(unchecked.values()), 'link')} within the site could not be checked."
     tables = {
         "failing": list(faults.failing(removed)),
         "broken_links": faults.broken_links(),
         "redirects": faults.redirects(),
         "canonical_faults": list(faults.canonical_faults()),
+        "misaddressed": list(faults.misaddressed()),
         "markup_faults": list(faults.markup_faults()),
         "duplicates": list(faults.duplicates()),
         "orphans": list(faults.orphans()),
@@ -181,14 +205,12 @@ def report(history: History) -> Report:
             {"place": noise.name, "example": noise.example, "pages": noise.pages, "why": noise.sign.value}
             for noise in history.noise()
         ],
-        changes=[
-            {"url": change.url, "change": change.kind, "reason": change.reason}
-            | {"meaning": meaning_of(plain.reason, plain.detail) if plain.reason else plain.detail}
-            for change, plain in zip(changes, plainly, strict=True)
-        ],
+        changes=changes,
         urls=urls,
         to_fix=_to_fix(tables, faults, would_go=0 if run.outcome == Outcome.PUBLISHED else len(removed)),
-        not_checked=dict(_not_checked(history, log, has_orphans=bool(tables["orphans"]))),
+        not_checked=dict(_not_checked(history, log, has_orphans=bool(tables["orphans"])))
+        | dict.fromkeys(("broken_links", "redirects") if unchecked else (), not_followed),
+        unchecked_links=unchecked,
         reasons={
             reason: {"meaning": meaning_of(reason), "advice": advice_for(reason)}
             for reason in dict.fromkeys(line.reason for line in faults.lines.values())

@@ -1,13 +1,12 @@
 """The tables of the report's page: their words, their columns, and their rows as compact JSON."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sitemapbot.reasons import meaning_of, told_detail
 from sitemapbot.reports.display import moment, sentence, short_url
 from sitemapbot.reports.faults import Row
-from sitemapbot.reports.report import Report
 from sitemapbot.reports.words import FAMILIES, OUTCOMES, advice_for
 
 
@@ -58,8 +57,13 @@ FAULT_TABLES = {
     ),
     "canonical_faults": Table(
         "Canonical faults",
-        "Pages whose canonical is invalid, misplaced, broken, contradictory or on another host.",
+        "Pages whose canonical is invalid, misplaced, broken, contradictory, or on another host or scheme.",
         (_URL, Column("Canonical", "url", "canonical"), _FAULT),
+    ),
+    "misaddressed": Table(
+        "Links to another address of the site",
+        "Pages that link to the site with the other scheme or the other www., which costs a redirect or makes a copy.",
+        (_URL, _FAULT, _TITLE),
     ),
     "duplicates": Table(
         "Duplicates",
@@ -103,6 +107,8 @@ TABLES = FAULT_TABLES | {
             _URL,
             Column("Change", "tag", lambda row: row["change"].capitalize()),
             Column("Why", "words", lambda row: sentence(row["meaning"])),
+            Column("What changed", "text", "edit"),
+            Column("Now at", "url", "related"),
         ),
     ),
     "runs": Table(
@@ -155,7 +161,7 @@ TABLES = FAULT_TABLES | {
 }
 
 
-def packed(report: Report) -> dict[str, object]:
+def packed(site: str, tables: Mapping[str, Table], rows_of: Mapping[str, list[Row]]) -> dict[str, object]:
     """Column by column, with each string once: that keeps a large report small, and quick to open."""
     numbers: dict[str, int] = {"": 0}
 
@@ -164,7 +170,7 @@ def packed(report: Report) -> dict[str, object]:
 
     @cache
     def url(text: str | None) -> int:
-        return number(text and short_url(text, report.site))
+        return number(text and short_url(text, site))
 
     def urls(texts: list[str]) -> list[int]:
         return list(map(url, texts))
@@ -176,16 +182,11 @@ def packed(report: Report) -> dict[str, object]:
         "holders": urls,
         "number": lambda value: value,
     }
-    tables = {}
-    for name, table in TABLES.items():
-        rows, columns = report.runs[::-1] if name == "runs" else getattr(report, name), []
+    columns: dict[str, list[object]] = {name: [] for name in tables}
+    for name, table in tables.items():
         for label, kind, value in table.columns:
-            values = [row[value] for row in rows] if isinstance(value, str) else list(map(value, rows))
+            values = [row[value] if isinstance(value, str) else value(row) for row in rows_of[name]]
             if any(each not in (None, "", []) for each in values):
-                columns.append({"label": label, "kind": kind, "cells": list(map(packers.get(kind, number), values))})
-        tables[name] = columns
-    left_out: dict[str, list[int]] = {reason["meaning"]: [] for reason in report.reasons.values()}
-    for at, row in enumerate(report.urls):
-        if reason := report.reasons.get(row["verdict"]):
-            left_out[reason["meaning"]].append(at)
-    return {"strings": list(numbers), "tables": tables, "leftOut": left_out}
+                cells = list(map(packers.get(kind, number), values))
+                columns[name].append({"label": label, "kind": kind, "cells": cells})
+    return {"strings": list(numbers), "tables": columns}

@@ -10,6 +10,8 @@ from sitemapbot.reasons import EXPLANATIONS, Reason
 class Fault(NamedTuple):
     noun: str
     advice: str
+    which: str = ""
+    """What follows the noun."""
 
 
 # Of two that affect as many pages, the earlier comes first.
@@ -17,7 +19,12 @@ FAULTS = {
     "failing": Fault("failing page", "Find the cause in the server's log, before they leave the sitemap."),
     "broken_links": Fault("broken link", "Correct or remove each link, or restore what it leads to."),
     "canonical_faults": Fault(
-        "canonical fault", "Give each page one canonical, in its head, that names a working page."
+        "canonical fault", "Give each page one canonical, in its head, with a working page's own URL."
+    ),
+    "misaddressed": Fault(
+        "page",
+        "Begin each with the address at the top of this report or, if that is the wrong one, redirect it.",
+        " with links to another address of the site",
     ),
     "duplicates": Fault("duplicate", "Redirect each copy to its original, or have it name the original as canonical."),
     "orphans": Fault("orphan", "Link to each from a related page, or take it off the site."),

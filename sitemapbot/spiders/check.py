@@ -118,7 +118,7 @@ async def compare_sitemap(site: Site, named: str | Path | None, comparer: Compar
     except SitemapError as error:
         way_out = " Without robots.txt, name the sitemap, as a URL or a file."
         raise SitemapError(*error.problem.words, way_out, code=error.problem.code, url=error.problem.url) from error
-    for source in theirs.sources(in_robots):
+    for source in theirs.sources(in_robots, comparer.home):
         try:
             url = source.url_for(site, named, "name it and give --site")
             theirs.add(source, *(await client.sitemap(url) if url else ("", file_bytes(Path(source.location)))))

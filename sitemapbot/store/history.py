@@ -141,6 +141,12 @@ class History:
         excerpt: str | None = self._database.value("SELECT excerpt FROM edits WHERE url_id = ?", url_id)
         return excerpt
 
+    def latest_edits(self) -> dict[int, str]:
+        """An excerpt of each edit that the latest run published."""
+        sql = """SELECT e.url_id, e.excerpt FROM edits e JOIN records r ON r.url_id = e.url_id
+                 JOIN pages p ON p.url_id = e.url_id WHERE r.since >= ? OR (r.since = p.served AND p.observed >= ?)"""
+        return dict(self._database.rows(sql, self.latest.started, self.latest.started))
+
     def last_fetched(self, url_id: int) -> tuple[str | None, bool]:
         """When the last run began that got an answer for it, and whether it is kept with no link to it."""
         sql = """SELECT COALESCE(r.started, p.observed), p.unlinked_since IS NOT NULL

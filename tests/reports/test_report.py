@@ -2,6 +2,7 @@ import csv
 import json
 import random
 import re
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
@@ -12,6 +13,7 @@ from sitemapbot.reasons import Reason, meaning_of
 from sitemapbot.reports import faults
 from sitemapbot.reports.result import Result
 from sitemapbot.reports.words import advice_for
+from sitemapbot.store.store import open_store
 from sitemapbot.text import readable
 from sitemapbot.urls.spelling import resolve
 from tests.support.offline import ORIGIN
@@ -145,6 +147,70 @@ def test_canonicals_that_count_for_nothing_and_copies_that_name_themselves(offli
     assert found.keys() == {path for path in routes if path.startswith("/bad/")}
     assert all("invalid" in fault for fault in found.values())
     assert report["duplicates"] == [{"url": f"{ORIGIN}/wheat", "original": f"{ORIGIN}/rye", "listed": True}]
+
+
+@pytest.mark.on_both_databases
+def test_another_scheme_or_www_is_a_fault_of_the_page_that_writes_it(offline, ask):
+    routes = {
+        "/scheme": page("/good", "HTTP://Example.com/good", head=canonical("http://example.com/scheme")),
+        "/www": page("//www.example.com/good", head=canonical("https://www.example.com/www")),
+        "/both": page(head=NOINDEX + '<link rel=alternate hreflang=de href="http://www.example.com">'),
+        "/header": page(headers={"Link": "<http://example.com/header>; rel=canonical"}),
+        "/base": page("good", head='<base href="http://example.com/">'),
+        "/good": page(
+            *(
+                ORIGIN,
+                f"{ORIGIN}:443/",
+                "//example.com/",
+                "http://example.com.test/",
+                "/good?utm_id=http://example.com/",
+            ),
+            head=canonical(f"{ORIGIN}/good"),
+        ),
+    }
+    offline.routes = {"/": page(*routes), **routes}
+    offline.crawl()
+    report = ask("report", "--json")
+    assert by_path(report["canonical_faults"], "fault") == {
+        "/scheme": "the canonical names the site with http://",
+        "/header": "the canonical names the site with http://",
+        "/www": "the canonical names the site with www.",
+    }
+    assert by_path(report["misaddressed"], "fault") == {
+        "/scheme": "it links to the site with http://",
+        "/base": "it links to the site with http://",
+        "/www": "it links to the site with www.",
+        "/both": "it links to the site with http:// and with www.",
+    }
+    assert [fix["what"] for fix in report["to_fix"]] == [
+        *("4 pages with links to another address of the site", "3 canonical faults")
+    ]
+
+
+def test_a_copy_may_name_itself_and_the_public_site(offline, ask):
+    offline.routes = {
+        "/": page(f"{ORIGIN}/a", "https://www.shop.test/b", head=canonical("https://www.shop.test/")),
+        "/a": page("https://shop.test/b"),
+        "/b": page(),
+    }
+    offline.crawl(public_url="https://www.shop.test")
+    report = ask("report", "--json")
+    assert by_path(report["misaddressed"], "fault") == {"https://www.shop.test/a": "it links to the site without www."}
+    assert report["canonical_faults"] == []
+
+
+def test_an_earlier_edit_is_not_given_as_the_cause_of_a_new_date(offline, ask):
+    offline.routes = {"/": page("/a"), "/a": page(text="Wheat")}
+    offline.crawl()
+    offline.routes["/a"] = page(text="Rye")
+    offline.crawl()
+    with closing(open_store(offline.options)) as store:  # as if that run had been long ago, and could give no date
+        store.database.execute("UPDATE records SET since = '2022-01-01T00:00:00Z', lastmod = NULL")
+        store.database.commit()
+    offline.routes["/a"] = page(text="Rye", head='<meta property="article:modified_time" content="2021-03-04">')
+    offline.crawl()
+    (row,) = ask("report", "--json")["changes"]
+    assert (row["meaning"], row["edit"]) == ("it has a new date, from Open Graph", None)
 
 
 def test_what_was_not_checked_says_so(offline, ask):

@@ -13,7 +13,7 @@ from sitemapbot.reports.result import Result
 from sitemapbot.store.store import open_store
 from tests.reports.test_report import HOSTILE
 from tests.support.offline import ORIGIN
-from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
 ARABIC, JAPANESE, REVERSED = "/مقالات/خبز", "/レシピ/食パン [1]", "/a\u202egnp.exe"
 LEFT_EDGES = "nodes => nodes.map(node => node.getBoundingClientRect().left)"
@@ -88,8 +88,16 @@ def test_reading_searching_and_printing(offline, open_report):
         f" {ORIGIN}/about#top",
         "www.example.com/about",
         "ONERROR",
+        "/about?utm_source=x",
+        f"{ORIGIN}/about/?utm_source=x&fbclid=1#top",
+        "/about;jsessionid=1",
     ):
         assert find(query).inner_text() == "/about"
+    assert tab.locator("#urls").get_by_role("status").inner_text().endswith("for “/about”")
+    assert find("example.com?gclid=1").inner_text() == "/"
+    assert find("/list?utm_medium=x&sort=b").inner_text() == "/list?sort=b"
+    assert find("/list?sort=z&utm_medium=x").count() == 0
+    find("/about")
     assert HOSTILE.replace("&lt;", "<") in rows("urls")[0]
     assert tab.title() == f"Site report: {ORIGIN}"
     for query in ("/café", "/cafe\u0301", "/caf%c3%a9", "/cafe", f"{ORIGIN}/caf%C3%A9"):
@@ -115,6 +123,7 @@ def test_reading_searching_and_printing(offline, open_report):
     tab.locator("#urls tbody tr").nth(total - 1).wait_for()
     assert not re.findall("|".join(reason for reason in Reason if "_" in reason), tab.inner_text("main"))
     assert tab.locator("#broken_links .holders a:visible").count() == 25
+    assert tab.locator("nav:visible, input:visible, button:visible").count() == 0
     assert tab.locator(".bar i").first.evaluate("bar => getComputedStyle(bar).printColorAdjust") == "exact"
     assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(255, 255, 255)"
 
@@ -124,6 +133,53 @@ def test_reading_searching_and_printing(offline, open_report):
         tab.set_viewport_size({"width": width, "height": 700})
         edges = tab.locator("td, .bar + b").evaluate_all("all => all.map(cell => cell.getBoundingClientRect().right)")
         assert max(*edges, tab.evaluate("document.documentElement.scrollWidth")) <= width
+
+
+def rows_of(tab, name):
+    return [" ".join(text.split()) for text in tab.locator(f"#{name} tbody tr").all_inner_texts()]
+
+
+def test_links_that_were_not_asked_for_are_not_called_sound(offline, open_report):
+    nofollow = '<a rel="nofollow" href="/dead">Dead</a>'
+    offline.routes = {"/": page("/a", "/dead.zip", "/closed", "https://other.example/", body=nofollow), "/a": page()}
+    offline.crawl(robots="User-agent: *\nDisallow: /closed")
+    tab = open_report()
+    assert tab.locator("#broken_links .badge:not(.good)").inner_text() == "some not checked"
+    assert "3 links within the site could not be checked" in tab.inner_text("#to_fix")
+    tab.locator("#unchecked").get_by_role("link", name="Linked only with nofollow").click()
+    assert [row.split()[0] for row in rows_of(tab, "urls")] == ["/dead"]
+
+    offline.routes["/closed"] = page()
+    offline.crawl(follow_nofollow=True, check_assets=True)
+    tab = open_report()
+    assert [row.split()[0] for row in rows_of(tab, "broken_links")] == ["/dead", "/dead.zip"]
+    assert tab.locator("#unchecked").count() == 0
+    assert tab.locator("#redirects .badge.good").inner_text() == "none"
+
+
+@pytest.mark.on_both_databases
+def test_a_change_says_what_changed_or_where_the_page_went(offline, open_report):
+    def dated(day):
+        return page(text="Now with rye", head=f'<meta property="article:modified_time" content="{day}">')
+
+    offline.routes = {"/": page(*numbered(30)), "/p/*": page(), "/p/4": page(text="With wheat")}
+    offline.crawl()
+    offline.routes |= {
+        "/p/1": page(text="We now open on Sundays &lt;b>"),
+        "/p/2": redirect("/on-the-way"),
+        "/on-the-way": redirect("/p/20"),
+        "/p/3": page(text=words_for("/p/21"), head=canonical("/p/21")),
+        "/p/4": dated("2021-03-04"),
+        "/p/5": redirect("https://other.example/5"),
+    }
+    offline.crawl()
+    assert rows_of(open_report(), "changes") == [
+        "/p/1 Changed Its content changed We now open on Sundays <b>",
+        "/p/2 Removed A redirect (HTTP 301) /p/20",
+        "/p/3 Removed Names another page as canonical /p/21",
+        "/p/4 Changed Its content changed Now with rye",
+        "/p/5 Removed A redirect (HTTP 301) https://other.example/5",
+    ]
 
 
 def test_a_run_that_did_not_publish_says_so_first(offline, open_report):
@@ -159,4 +215,5 @@ def test_a_stop_is_told_in_words(offline, open_report, monkeypatch, stop):
     tab = open_report()
     assert tab.locator("main > *").first.inner_text().startswith("Stopped")
     assert not re.search("max_pages|time_limit", tab.inner_text("main"))
-    assert tab.locator("#broken_links .badge").inner_text() == "none so far"
+    assert tab.locator("#broken_links .badge").inner_text() == "some not checked"
+    assert tab.locator("#duplicates .badge").inner_text() == "none so far"

@@ -2,6 +2,8 @@
 
 import csv
 import json
+from datetime import UTC, datetime
+from urllib.parse import quote
 
 import pytest
 
@@ -79,7 +81,7 @@ def test_every_difference_has_its_reason(site, offline, compare, sitemapbot):
         "orphans": {"/orphan": "orphan"},
     }
     assert not {"/private", "/cart", "/hidden", "/new", "/b"} & set(site.paths)
-    assert "&lt;img src=x&gt;" in (sitemapbot.folder / "out.html").read_text()
+    assert "<img" not in (sitemapbot.folder / "out.html").read_text()
 
     site.routes["/2.xml"] = dated(origin, dict.fromkeys(dates, "2025-01-01"))
     del site.routes["/1.xml"]
@@ -115,3 +117,75 @@ def test_a_file(site, offline, compare, sitemapbot):
     assert site.paths == []
     (sitemapbot.folder / "map.xml").write_text(sitemap_of(site.origin, "/", "/a", "/orphan"))
     assert reasons(compare("map.xml", exits=0), site.origin) == {"orphans": {"/orphan": "orphan"}}
+
+
+def test_only_a_listable_page_takes_a_urls_place(site, offline, compare):
+    origin = offline.origin = site.origin
+    ends = {"page": "/final", "copy": "/alias", "gone": "/gone", "hidden": "/hidden", "away": "https://other.example/"}
+    ends |= {"failing": "/boom"}
+    site.routes = offline.routes = {"/final": page(), "/alias": page(head=canonical("/final")), "/boom": Reply(500)}
+    site.routes |= {"/hidden": page(head=NOINDEX), "/lacking": page(), "/via": redirect("/via-2")}
+    site.routes |= {"/via-2": redirect("/lacking"), "/holder": page("/via")}
+    old = {}
+    for kind in ("crawled", "unseen"):
+        for name, end in (ends | {"loop": f"/{kind}/loop"}).items():
+            site.routes |= {f"/{kind}/{name}": redirect(f"/{kind}/{name}/2"), f"/{kind}/{name}/2": redirect(end)}
+            old[f"/{kind}/{name}"] = f"{origin}/final" if name in ("page", "copy") else None
+    site.routes["/"] = page("/holder", *(path for path in old if "crawled" in path))
+    site.routes["/sitemap-index.xml"] = Reply(body=index(f"{origin}/0.xml"))
+    site.routes["/0.xml"] = Reply(body=sitemap_of(origin, "/", "/final", "/holder", *old))
+    offline.crawl()
+    found = compare()
+    assert {row["url"].removeprefix(origin): row["related"] for row in found["extra"]} == old
+    messages = {row["url"].removeprefix(origin): row["message"] for row in found["extra"]}
+    for name, words in {"gone": "not found", "hidden": "noindex", "away": "another host", "loop": "loop"}.items():
+        assert words in messages[f"/crawled/{name}"] and words in messages[f"/unseen/{name}"]
+    assert [(row["url"], row["related"]) for row in found["missing"]] == [(f"{origin}/lacking", f"{origin}/holder")]
+    assert found["is_whole"] and not found["problems"]
+
+
+def test_what_may_have_changed_or_may_pass_is_in_doubt(site, offline, compare):
+    origin = offline.origin = site.origin
+    site.routes = offline.routes = {"/": page("/hub", "/soon"), "/hub": Reply(500), "/behind": page()}
+    offline.crawl(seeds={"/behind"})
+    site.routes |= {"/new": page(), "/soon": page(), "/boom": Reply(502), "/sitemap.xml": page()}
+    dates = dict.fromkeys(["/", "/hub", "/behind", "/new", "/boom"], "") | {"/soon": str(datetime.now(UTC).date())}
+    site.routes["/sitemap_index.xml"] = dated(origin, dates)
+    found = compare()
+    doubts = dict.fromkeys(["/hub", "/boom"], "server_error") | dict.fromkeys(["/behind", "/new"], "maybe_orphan")
+    assert reasons(found, origin) == {"unchecked": doubts}
+    messages = {row["url"].removeprefix(origin): row["message"] for row in found["unchecked"]}
+    assert f"behind {origin}/hub" in messages["/behind"] and "newer than the crawl" in messages["/new"]
+
+    site.routes["/sitemap_index.xml"] = dated(origin, {"/": "", "/behind": "", "/new": ""})
+    assert reasons(compare(exits=0), origin) == {"unchecked": dict.fromkeys(["/behind", "/new"], "maybe_orphan")}
+
+
+def test_the_page_on_paper_on_a_phone_and_in_the_dark(site, offline, compare, sitemapbot, browser):
+    origin, arabic = site.origin, "/مقالات/خبز"
+    offline.origin = origin
+    site.routes = offline.routes = {"/": page(quote(arabic), *numbered(229)), "/*": page(title="<img src=x>")}
+    offline.crawl()
+    site.routes = {
+        "/sitemap.xml": Reply(body=index(f"{origin}/1.xml", f"{origin}/2.xml")),
+        "/1.xml": Reply(body=urlset(f"<loc>{origin}/</loc>", "<loc>javascript://a/%0Aalert(1)</loc>")),
+    }
+    compare("-o", "out.html")
+    with browser.new_context(viewport={"width": 320, "height": 700}, color_scheme="dark") as context:
+        tab, errors = context.new_page(), []
+        tab.on("pageerror", lambda error: errors.append(error))
+        tab.goto((sitemapbot.folder / "out.html").as_uri())
+        assert f"{origin}/2.xml: not found" in tab.locator("main > *").first.inner_text()
+        assert tab.locator("#files .url").all_inner_texts() == ["/sitemap.xml", "/1.xml"]
+        assert tab.locator("#extra .url .url").inner_text().startswith("javascript:")
+        assert tab.locator("#extra a, img").count() == 0
+        assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 28)"
+        assert tab.evaluate("document.documentElement.scrollWidth") <= 320
+        link = tab.locator("#missing tbody a").first
+        assert (link.inner_text(), link.get_attribute("href")) == (arabic, origin + quote(arabic))
+        folder, name = (each.bounding_box() for each in link.locator("bdi").all())
+        assert folder["x"] < name["x"] and folder["y"] == name["y"]
+        tab.emulate_media(media="print")
+        tab.locator("#missing tbody tr").nth(229).wait_for()
+        assert tab.locator("#missing tbody tr:visible").count() == 230
+    assert errors == []

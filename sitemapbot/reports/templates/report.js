@@ -27,7 +27,8 @@ function path(text) {
 
 function link(index) {
   const address = strings[index];
-  const [, origin, rest] = address.match(/^(\w+:\/\/[^/]*)?(.*)/s);
+  const [, origin, rest] = address.match(/^(https?:\/\/[^/]*)?(.*)/is);
+  if (!origin && !rest.startsWith("/")) return element("span", path(address), { className: "url" });  // from a sitemap
   const href = (origin ?? site) + rest.replace(/[^\w.~!$&'()*+,;=:@/?%-]/gu, encodeURIComponent);
   return element("a", path(address), { className: "url", href, rel: "noreferrer" });
 }
@@ -71,12 +72,25 @@ const bareHost = origin => origin.replace(/^https?:\/\//i, "").replace(/^www\./i
 const hosts = [site, document.querySelector("h1").textContent].map(bareHost);
 let foldedStrings;
 
+function onSite(query) {
+  const [host] = query.match(/^(https?:\/\/)?[^/?#\s]*/i);
+  if (hosts.includes(bareHost(host))) query = query.slice(host.length).replace(/^\/?/, "/");
+  return /^[/#]/.test(query) ? query.replace(/#.*/, "") || "/" : query;
+}
+
+// A pasted URL, less the parameters that no URL here has on that path: the crawl drops those of tracking and sessions.
+function withoutStrangeParameters(query) {
+  const [, start, pairs = ""] = query.replace(/#.*/, "").match(/^([^?;]*)[^?]*(?:\?(.*))?/s);
+  const prefix = `${folded(onSite(start))}?`, nameOf = pair => folded(pair.split("=")[0]);
+  const known = new Set(foldedStrings.filter(text => text.startsWith(prefix)).flatMap(text => text.slice(prefix.length).split("&").map(nameOf)));
+  const kept = pairs.split("&").filter(pair => known.has(nameOf(pair))).join("&");
+  return kept ? `${start}?${kept}` : start;
+}
+
 // The rows that have the phrase, else all its words. The URL itself comes first, then the shortest that begin with it or hold it.
 function search(columns, all, query) {
   if (columns === tables.urls && Object.hasOwn(leftOut, query)) return leftOut[query];
-  const [host] = query.match(/^(https?:\/\/)?[^/\s]*/i);
-  if (hosts.includes(bareHost(host))) query = query.slice(host.length) || "/";
-  if (/^[/#]/.test(query)) query = query.replace(/#.*/, "") || "/";
+  query = onSite(query);
   const wanted = folded(query), bare = text => text.replace(/^\/|\/$/g, "");
   if (!wanted) return all;
   foldedStrings ??= strings.map(folded);
@@ -99,7 +113,7 @@ function search(columns, all, query) {
 function show(section, columns) {
   const [previous, next] = section.querySelectorAll("button"), input = section.querySelector("input");
   const all = columns[0].cells.map((_, row) => row);
-  let matches = all, first = 0;
+  let matches = all, first = 0, sought = "";
 
   const rowAt = row => element("tr", columns.map(({ label, kind, cells }, at) => {
     const cell = element("td", content(kind, cells[row], columns[at - 1]?.cells[row]), { className: kind });
@@ -113,7 +127,7 @@ function show(section, columns) {
     const page = matches.slice(start, start + most);
     section.querySelector("tbody").replaceWith(element("tbody", page.map(rowAt)));
     let status = page.length ? `${count(start + 1)} to ${count(start + page.length)} of ${count(matches.length)}` : "No match";
-    if (isPrinting && matches !== all) status += ` for “${input.value}”`;
+    if (matches !== all && (isPrinting || sought !== input.value.trim())) status += ` for “${sought}”`;
     if (isPrinting && matches.length > most) status += ". The others are in the report on screen.";
     section.querySelector("[role=status]").textContent = status;
     previous.disabled = first === 0;
@@ -123,7 +137,12 @@ function show(section, columns) {
 
   const heads = columns.map(({ label, kind }) => element("th", [label], { className: kind, scope: "col" }));
   section.querySelector("thead").append(element("tr", heads));
-  input.addEventListener("input", () => { matches = search(columns, all, input.value.trim()); first = 0; draw(); });
+  input.addEventListener("input", () => {
+    matches = search(columns, all, sought = input.value.trim());
+    if (!matches.length) matches = search(columns, all, sought = withoutStrangeParameters(sought) || sought);
+    first = 0;
+    draw();
+  });
   previous.addEventListener("click", () => { first -= ROWS_PER_PAGE; draw(); });
   next.addEventListener("click", () => { first += ROWS_PER_PAGE; draw(); });
   draw();
