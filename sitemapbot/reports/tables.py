@@ -1,17 +1,13 @@
 """The tables of the report's page: their words, their columns, and their rows as compact JSON."""
 
-import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from functools import cache, lru_cache
 from typing import Any, Literal, NamedTuple
 
 from sitemapbot.reasons import meaning_of, told_detail
+from sitemapbot.reports.display import moment, sentence, short_url
 from sitemapbot.reports.faults import Row
-from sitemapbot.reports.report import Report
 from sitemapbot.reports.words import FAMILIES, OUTCOMES, advice_for
-from sitemapbot.text import readable
-
-_WITH_ESCAPES = re.compile(r"%\S+")
 
 
 class Column(NamedTuple):
@@ -25,16 +21,6 @@ class Table(NamedTuple):
     title: str
     about: str
     columns: tuple[Column, ...]
-
-
-@lru_cache(maxsize=1000)
-def sentence(message: str) -> str:
-    text = _WITH_ESCAPES.sub(lambda word: readable(word[0]), message)
-    return text if text.startswith(("http", "robots.txt", "lastmod", "hreflang")) else text[:1].upper() + text[1:]
-
-
-def moment(date: str) -> str:
-    return f"{date[:10]} {date[11:16]}"
 
 
 @lru_cache(maxsize=1000)
@@ -71,8 +57,13 @@ FAULT_TABLES = {
     ),
     "canonical_faults": Table(
         "Canonical faults",
-        "Pages whose canonical is invalid, misplaced, broken, contradictory or on another host.",
+        "Pages whose canonical is invalid, misplaced, broken, contradictory, or on another host or scheme.",
         (_URL, Column("Canonical", "url", "canonical"), _FAULT),
+    ),
+    "misaddressed": Table(
+        "Links to another address of the site",
+        "Pages that link to the site with the other scheme or the other www., which costs a redirect or makes a copy.",
+        (_URL, _FAULT, _TITLE),
     ),
     "duplicates": Table(
         "Duplicates",
@@ -116,13 +107,15 @@ TABLES = FAULT_TABLES | {
             _URL,
             Column("Change", "tag", lambda row: row["change"].capitalize()),
             Column("Why", "words", lambda row: sentence(row["meaning"])),
+            Column("What changed", "text", "edit"),
+            Column("Now at", "url", "related"),
         ),
     ),
     "runs": Table(
         "History",
         "Every recorded crawl, the latest first.",
         (
-            Column("Began (UTC)", "date", lambda run: moment(run["crawled"])),
+            Column("Began", "date", lambda run: moment(run["crawled"])),
             Column("Outcome", "tag", lambda run: OUTCOMES[run["outcome"]]),
             Column("Pages", "number", "listed"),
             *(Column(key.capitalize(), "number", key) for key in ("added", "changed", "removed")),
@@ -168,17 +161,16 @@ TABLES = FAULT_TABLES | {
 }
 
 
-def packed(report: Report) -> dict[str, object]:
+def packed(site: str, tables: Mapping[str, Table], rows_of: Mapping[str, list[Row]]) -> dict[str, object]:
     """Column by column, with each string once: that keeps a large report small, and quick to open."""
     numbers: dict[str, int] = {"": 0}
-    on_site = f"{report.site}/"
 
     def number(text: str | None) -> int:
         return numbers.setdefault(text or "", len(numbers))
 
     @cache
     def url(text: str | None) -> int:
-        return number(text and readable(text.removeprefix(report.site) if text.startswith(on_site) else text))
+        return number(text and short_url(text, site))
 
     def urls(texts: list[str]) -> list[int]:
         return list(map(url, texts))
@@ -190,16 +182,11 @@ def packed(report: Report) -> dict[str, object]:
         "holders": urls,
         "number": lambda value: value,
     }
-    tables = {}
-    for name, table in TABLES.items():
-        rows, columns = report.runs[::-1] if name == "runs" else getattr(report, name), []
+    columns: dict[str, list[object]] = {name: [] for name in tables}
+    for name, table in tables.items():
         for label, kind, value in table.columns:
-            values = [row[value] for row in rows] if isinstance(value, str) else list(map(value, rows))
+            values = [row[value] if isinstance(value, str) else value(row) for row in rows_of[name]]
             if any(each not in (None, "", []) for each in values):
-                columns.append({"label": label, "kind": kind, "cells": list(map(packers.get(kind, number), values))})
-        tables[name] = columns
-    left_out: dict[str, list[int]] = {reason["meaning"]: [] for reason in report.reasons.values()}
-    for at, row in enumerate(report.urls):
-        if reason := report.reasons.get(row["verdict"]):
-            left_out[reason["meaning"]].append(at)
-    return {"strings": list(numbers), "tables": tables, "leftOut": left_out}
+                cells = list(map(packers.get(kind, number), values))
+                columns[name].append({"label": label, "kind": kind, "cells": cells})
+    return {"strings": list(numbers), "tables": columns}

@@ -17,9 +17,9 @@ function element(tag, children, properties) {
   return node;
 }
 
-const isolated = text => RIGHT_TO_LEFT.test(text) ? element("bdi", [text], { dir: "auto" }) : text;
+const isolated = text => RIGHT_TO_LEFT.test(text) ? element("bdi", [text]) : text;
 
-// Segments run from left to right, and each reads in its own direction. Else /a/b in Arabic would look like /b/a.
+// Rows are drawn here, so this and `words` do what `segments` and `words` do in display.py.
 function path(text) {
   if (!RIGHT_TO_LEFT.test(text)) return [text];
   return text.split(/((?:[/?&=]|%[0-9A-F]{2})+)/).map(isolated);
@@ -27,11 +27,10 @@ function path(text) {
 
 function link(index) {
   const address = strings[index];
-  const [, origin, rest] = address.match(/^(\w+:\/\/[^/]*)?(.*)/s);
+  const [, origin, rest] = address.match(/^(https?:\/\/[^/]*)?(.*)/is);
+  if (!origin && !rest.startsWith("/")) return element("span", path(address), { className: "url" });  // from a sitemap
   const href = (origin ?? site) + rest.replace(/[^\w.~!$&'()*+,;=:@/?%-]/gu, encodeURIComponent);
-  const anchor = element("a", path(address), { href, rel: "noreferrer" });
-  anchor.dataset.path = "";
-  return anchor;
+  return element("a", path(address), { className: "url", href, rel: "noreferrer" });
 }
 
 function links(indexes, total) {
@@ -73,12 +72,25 @@ const bareHost = origin => origin.replace(/^https?:\/\//i, "").replace(/^www\./i
 const hosts = [site, document.querySelector("h1").textContent].map(bareHost);
 let foldedStrings;
 
+function onSite(query) {
+  const [host] = query.match(/^(https?:\/\/)?[^/?#\s]*/i);
+  if (hosts.includes(bareHost(host))) query = query.slice(host.length).replace(/^\/?/, "/");
+  return /^[/#]/.test(query) ? query.replace(/#.*/, "") || "/" : query;
+}
+
+// A pasted URL, less the parameters that no URL here has on that path: the crawl drops those of tracking and sessions.
+function withoutStrangeParameters(query) {
+  const [, start, pairs = ""] = query.replace(/#.*/, "").match(/^([^?;]*)[^?]*(?:\?(.*))?/s);
+  const prefix = `${folded(onSite(start))}?`, nameOf = pair => folded(pair.split("=")[0]);
+  const known = new Set(foldedStrings.filter(text => text.startsWith(prefix)).flatMap(text => text.slice(prefix.length).split("&").map(nameOf)));
+  const kept = pairs.split("&").filter(pair => known.has(nameOf(pair))).join("&");
+  return kept ? `${start}?${kept}` : start;
+}
+
 // The rows that have the phrase, else all its words. The URL itself comes first, then the shortest that begin with it or hold it.
 function search(columns, all, query) {
   if (columns === tables.urls && Object.hasOwn(leftOut, query)) return leftOut[query];
-  const [host] = query.match(/^(https?:\/\/)?[^/\s]*/i);
-  if (hosts.includes(bareHost(host))) query = query.slice(host.length) || "/";
-  if (/^[/#]/.test(query)) query = query.replace(/#.*/, "") || "/";
+  query = onSite(query);
   const wanted = folded(query), bare = text => text.replace(/^\/|\/$/g, "");
   if (!wanted) return all;
   foldedStrings ??= strings.map(folded);
@@ -101,7 +113,7 @@ function search(columns, all, query) {
 function show(section, columns) {
   const [previous, next] = section.querySelectorAll("button"), input = section.querySelector("input");
   const all = columns[0].cells.map((_, row) => row);
-  let matches = all, first = 0;
+  let matches = all, first = 0, sought = "";
 
   const rowAt = row => element("tr", columns.map(({ label, kind, cells }, at) => {
     const cell = element("td", content(kind, cells[row], columns[at - 1]?.cells[row]), { className: kind });
@@ -115,7 +127,7 @@ function show(section, columns) {
     const page = matches.slice(start, start + most);
     section.querySelector("tbody").replaceWith(element("tbody", page.map(rowAt)));
     let status = page.length ? `${count(start + 1)} to ${count(start + page.length)} of ${count(matches.length)}` : "No match";
-    if (isPrinting && matches !== all) status += ` for “${input.value}”`;
+    if (matches !== all && (isPrinting || sought !== input.value.trim())) status += ` for “${sought}”`;
     if (isPrinting && matches.length > most) status += ". The others are in the report on screen.";
     section.querySelector("[role=status]").textContent = status;
     previous.disabled = first === 0;
@@ -125,15 +137,18 @@ function show(section, columns) {
 
   const heads = columns.map(({ label, kind }) => element("th", [label], { className: kind, scope: "col" }));
   section.querySelector("thead").append(element("tr", heads));
-  input.addEventListener("input", () => { matches = search(columns, all, input.value.trim()); first = 0; draw(); });
+  input.addEventListener("input", () => {
+    matches = search(columns, all, sought = input.value.trim());
+    if (!matches.length) matches = search(columns, all, sought = withoutStrangeParameters(sought) || sought);
+    first = 0;
+    draw();
+  });
   previous.addEventListener("click", () => { first -= ROWS_PER_PAGE; draw(); });
   next.addEventListener("click", () => { first += ROWS_PER_PAGE; draw(); });
   draw();
   return draw;
 }
 
-for (const node of document.querySelectorAll("[data-path]")) node.replaceChildren(...path(node.textContent));
-for (const node of document.querySelectorAll("[data-words]")) node.replaceChildren(...words(node.textContent));
 for (const anchor of document.querySelectorAll("[data-search]")) anchor.addEventListener("click", () => {
   Object.assign(document.querySelector("#urls input"), { value: anchor.dataset.search }).dispatchEvent(new Event("input"));
 });
