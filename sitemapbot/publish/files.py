@@ -52,7 +52,7 @@ class Files:
             self._write_news(batch, self._destination.news_name, options.news)
         if html := self._destination.html:
             pages = ((page.address, page.title, self._entries.date(page.lastmod)) for page in self._listed.pages())
-            html.write(batch, stem, pages, count, self._origin, branches(self._listed.addresses()))
+            html.write(batch, stem, pages, self._origin, branches(self._listed.addresses()))
         if "txt" in options.formats:
             locs = (self._origin + page.address for page in self._listed.pages())
             write_text(batch, stem, locs, self._origin, options.urls_per_file)

@@ -13,7 +13,7 @@ ENOUGH_PAGES = 10
 """To be a part of a site in their own right."""
 
 _DEEPEST = 5
-_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_](?:[a-z]{2}|[a-z]{4}))?", re.I)
+LANGUAGE = re.compile(r"[a-z]{2}(?:[-_](?:[a-z]{2}|[a-z]{4}))?", re.I)
 
 
 class Branches(NamedTuple):
@@ -38,7 +38,7 @@ def branches(addresses: Iterable[str]) -> Branches:
         strays = below[trunk] - size - 1
         # Numbers are dates, ids and pages of a list: they divide nothing by kind.
         branched = sum(n for folder, n in _inside(largest, below).items() if n > 1 and not name_of(folder).isdigit())
-        is_one_kind = 2 * branched <= size and not _LANGUAGE.fullmatch(name_of(largest))  # a blog with its tags
+        is_one_kind = 2 * branched <= size and not LANGUAGE.fullmatch(name_of(largest))  # a blog with its tags
         if not branched or (strays > 0 and (strays >= ENOUGH_PAGES or 4 * strays > size or is_one_kind)):
             break
         trunk = largest

@@ -160,10 +160,10 @@ def test_html_is_grouped_escaped_and_split(offline, monkeypatch):
     }
     assert offline.crawl(formats="html").robots_line is None  # engines read no HTML as a sitemap
     first, second = (files(offline)[name].decode() for name in ("sitemap.html", "sitemap-2.html"))
-    assert re.findall(r'<h2>(.*?)<|<li><a href=".*?">(.*?)<', first) == [
-        ("", "Title"),
+    assert re.findall(r'<h2.*?>(.*?)<|<li><a href="http.*?">(.*?)<', first) == [
         ("", "/about"),
-        ("our shop", ""),
+        ("", "Title"),
+        ("Our shop", ""),
         *[("", "&lt;script&gt;")] * 2,
     ]
     assert 'href="sitemap-2.html"' in first
@@ -173,8 +173,29 @@ def test_html_is_grouped_escaped_and_split(offline, monkeypatch):
 def test_html_is_grouped_where_the_site_branches(offline):
     folders = ("/en/blog/", "/en/مقالات/", "/en/製品/", "/en/caf%E9/")
     publish(offline, ["/en/", "/privacy", *(path for each in folders for path in numbered(2, each))], formats="html")
-    headings = re.findall(r'<section dir="auto">\n<h2>(.*?)<', files(offline)["sitemap.html"].decode())
-    assert headings == ["مقالات", "製品", "blog", "caf%E9"]
+    headings = re.findall(r'<section dir="auto">\n<h2.*?>(.*?)<', files(offline)["sitemap.html"].decode())
+    assert headings == ["Blog", "Caf%E9", "مقالات", "製品"]
+
+
+@pytest.mark.parametrize("english", ["/en", ""])
+def test_html_has_each_languages_sections_sorted_by_title_and_lists_them_first(offline, monkeypatch, browser, english):
+    monkeypatch.setattr(html_files, "LINKS_PER_PAGE", 12)
+    titles = ["apple 9", "Apple 10", "Äpfel", "Birne", "éclair", "Zebra"]
+    folders = ("/de/blog/", "/de/b%C3%BCcher/", f"{english}/blog/", f"{english}/our-books/")
+    pages = {f"{folder}{9 - at}": page(title=title) for folder in folders for at, title in enumerate(titles)}
+    offline.routes = {"/": page("/de/", *pages), "/de/": page(title="Start"), **pages}
+    offline.crawl(formats="html")
+    with browser.new_context(viewport={"width": 360, "height": 300}) as context:
+        tab = context.new_page()
+        tab.goto(offline.output.with_suffix(".html").as_uri())
+        german, others = ["DE (1)", "DE: Blog (6)", "DE: Bücher (6)"], ["Blog (6)", "Our books (6)"]
+        expected = [*german, *(f"EN: {each}" for each in others)] if english else others + german
+        assert tab.get_by_label("Sections").locator("li").all_inner_texts() == expected
+        tab.get_by_role("link", name="DE: Bücher").click()
+        assert tab.locator(":target").inner_text() == "DE: Bücher"
+    text = "".join(files(offline)[f"sitemap{number}.html"].decode() for number in ("", "-2", "-3"))
+    for folder in folders:
+        assert re.findall(f'href="{ORIGIN}{folder}.">(.*?)<', text) == ["Äpfel", *titles[:2], *titles[3:]]
 
 
 def test_a_template_of_ones_own(offline, tmp_path):
