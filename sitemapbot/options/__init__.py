@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterable, Mapping
 from pathlib import Path, PurePath
 from typing import Annotated, Any, Literal, Self
@@ -63,10 +64,25 @@ from sitemapbot.options.values import (
     Storage,
     SwitchOrLocation,
     WebUrl,
+    WebUrlOrPath,
     parse_web_url,
 )
 
 SCRAPYD_ARGUMENTS = ("_job", "_version")
+# In place of pydantic's own words.
+_PLAINER = {
+    r"^Value error, ": "",
+    r"^Input should be( a valid)? integer.*": "must be a whole number",
+    r"^Input should be a (valid|finite) number.*": "must be a number",
+    r"^Input should be a valid boolean.*": "must be true or false",
+    r"^Input should be a valid string": "must be text",
+    r"^Input should be a valid (tuple|list)": "must be a list",
+    r"^Input should be a valid dictionary.*": "must be a JSON object",
+    r"^Input should be greater than or equal to": "must be at least",
+    r"^Input should be less than or equal to": "must be at most",
+    r"^Input should be": "must be",
+    r"^\w+ should have at least 1 .*": "must not be empty",
+}
 
 
 class Override(BaseModel):
@@ -95,7 +111,7 @@ class Options(BaseModel):
         default="sitemap.xml",
         repr=False,
     )
-    sitemap_url: WebUrl | None = option(
+    sitemap_url: WebUrlOrPath | None = option(
         "Where `output` will be served, if not at the site's root under its own name.", WEB, metavar="URL", default=None
     )
     state: StateLocation | None = option(
@@ -507,6 +523,8 @@ def no_such_option(name: str, known: Iterable[str]) -> OptionsError:
 
 def _describe(place: tuple[int | str, ...], kind: str, message: str) -> OptionsError:
     name = str(place[0])
+    for words, plainer in _PLAINER.items():
+        message = re.sub(words, plainer, message)
     if name == "overrides" and len(place) > 2:
         where = f"in {place[2]!r} of number {int(place[1]) + 1}"
         return OptionsError(f"Bad value for overrides, {where}: {message.lower()}.", option=name)
@@ -514,5 +532,4 @@ def _describe(place: tuple[int | str, ...], kind: str, message: str) -> OptionsE
         return no_such_option(name, Options.model_fields)
     if kind == "missing":
         return OptionsError("The option url is required, as in ", use("url", "https://example.com/"), ".")
-    message = message.removeprefix("Value error, ")
     return bad_value(name, message[0].lower() + message[1:])

@@ -49,6 +49,11 @@ def _web_url(typed: str) -> str:
     return url.origin + url.pathname + url.search
 
 
+def _web_url_or_path(typed: str) -> str:
+    origin = "https://site" if re.match(r"\s*/(?!/)", typed) else ""
+    return _web_url(origin + typed.strip()).removeprefix(origin)
+
+
 def parse_origin(typed: str) -> str:
     url = parse_web_url(typed)
     if url.pathname != "/" or url.search:
@@ -175,6 +180,7 @@ def _selector(selector: str) -> str:
 
 
 WebUrl = Annotated[str, AfterValidator(_web_url)]
+WebUrlOrPath = Annotated[str, AfterValidator(_web_url_or_path)]
 LocalPath = Annotated[str, Field(min_length=1), AfterValidator(_local_path)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(check_pattern)], ...], BeforeValidator(_words)]
 Names = Annotated[tuple[Annotated[str, AfterValidator(_parameter_name)], ...], BeforeValidator(_words)]

@@ -189,7 +189,8 @@ class Destination:
         folder, home = self._options.folder, self._options.url if self._options.folder else f"{public_origin}/"
         if folder and self._path and self._path.is_relative_to(folder):
             name = self._path.with_name(name).relative_to(folder).as_posix()
-        return self._options.sitemap_url or home + quote(name)
+        url = self._options.sitemap_url or home + quote(name)
+        return public_origin + url if url.startswith("/") else url
 
     def holds_our_file(self) -> bool:
         """In doubt it does."""

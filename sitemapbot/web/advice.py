@@ -3,14 +3,13 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
-from pydantic import BaseModel, Field
-
-from sitemapbot.errors import Code, Level, Phrase, Problem, SitemapError, Words, named, use
+from sitemapbot.errors import Code, Phrase, Problem, SitemapError, Words, named, use
 from sitemapbot.fetch.browser.chromium import find_chromium
 from sitemapbot.options import Options, as_typed, options_with
 from sitemapbot.options.traits import SECRET
 from sitemapbot.reasons import EXPLANATIONS, Reason
-from sitemapbot.web.events import EndEvent, ErrorEvent, Event, PageEvent
+from sitemapbot.text import readable
+from sitemapbot.web.events import EndEvent, ErrorEvent, Event, Fix, Note, PageEvent
 from sitemapbot.web.form import label_of, shown
 from sitemapbot.web.jobs import Crawl
 from sitemapbot.web.requests import ALLOWED
@@ -24,19 +23,6 @@ _BUTTONS = {
     ("render", "never"): "Try again without a browser",
     ("from_sitemap", "true"): "Crawl again, with its pages too",
 }
-
-
-class Fix(BaseModel):
-    label: str
-    option: str
-    value: str | None = Field(description="Crawl again with this. If null, the user has to choose it.")
-
-
-class Note(BaseModel):
-    code: str = Field(description="A problem's code, or `existing_sitemap`.")
-    level: Level
-    message: str
-    fixes: list[Fix]
 
 
 class AdvisedEnd(EndEvent):
@@ -58,8 +44,8 @@ def _can_render() -> bool:
     return True
 
 
-def _flat(words: Words) -> Words:
-    nested = (_flat(part.parts) if isinstance(part, Phrase) and part.parts else (part,) for part in words)
+def flat(words: Words) -> Words:
+    nested = (flat(part.parts) if isinstance(part, Phrase) and part.parts else (part,) for part in words)
     return tuple(part for parts in nested for part in parts)
 
 
@@ -80,12 +66,23 @@ def _worded(part: str | Phrase) -> str:
     return f"“{label_of(option)}: {shown(option, value)}”" if value else f"“{label_of(option)}”"
 
 
-def _fix(option: str, value: str | None) -> Fix:
+def in_the_forms_words(words: Words) -> str:
+    return "".join(map(_worded, flat(words)))
+
+
+def fix_of(option: str, value: str | None) -> Fix:
     if value is None:
         label = f"Go to “{label_of(option)}”"
     else:
-        label = f"Try {value}" if option == "url" else f"Try again with {_worded(use(option, value))}"
-    return Fix(label=_BUTTONS.get((option, value or ""), label), option=option, value=value)
+        label = f"Try {value}" if option == "url" else f"Try again with {_worded(use(option, readable(value)))}"
+    label = _BUTTONS.get((option, value or ""), label)
+    return Fix(label=label, option=option, value=value, change="add" if option in ("keep", "include") else "set")
+
+
+def note_on_field(problem: Problem) -> Note:
+    """For a value that was refused."""
+    fixes = [fix_of(problem.option, None)] if problem.option else []
+    return Note(code=problem.code, level=problem.level, message=in_the_forms_words(problem.words), fixes=fixes)
 
 
 def _fixes(problem: Problem, options: Options) -> Iterator[Fix]:
@@ -97,7 +94,7 @@ def _fixes(problem: Problem, options: Options) -> Iterator[Fix]:
         values.setdefault(problem.option, None)
     for option, value in values.items():
         if option and option in ALLOWED and (value is None or value != as_typed(getattr(options, option))):
-            yield _fix(option, value)
+            yield fix_of(option, value)
 
 
 def _may_lack_https(problem: Problem, start: str) -> bool:
@@ -109,15 +106,15 @@ def note_for(problem: Problem, options: Options) -> Note:
     def note(message: str, *fixes: Fix) -> Note:
         return Note(code=problem.code, level=problem.level, message=message, fixes=list(fixes))
 
-    problem = replace(problem, words=_flat(problem.words))
+    problem = replace(problem, words=flat(problem.words))
     if problem.code is Code.NOT_INSTALLED and problem.option == "render":
-        return note(_NO_BROWSER, _fix("render", "never"))
+        return note(_NO_BROWSER, fix_of("render", "never"))
     if _may_lack_https(problem, options.url):
         has_secrets = any(getattr(options, name) for name in options_with(SECRET))
         risk = ", where your login would travel unencrypted" if has_secrets else ""
         over_http = use("url", "http" + options.url.removeprefix("https"))
         problem = replace(problem, words=(*problem.words, " If it has no https, try ", over_http, risk, "."))
-    message, fixes = "".join(map(_worded, problem.words)) or problem.message, list(_fixes(problem, options))
+    message, fixes = in_the_forms_words(problem.words) or problem.message, list(_fixes(problem, options))
     if problem.code in _SERVERS_FAULTS or (problem.option and not fixes and problem.option not in ALLOWED):
         return note(_SERVERS_FAULT)
     if any(fix.option == "render" for fix in fixes) and not _can_render():
@@ -133,5 +130,8 @@ def with_notes(event: Event, crawl: Crawl) -> Advised:
         return AdvisedError(**dict(event), notes=notes)
     if event.existing_sitemap:
         what = f"This site already has a sitemap, {event.existing_sitemap}. It may list pages that no link leads to."
-        notes.append(Note(code="existing_sitemap", level="warning", message=what, fixes=[_fix("from_sitemap", "true")]))
-    return AdvisedEnd(**dict(event), notes=notes)
+        notes.append(
+            Note(code="existing_sitemap", level="warning", message=what, fixes=[fix_of("from_sitemap", "true")])
+        )
+    left_out = [row.model_copy(update={"example": readable(row.example)}) for row in event.left_out]
+    return AdvisedEnd(**dict(event) | {"left_out": left_out}, notes=notes)

@@ -8,6 +8,7 @@ from itertools import starmap
 
 from jinja2 import Template
 from starlette.applications import Starlette
+from starlette.concurrency import run_in_threadpool
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect, Request
 from starlette.responses import FileResponse, JSONResponse, PlainTextResponse, Response
@@ -19,6 +20,7 @@ from sitemapbot.web import advice, form, portuguese
 from sitemapbot.web.downloads import REPORTS
 from sitemapbot.web.events import ZIP_NAME, CrawlState, EndEvent, Event, Refusal
 from sitemapbot.web.jobs import Crawl, Crawls
+from sitemapbot.web.lookup import Lookup, look_up
 from sitemapbot.web.openapi import Endpoint, Operation, describe
 from sitemapbot.web.policy import (
     CSP,
@@ -37,7 +39,7 @@ from sitemapbot.web.streaming import EventStream, OwningStream
 logger = logging.getLogger(__name__)
 
 _STATIC = {"page.css": "text/css", "sites.css": "text/css", "page.js": "text/javascript", "icon.svg": "image/svg+xml"}
-_STATIC |= dict.fromkeys(["dom.js", "form.js", "progress.js", "result.js", "server.js"], "text/javascript")
+_STATIC |= dict.fromkeys(["dom.js", "form.js", "lookup.js", "progress.js", "result.js", "server.js"], "text/javascript")
 _HEADERS = {
     CSP: "default-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'",
     "X-Content-Type-Options": "nosniff",
@@ -61,6 +63,7 @@ class _Api:
         follows = "Follow a crawl, from the page whose `total` comes after `after`"
         stops = "Stop, and keep the pages found so far"
         gets = f"Get one of the `end` event's files, or {', '.join([ZIP_NAME, *REPORTS])}"
+        explains = "Ask why a URL or path is listed, or is not"
         in_portuguese = "Crawl a site, in Portuguese"
         following = partial(Operation, "GET", answer=streams, events=advice.Advised, counts=("after",))
         return [
@@ -70,6 +73,7 @@ class _Api:
             Operation("GET", "/api/crawls/{id}", self.state, "Look a crawl up", "Its state.", gives=CrawlState),
             following("/api/crawls/{id}/events", self.follow, follows),
             Operation("POST", "/api/crawls/{id}/stop", self.stop, stops, "The stream will end.", 202),
+            Operation("GET", "/api/crawls/{id}/why", self.why, explains, "Its verdict.", gives=Lookup, texts=("url",)),
             Operation("GET", "/api/crawls/{id}/{name}", self.download, gets, "The file."),
         ]
 
@@ -100,6 +104,13 @@ class _Api:
         self._crawls.find(request.path_params["id"]).cut_short(Reason.STOPPED)
         return Response(status_code=202)
 
+    async def why(self, request: Request) -> Response:
+        crawl, typed = self._crawls.find(request.path_params["id"]), request.query_params.get("url", "")
+        if not isinstance(crawl.ending, EndEvent):
+            raise RefusalError(404, "This crawl has no sitemap.")
+        found = await run_in_threadpool(look_up, crawl.downloads, typed, self._policy.max_pages)
+        return JSONResponse(found.model_dump())
+
     async def download(self, request: Request) -> Response:
         crawl, name = self._crawls.find(request.path_params["id"]), request.path_params["name"]
         try:
@@ -115,8 +126,14 @@ class _Api:
 
 
 def _state_of(crawl: Crawl, status: int = 200) -> Response:
-    running, events = crawl.ending is None, f"{crawl.path}/events"
-    state = CrawlState(id=crawl.id, url=crawl.options.url, running=running, total=crawl.total, events=events)
+    state = CrawlState(
+        id=crawl.id,
+        url=crawl.options.url,
+        running=crawl.ending is None,
+        total=crawl.total,
+        pages=crawl.ending.pages if isinstance(crawl.ending, EndEvent) else None,
+        events=f"{crawl.path}/events",
+    )
     return JSONResponse(state.model_dump(), status)
 
 
@@ -138,7 +155,8 @@ def _refusal(request: Request, error: Exception) -> Response:
     if request.method == "GET" and request.headers.get("accept", "").startswith("text/html,application/xhtml"):
         return PlainTextResponse(str(error), error.status, _HEADERS)  # a browser has followed a link
     problems = [problem.as_json() for problem in error.error.problems]
-    refusal = Refusal(error=str(error), field=error.error.problem.option, problems=problems)
+    notes = list(map(advice.note_on_field, error.error.problems))
+    refusal = Refusal(error=str(error), field=error.error.problem.option, problems=problems, notes=notes)
     return JSONResponse(refusal.model_dump(), error.status, headers or _REFUSAL_HEADERS.get(error.status))
 
 

@@ -6,7 +6,7 @@ from urllib.parse import quote
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from sitemapbot.errors import Code, Problem, ProblemJson
+from sitemapbot.errors import Code, Level, Problem, ProblemJson
 from sitemapbot.reasons import meaning_of
 from sitemapbot.reports.result import Stop, Summary
 
@@ -17,10 +17,25 @@ class _Model(BaseModel):
     model_config = ConfigDict(json_schema_serialization_defaults_required=True)
 
 
+class Fix(BaseModel):
+    label: str
+    option: str | None = Field(description="If null, crawl again as it was.")
+    value: str | None = Field(description="Crawl again with this. If null, the user has to choose it.")
+    change: Literal["set", "add", "remove"] = Field("set", description="A pattern joins the others, or leaves them.")
+
+
+class Note(BaseModel):
+    code: str = Field(description="A problem's code, a reason, or `existing_sitemap`.")
+    level: Level
+    message: str
+    fixes: list[Fix]
+
+
 class Refusal(BaseModel):
     error: str
     field: str | None
     problems: list[ProblemJson]
+    notes: list[Note] = Field(description="The problems in the form's words.")
 
 
 class CrawlState(BaseModel):
@@ -28,6 +43,7 @@ class CrawlState(BaseModel):
     url: str
     running: bool
     total: int = Field(description="The `page` events so far.")
+    pages: int | None = Field(description="Those listed. Null until there is a sitemap.")
     events: str = Field(description="Where to follow it.")
 
 

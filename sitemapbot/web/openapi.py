@@ -33,7 +33,9 @@ class Operation(NamedTuple):
     """The union of the models that it streams."""
     gives: type[BaseModel] | None = None
     counts: tuple[str, ...] = ()
-    """The query parameters. Each is a whole number."""
+    """Query parameters that are whole numbers."""
+    texts: tuple[str, ...] = ()
+    """Query parameters that must be given."""
 
 
 def _reference(model: type) -> Json:
@@ -49,6 +51,7 @@ def _described(operation: Operation, schemas: Json, needs_token: bool) -> Json:
         "parameters": [
             *({"name": name, "in": "path", "required": True, "schema": _TEXT} for name in names),
             *({"name": name, "in": "query", "schema": {"type": "integer", "minimum": 0}} for name in operation.counts),
+            *({"name": name, "in": "query", "required": True, "schema": _TEXT} for name in operation.texts),
         ],
         "responses": {str(operation.status): answer, "4XX": refused},
     }

@@ -12,9 +12,11 @@ from sitemapbot.options import Options, bad_value, no_such_option, options_with,
 from sitemapbot.options.access import names_a_cookie_file
 from sitemapbot.options.traits import SECRET, WEB
 from sitemapbot.options.values import parse_web_url
+from sitemapbot.web.downloads import sitemap_name, usual_name
 from sitemapbot.web.policy import MAX_BODY_BYTES, MAX_CONCURRENCY, RefusalError
 
 ALLOWED = options_with(WEB)
+_ANY_URL: dict[str, object] = {"url": "https://example.com/"}
 
 
 def ceilings(max_pages: int) -> dict[str, int]:
@@ -53,25 +55,41 @@ def check_names(body: Mapping[str, object], known: Collection[str]) -> None:
             raise no_such_option(name, known)
 
 
+def _checked(name: str, value: object) -> object:
+    """Refuses what an option takes only from the machine's own user, such as a file."""
+    if name == "from_sitemap":
+        if value not in (True, False, "true", "false") and not str(value).startswith(("http://", "https://")):
+            raise ValueError("must be true, false or a URL that starts with http:// or https://")
+    elif isinstance(value, bool) and Options.model_fields[name].annotation is not bool:
+        raise ValueError("cannot be true or false")
+    if name == "cookies" and value and names_a_cookie_file(str(value)):
+        raise ValueError("must be 'name=value; ...', or the text of a cookies.txt")
+    # With its scheme, it cannot be taken for a folder.
+    return parse_web_url(value).href if name == "url" and isinstance(value, str) else value
+
+
 def options_from(body: Mapping[str, object], max_pages: int) -> Options:
+    """Raises every fault at once: a bad value is set aside, so that the others can still be judged."""
     check_names(body, ALLOWED)
-    seeds = body.get("from_sitemap", False)
-    if seeds not in (True, False, "true", "false") and not str(seeds).startswith(("http://", "https://")):
-        raise bad_value("from_sitemap", "must be true, false or a URL that starts with http:// or https://")
-    if body.get("cookies") and names_a_cookie_file(str(body["cookies"])):
-        raise bad_value("cookies", "must be 'name=value; ...', or the text of a cookies.txt")
+    values, faults = switched_off(SECRET), list[OptionsError]()  # the operator's own are not for a client's site
     for name, value in body.items():
-        if isinstance(value, bool) and name != "from_sitemap" and Options.model_fields[name].annotation is not bool:
-            raise bad_value(name, "cannot be true or false")
-    if isinstance(url := body.get("url"), str):
-        try:  # with its scheme, it cannot be taken for a folder
-            body = {**body, "url": parse_web_url(url).href}
+        try:
+            values[name] = _checked(name, value)
         except ValueError as error:
-            raise bad_value("url", str(error)) from None
-    options = Options.parse(switched_off(SECRET) | dict(body))  # the operator's own are not for a client's site
+            faults.append(bad_value(name, str(error)))
+    try:
+        options = Options.parse(_ANY_URL | values if "url" in body else values)
+    except OptionsError as error:
+        faults += (OptionsError(*problem.words, option=problem.option) for problem in error.problems)
+        bad = {problem.option for problem in error.problems}
+        options = Options.parse(_ANY_URL | {name: values[name] for name in values.keys() - bad})
     for name, ceiling in ceilings(max_pages).items():
         if (getattr(options, name) or 0) > ceiling:
-            raise bad_value(name, f"this server allows at most {ceiling:,}")
+            faults.append(bad_value(name, f"this server allows at most {ceiling:,}"))
+    if not sitemap_name(options):
+        faults.append(bad_value("sitemap_url", f"must end in a name for the file, such as {usual_name(options)}"))
+    if faults:
+        raise OptionsError.of_all(faults)
     return options.model_copy(update={"max_pages": options.max_pages or max_pages})
 
 

@@ -213,7 +213,7 @@ def test_the_pages_crawl_is_followed_from_any_page_and_nothing_holds_it_back(ser
     assert [note["code"] for note in end["notes"]] == ["failed_urls", "existing_sitemap"]
     check_described(server, "/api/crawls/{id}/events", events, "get")
     assert json.load(server.ask(f"{crawl['events']}?after=99")) == end
-    assert json.load(server.ask(f"/api/crawls/{crawl['id']}")) == crawl | {"running": False, "total": 3}
+    assert json.load(server.ask(f"/api/crawls/{crawl['id']}")) == crawl | {"running": False, "total": 3, "pages": 3}
     assert [server.ask(f"{crawl['events']}?after={bad}").status for bad in ("-1", "", "9" * 5000)] == [400] * 3
 
 

@@ -1,11 +1,13 @@
+import gzip
 import json
+import re
 import zipfile
 from contextlib import closing
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.support.pages import NOINDEX, Reply, numbered, page, robots
+from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, robots
 from tests.support.server import held
 from tests.support.sitemaps import sitemap_of
 from tests.web.serving import Relay, Server
@@ -190,10 +192,27 @@ def test_mistakes_are_told_at_their_fields_and_advice_can_be_followed(tab, site,
     tab.get_by_label("Most clicks deep").press_sequentially("1e")
     tab.get_by_label("Skip these paths").fill("search")
     tab.get_by_label("Main content").fill("<main>")
+    bad = {"Most pages": "300000", "Seconds between": "-1", "served at": "/a.txt", "Cookies": "x", "Priority": "high"}
+    for label, value in bad.items():
+        tab.get_by_label(label).fill(value)
     tab.get_by_label("Pages in one file").fill("1")
     tab.get_by_text("Limits and options").click()
     crawl(tab, site.origin)
-    expect_fault(tab, "Most clicks deep", "Enter a number")
+    expect_fault(tab, "Most pages", "at most 200,000")
+    expect(tab.get_by_role("alert")).to_have_text(
+        [
+            "Bad value for “Most pages”: this server allows at most 200,000.",
+            "Bad value for “Most clicks deep”: must be a whole number.",
+            "Bad value for “Seconds between requests”: must be at least 0.",
+            re.compile("“Skip these paths”: .* starts with /"),
+            re.compile("“Will be served at”: must end in a name for the file"),
+            re.compile("“Cookies”: must be 'name=value"),
+            "Bad value for “Main content”: is not a CSS selector.",
+            "Bad value for “Priority”: must be a number.",
+        ]
+    )
+    for label in bad:
+        tab.get_by_label(label).clear()
     tab.get_by_label("Most clicks deep").fill("5")
     tab.keyboard.press("Enter")
     expect_fault(tab, "Skip these paths", "starts with /")
@@ -251,6 +270,68 @@ def test_mistakes_are_told_at_their_fields_and_advice_can_be_followed(tab, site,
     expect(tab.get_by_role("heading", name="1 page listed")).to_be_visible()
     stored = tab.evaluate("[{...sessionStorage}, {...localStorage}]")
     assert stored[0]["token"] == TOKEN and "hunter2" not in str(stored) and TOKEN not in str(stored[1])
+
+
+def look_up(tab, typed, says):
+    tab.get_by_label("Look it up").fill(typed)
+    tab.keyboard.press("Enter")
+    expect(tab.locator("#verdict")).to_contain_text(says)
+    expect(tab.locator("#verdict")).to_be_in_viewport(ratio=0.9)
+
+
+def test_a_missed_page_is_looked_up_and_one_press_lists_it_with_what_was_typed_since(tab, site):
+    same = page(text="The very same words, on each of three pages.")
+    site.routes = {"/": page("/a", "/copy", "/نسخة", "/old", "/cart"), "/old": redirect("/a"), "/cart": page()}
+    site.routes |= {"/a": same, "/copy": same, "/%D9*": same}
+    tab.get_by_text("Limits and options").click()
+    tab.get_by_label("Skip these paths").fill("/cart /c*t /search")
+    crawl(tab, site.origin)
+    expect(tab.get_by_role("heading", name="2 pages listed")).to_be_visible()
+    look_up(tab, "a/", f"{site.origin}/a is listed")
+    look_up(tab, "mailto://x", "not a web address")
+    tab.locator("#left-out").get_by_role("button", name="/old").click()
+    tab.locator("#verdict").get_by_role("button", name=f"{site.origin}/a").click()
+    expect(tab.locator("#verdict")).to_have_text(f"{site.origin}/a is listed.")
+
+    look_up(tab, "نسخة?utm_source=x", "/نسخة is not listed.The reason: a duplicate of another page.")
+    tab.get_by_text("Limits and options").click()
+    tab.get_by_text("More", exact=True).click()
+    tab.get_by_label("Always pages").fill("/copy")
+    tab.get_by_label("Will be served at").fill("/maps/site.xml")
+    tab.get_by_role("button", name="Try again with “Always pages: /نسخة$”").click()
+    expect(tab.get_by_role("heading", name="4 pages listed")).to_be_visible()
+    expect(tab.locator("#verdict")).to_be_hidden()
+    expect(tab.locator("#robots-line")).to_have_text(f"Sitemap: {site.origin}/maps/site.xml")
+    expect(tab.get_by_text("Put site.xml in the folder /maps/.")).to_be_visible()
+    assert download(tab).suggested_filename == "site.xml"
+
+    look_up(tab, f"{site.origin.removeprefix('http://')}/cart", "Change “Skip these paths”")
+    tab.get_by_text("Limits and options").click()
+    tab.get_by_label("Will be served at").fill(f"{site.origin}/site.xml.gz")
+    tab.get_by_role("button", name="Try again without “Skip these paths: /cart /c*t”").click()
+    expect(tab.get_by_role("heading", name="5 pages listed")).to_be_visible()
+    expect(tab.get_by_label("Skip these paths")).to_have_value("/search")
+    file = download(tab)
+    assert file.suggested_filename == "site.xml.gz"
+    assert gzip.decompress(file.path().read_bytes()).decode() == tab.locator("#xml").text_content()
+
+    # A login that was typed for the next site does not go to this one.
+    look_up(tab, "/search", "excluded")
+    tab.get_by_text("Limits and options").click()
+    tab.get_by_label("Site address").fill("next.test")
+    tab.get_by_label("The site's login").fill("me:hunter2")
+    with tab.expect_request("**/api/crawls") as request:
+        tab.get_by_role("button", name="Try again without").click()
+    assert set(request.value.post_data_json) == {"url", "keep", "sitemap_url"}
+    expect(tab.get_by_role("heading", name="5 pages listed")).to_be_visible()
+
+    crawl(tab, f"{site.origin}/mistyped")
+    for _ in range(2):
+        expect(tab.get_by_role("alert")).to_contain_text("Cannot crawl")
+        expect(tab.locator("#earlier")).to_have_text(f"Your crawl of {site.origin}/ listed 5 pages.Show it")
+        tab.reload()
+    tab.get_by_role("button", name="Show it").click()
+    expect(tab.get_by_role("heading", name="5 pages listed")).to_be_visible()
 
 
 @pytest.mark.parametrize("reloads", [False, True])

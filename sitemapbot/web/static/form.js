@@ -11,11 +11,11 @@ const secrets = fields.filter((field) => "secret" in field.dataset);
 
 const optionOf = (field) => field.dataset.option ?? field.name;
 const isSwitch = (field) => field.type === "checkbox";
-const isSet = (field) => (isSwitch(field) ? field.checked !== field.defaultChecked : Boolean(field.value.trim()));
+const isSet = (field) => (isSwitch(field) ? field.checked !== field.defaultChecked : Boolean(field.value.trim()) || field.validity.badInput);
 
 function valueOf(field) {
   if (isSwitch(field)) return field.checked;
-  if (field.type === "number") return field.valueAsNumber;
+  if (field.type === "number") return field.validity.badInput ? "no number" : field.valueAsNumber;
   return field.type === "password" ? field.value : field.value.trim();
 }
 
@@ -48,40 +48,65 @@ const labelOf = (field) => field.closest("label").querySelector("span").firstChi
 
 export const options = () => Object.fromEntries(inUse().map((field) => [optionOf(field), valueOf(field)]));
 
+// What has no owner yet was entered for the site that the form names.
+function claim() {
+  for (const field of ownable) if (isSet(field) && !owners.has(field)) owners.set(field, site());
+}
+
 export function noteOptionsSent() {
   const withheld = ownable.filter(isWithheld);
   $("withheld").hidden = !withheld.length;
   $("owners").textContent = [...new Set(withheld.map((field) => owners.get(field)))].join(", ");
   $("withheld-options").textContent = withheld.map((field) => `“${labelOf(field)}”`).join(", ");
-  for (const field of ownable) if (isSet(field) && !owners.has(field)) owners.set(field, site());
+  claim();
 }
 
-// Gives what was withheld from the site at that address to it. Returns what `fill` needs to keep that.
+// Gives what was withheld from the site at that address to it.
 export function share(address) {
-  $("url").value = site() === site(address) ? $("url").value : address;
-  const withheld = ownable.filter(isWithheld);
+  const withheld = ownable.filter((field) => owners.has(field));
+  claim();
+  if (site() !== site(address)) $("url").value = address;
   for (const field of withheld) owners.set(field, site());
-  return snapshot(withheld);
+}
+
+// Edits since the crawl of those values stay, unless the form has gone on to another site.
+export function returnTo(values) {
+  claim();
+  if (site() !== site(values.url)) fill(values);
+}
+
+export function apply({ option, value, change }) {
+  const field = fields.find((field) => field.name === option);
+  const patterns = change === "set" || isWithheld(field) ? [] : (field.value.match(/\S+/g) ?? []);
+  const others = patterns.filter((pattern) => !value.split(" ").includes(pattern));
+  write(field, (change === "remove" ? others : [...others, value]).join(" "));
+  owners.delete(field);
+  countOptions();
+}
+
+function write(field, value) {
+  if (isSwitch(field)) field.checked = value === undefined ? field.defaultChecked : value === "true";
+  else field.value = value ?? "";
+  if (field.selectedIndex === -1) field.value = ""; // a default has the empty value
 }
 
 export const withoutLogin = (address) => address.replace(/^(\s*(?:https?:\/\/)?)[^/?#]*@/i, "$1");
 
 // What may be stored: no secret, and no login in an address.
-export function snapshot(chosen = inUse()) {
-  const plain = chosen.filter((field) => !secrets.includes(field));
+export function snapshot() {
+  const plain = inUse().filter((field) => !secrets.includes(field));
   const stored = (field) => (/url$|address$/.test(field.name) ? withoutLogin(field.value) : field.value);
   return Object.fromEntries(plain.map((field) => [field.name, isSwitch(field) ? String(field.checked) : stored(field)]));
 }
 
-// The values were set for the site at `address`. Another site's stay, as they are not used.
-export function fill(values, address = values.url) {
+// Another site's values stay, as they are not used.
+export function fill(values) {
+  $("url").value = values.url;
   for (const field of fields.filter((field) => !secrets.includes(field))) {
     const value = values[field.name];
     if (value === undefined && isWithheld(field)) continue;
-    if (isSwitch(field)) field.checked = value === undefined ? field.defaultChecked : value === "true";
-    else field.value = value ?? "";
-    if (field.selectedIndex === -1) field.value = ""; // a default has the empty value
-    if (ownable.includes(field) && isSet(field)) owners.set(field, site(address));
+    write(field, value);
+    if (ownable.includes(field) && isSet(field)) owners.set(field, site());
     else owners.delete(field);
   }
   countOptions();
@@ -129,13 +154,16 @@ export function showFaults(problems) {
   return faults.length > 0;
 }
 
-// What the server would not get to see. It judges the rest.
+// The server judges every value at once, but only for one who has its token.
 export function isFitToSend() {
   form.querySelectorAll("[aria-invalid]").forEach(clearFault);
-  const faults = fields.filter((field) => field.validity.badInput).map((field) => [field.name, "Enter a number."]);
-  if (!isSet($("url"))) faults.push(["url", "Enter the site's address."]);
-  if (tokenField && !/^[!-~]+$/.test(token())) faults.push(["token", token() ? WRONG_TOKEN : "Enter the token."]);
-  return !showFaults(faults.map(([option, message]) => ({ option, message })));
+  if (!tokenField || /^[!-~]+$/.test(token())) return true;
+  showRefusal([{ option: "token", message: token() ? WRONG_TOKEN : "Enter the token." }]);
+  return false;
+}
+
+export function showRefusal(faults) {
+  return showFaults(isSet($("url")) ? faults : [...faults, { option: "url", message: "Enter the site's address." }]);
 }
 
 form.addEventListener("input", ({ target }) => {

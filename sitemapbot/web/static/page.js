@@ -1,13 +1,14 @@
 // One crawl at a time: begins it, follows it through lost connections, and finds it again after a reload.
 
-import { $, allTabs, tell, thisTab } from "./dom.js";
+import { $, allTabs, element, number, tell, thisTab, unit } from "./dom.js";
 import * as fields from "./form.js";
+import { offerLookup } from "./lookup.js";
 import { PAGES_SHOWN, progress, showStopping } from "./progress.js";
 import { EXPIRED, showResult } from "./result.js";
-import { Refusal, batches, json, text } from "./server.js";
+import { Refusal, UNREACHABLE, batches, json, text } from "./server.js";
 
 const RECONNECT_MS = 2000;
-const UNREACHABLE = "The sitemapbot server cannot be reached. Check that it is running, and try again.";
+const CRAWLS_RECALLED = 20; // as many as the server keeps
 const SCHEME = /^\s*(?:https?:\/\/)?/i;
 
 // The one that is shown: its id, and the form's values for it.
@@ -17,9 +18,9 @@ const pause = () => new Promise((resolve) => setTimeout(resolve, RECONNECT_MS));
 const placeOf = (address) => fields.withoutLogin(address).replace(SCHEME, "").replace(/\/?\s*$/, "");
 const pathOf = ({ id }) => `/api/crawls/${id}`;
 
-function recall(storage) {
+function recall(stored) {
   try {
-    return JSON.parse(storage.crawl);
+    return JSON.parse(stored);
   } catch {
     return null;
   }
@@ -34,12 +35,13 @@ async function begin() {
     if (fields.token()) thisTab.token = fields.token();
     fields.noteOptionsSent();
     $("options").open = false;
-    allTabs.crawl = JSON.stringify({ id, values });
+    allTabs.crawls = JSON.stringify([{ id, values }, ...(recall(allTabs.crawls) ?? [])].slice(0, CRAWLS_RECALLED));
     return { id, values };
   } catch (error) {
-    const problems = error.status === 401 ? [{ option: "token", message: fields.WRONG_TOKEN }] : (error.problems ?? []);
+    const refused = (error.notes ?? []).map(({ message, fixes }) => ({ option: fixes[0]?.option, message }));
+    const faults = error.status === 401 ? [{ option: "token", message: fields.WRONG_TOKEN }] : refused;
     const message = error instanceof Refusal ? error.message : UNREACHABLE;
-    if (!fields.showFaults(problems)) tell($("failure"), { message });
+    if (!fields.showRefusal(faults)) tell($("failure"), { message });
     return null;
   }
 }
@@ -59,7 +61,10 @@ async function listen() {
   for await (const batch of batches(`${events}?after=${Math.max(progress.total, total - PAGES_SHOWN)}`)) {
     progress.add(batch.filter((event) => event.type === "page"));
     const last = batch.at(-1);
-    if (last?.type === "end") return showResult(last, crawl.values.sitemap_url);
+    if (last?.type === "end") {
+      offerLookup(pathOf(crawl));
+      return showResult(last, crawl.values.sitemap_url);
+    }
     if (last?.type === "error") return showError(last);
   }
   throw new Error("The stream ended early.");
@@ -72,7 +77,7 @@ async function follow() {
     try {
       return await listen();
     } catch (error) {
-      if (error.status === 404 && error.problems.length) break; // not a proxy's own
+      if (error.status === 404 && error.notes.length) break; // not a proxy's own
       console.warn(error);
       $("offline").hidden = false;
       await pause();
@@ -86,7 +91,7 @@ async function follow() {
 async function show(find) {
   if ($("start").disabled) return;
   $("start").disabled = $("share").disabled = true;
-  for (const id of ["result", "failure", "withheld", "last", "offline"]) $(id).hidden = true;
+  for (const id of ["result", "failure", "withheld", "earlier", "offline"]) $(id).hidden = true;
   delete thisTab.crawl;
   try {
     crawl = await find();
@@ -95,7 +100,7 @@ async function show(find) {
     $("start").disabled = $("share").disabled = false;
     $("progress").hidden = true;
   }
-  if (!crawl) offerLast();
+  offerEarlier();
 }
 
 function showAgain(earlier) {
@@ -103,14 +108,22 @@ function showAgain(earlier) {
   show(() => earlier);
 }
 
-// For a tab that shows no crawl: another may have been closed.
-async function offerLast() {
-  const last = recall(allTabs);
-  const state = last && (await json(pathOf(last)).catch(() => null));
-  if (!state || crawl || $("start").disabled) return;
-  $("last-url").textContent = state.url;
-  $("show-last").onclick = () => showAgain(last);
-  $("last").hidden = false;
+// For each address, this browser's last crawl that runs or has a sitemap, unless that is the one shown.
+async function offerEarlier() {
+  const shown = crawl;
+  const known = recall(allTabs.crawls) ?? [];
+  const states = await Promise.all(known.map((each) => json(pathOf(each)).catch(() => null)));
+  if (crawl !== shown || $("start").disabled) return;
+  const useful = states.filter((state) => state?.running || state?.pages);
+  const latest = useful.filter((state) => state === useful.find(({ url }) => url === state.url) && state.id !== shown?.id);
+  const offer = ({ id, url, running, pages }) => {
+    const button = element("button", "", "Show it");
+    button.addEventListener("click", () => showAgain(known.find((each) => each.id === id)));
+    const size = running ? "is still running" : `listed ${number(pages)} ${unit(pages)}`;
+    return element("p", "", element("span", "", "Your crawl of ", element("bdi", "", url), ` ${size}.`), button);
+  };
+  $("earlier").replaceChildren(...latest.map(offer));
+  $("earlier").hidden = !latest.length;
 }
 
 async function stop() {
@@ -125,13 +138,13 @@ async function stop() {
   }
 }
 
-// The form may have been edited since the crawl that the fix is for.
-function crawlAgain(changes) {
+function crawlAgain(fix) {
   const typed = $("url").value;
-  fields.fill({ ...crawl.values, ...changes }, crawl.values.url);
+  fields.returnTo(crawl.values);
+  if (fix.option && fix.option !== "url") fields.apply(fix);
   // An address is stored without its login, and a fix may change its scheme.
-  const [scheme] = (changes.url ?? typed).match(SCHEME);
-  if (placeOf(typed) === placeOf($("url").value)) $("url").value = typed.replace(SCHEME, scheme);
+  const address = fix.option === "url" ? fix.value : crawl.values.url;
+  $("url").value = placeOf(typed) === placeOf(address) ? typed.replace(SCHEME, address.match(SCHEME)[0]) : address;
   fields.form.requestSubmit();
 }
 
@@ -140,15 +153,18 @@ fields.form.addEventListener("submit", (event) => {
   show(() => (fields.isFitToSend() ? begin() : null));
 });
 
-document.addEventListener("fix", ({ detail: { option, value } }) => {
-  if (option && value === null) fields.goTo(option);
-  else crawlAgain(option ? { [option]: value } : {});
+document.addEventListener("fix", ({ detail: fix }) => {
+  if (fix.option && fix.value === null) fields.goTo(fix.option);
+  else crawlAgain(fix);
 });
 
-$("share").addEventListener("click", () => crawlAgain(fields.share(crawl.values.url)));
+$("share").addEventListener("click", () => {
+  fields.share(crawl.values.url);
+  crawlAgain({});
+});
 
 $("stop").addEventListener("click", stop);
 
-const reloaded = recall(thisTab);
+const reloaded = recall(thisTab.crawl);
 if (reloaded) showAgain(reloaded);
-else offerLast();
+else offerEarlier();

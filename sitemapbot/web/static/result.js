@@ -1,6 +1,7 @@
 // A finished crawl: its XML, its notes, and the ways to take it away.
 
 import { $, element, note, number, tell, unit } from "./dom.js";
+import { lookupButton } from "./lookup.js";
 import { local, text } from "./server.js";
 
 const CHARACTERS_SHOWN = 100_000;
@@ -22,6 +23,8 @@ export const EXPIRED = {
 let sitemap = "";
 let links = {};
 
+const folderOf = (address) => address.replace(/[?#].*/, "").replace(/(?<=\/)(?<!\/\/)[^/]*$/, "");
+
 function showMore() {
   const shown = $("xml").textContent.length;
   const end = sitemap.indexOf("\n", shown + CHARACTERS_SHOWN) + 1 || sitemap.length;
@@ -35,20 +38,20 @@ export async function showResult(end, servedAt) {
   $("xml").replaceChildren();
   showMore();
   const hasParts = end.files.length > 1;
-  const name = end.files[0].split("/").at(-1);
+  const name = decodeURIComponent(end.files[0].split("/").at(-1));
   $("listed").replaceChildren(element("span", "figure", number(end.pages)), ` ${unit(end.pages)} listed`);
   const wasCutShort = end.notes.some(({ code }) => CUT_SHORT.includes(code));
   $("why").textContent = wasCutShort ? "The crawl was stopped. These are the pages so far." : STOPS[end.stop];
   $("download").textContent = hasParts ? `Download ${number(end.files.length)} files (zip)` : "Download";
   $("download").href = local(end.download);
-  $("copy").textContent = sitemap.includes("<sitemapindex") ? "Copy the index" : name.endsWith(".xml") ? "Copy XML" : "Copy";
+  $("copy").textContent = sitemap.includes("<sitemapindex") ? "Copy the index" : sitemap.startsWith("<?xml") ? "Copy XML" : "Copy";
   $("report").href = local(end.report);
   $("warnings").replaceChildren(...end.notes.map(note));
   $("left-out").hidden = !end.left_out.length;
-  const row = (out) => [number(out.count), out.meaning, out.example].map((words) => element("td", "", words));
+  const row = (out) => [number(out.count), out.meaning, lookupButton(out.example)].map((words) => element("td", "", words));
   $("reasons").replaceChildren(...end.left_out.map((out) => element("tr", "", ...row(out))));
   $("what").textContent = hasParts ? "all the files in the zip" : name;
-  $("where").textContent = servedAt ? `where ${servedAt} is served from` : "at the root of your site";
+  $("where").textContent = servedAt ? `in the folder ${folderOf(servedAt)}` : "at the root of your site";
   $("advice").hidden = !end.robots_line;
   $("robots-line").textContent = end.robots_line;
   $("progress").hidden = $("mishap").hidden = true;

@@ -5,10 +5,12 @@ const SILENCE_MS = 15_000; // three heartbeats
 // Relative, so that the page also works under a proxy's path.
 export const local = (path) => `.${path}`;
 
+export const UNREACHABLE = "The sitemapbot server cannot be reached. Check that it is running, and try again.";
+
 export class Refusal extends Error {
   constructor(status, body) {
     super(body?.error ?? `The server answered HTTP ${status}.`);
-    Object.assign(this, { status, problems: body?.problems ?? [] });
+    Object.assign(this, { status, notes: body?.notes ?? [] });
   }
 }
 
@@ -24,7 +26,9 @@ async function* pieces(path, request = {}, patience = SILENCE_MS) {
     waitAgain();
     const response = await fetch(local(path), { ...request, signal: giveUp.signal });
     if (!response.ok) throw new Refusal(response.status, await response.json().catch(() => null));
-    const reader = response.body?.pipeThrough(new TextDecoderStream()).getReader();
+    const isPacked = response.headers.get("Content-Type") === "application/gzip";
+    const body = isPacked && request.method !== "HEAD" ? response.body.pipeThrough(new DecompressionStream("gzip")) : response.body;
+    const reader = body?.pipeThrough(new TextDecoderStream()).getReader();
     for (let read = await reader?.read(); read && !read.done; read = await reader.read()) {
       waitAgain();
       yield read.value;
