@@ -24,7 +24,7 @@ _LISTS = ("PATTERN", "NAME", "FORMAT", "NAME=PATTERN", "CONDITION", "APPRISE_URL
 json_flag = click.option("--json", "as_json", is_flag=True, help="Print the result as JSON.")
 quiet_flag = click.option("--quiet", "-q", is_flag=True, help="Print only warnings and failures.")
 max_age_flag = click.option(
-    "--max-age", metavar="TIME", help="A site needs attention if its last sitemap is older, such as 36h or 2d."
+    "--max-age", metavar="TIME", help="When a sitemap is overdue, such as 36h or 2d, if not by its site's own rhythm."
 )
 
 

@@ -41,7 +41,7 @@ def history(url: str, site: str | None, as_json: bool, **flags: Any) -> None:
     """Say when and why a page was added, changed or dropped."""
     with failures_as_json(as_json), open_page(url, site, flags) as page:
         answer = timeline(*page)
-    print_result(asdict(answer) if as_json else None, answer.lines())
+    print_result(answer.as_json() if as_json else None, answer.lines())
 
 
 @click.command(params=flags_for(FINDS_THE_STORE))

@@ -79,7 +79,9 @@ def serve(
     networks = _networks(allow_private) if token or allow_private else None
     read_statuses = None
     if state or config:
-        _, read_statuses = status_reader({"state": state, "config": config}, times.max_age(max_age))
+        flags, oldest = {"state": state, "config": config}, times.max_age(max_age)
+        status_reader(flags, oldest)  # a mistake is told at once
+        read_statuses = lambda: status_reader(flags, oldest)[1]()  # noqa: E731 - the config may be edited meanwhile
     from sitemapbot.web import server
     from sitemapbot.web.policy import Policy
 

@@ -32,7 +32,7 @@ def _lines(sites: list[Status]) -> Iterator[str]:
 def status(max_age: str | None, as_json: bool, **flags: Any) -> None:
     """Show each site's last run, those that need attention first.
 
-    Exits 1 if any does: its last run did not publish, an alert held, listed pages are going, or it is too old.
+    Exits 1 if any does: its last run did not publish, an alert held, listed pages are going, or it is overdue.
     """
     with failures_as_json(as_json):
         state, read = status_reader(flags, times.max_age(max_age))

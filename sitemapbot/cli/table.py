@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from sitemapbot.errors import ProblemJson
+from sitemapbot.reports.status import is_grave
 from sitemapbot.text import one_line
 
 
@@ -11,7 +12,7 @@ class Row(NamedTuple):
     cells: Sequence[str]
     problems: Sequence[ProblemJson]
     is_marked: bool
-    """It needs attention, so its gravest problem is spelt out."""
+    """It needs attention, so its grave problems are spelt out."""
 
 
 def pages(listed: int | None, change: int | None) -> tuple[str, str]:
@@ -30,5 +31,5 @@ def table(headings: Sequence[str], rows: Sequence[Row]) -> Iterator[str]:
             for text, width, heading in zip(texts, widths, cells[0], strict=True)
         )
         yield f"{'!' if row and row.is_marked else ' '} {'  '.join(aligned)}".rstrip()
-        if row and row.is_marked and row.problems:
-            yield f"    {one_line(row.problems[0]['message'], 500)}"
+        for problem in filter(is_grave, row.problems if row and row.is_marked else ()):
+            yield f"    {one_line(problem['message'], 500)}"

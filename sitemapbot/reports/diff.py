@@ -15,6 +15,9 @@ from sitemapbot.store.history import History
 from sitemapbot.store.log import Logged
 from sitemapbot.store.runs import Outcome
 
+LEADS_NOWHERE = "; it "
+"""In a removal's detail, what is wrong with a redirect comes after this."""
+
 _NOT_READ = {*Reason} - {Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE, Reason.UNLISTED}
 _STEPS_UP = 10
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
@@ -54,8 +57,8 @@ class Diff:
         yield f"{counts} since {self.since}{', when its history begins' * self.is_cut_off}.{ending}"
 
 
-def why_of(change: StoredChange) -> str:
-    return f"{change.reason}: {rule_of(change.reason, change.detail)}" if change.reason else change.detail
+def why_of(reason: str | None, detail: str) -> str:
+    return f"{reason}: {rule_of(reason, detail)}" if reason else detail
 
 
 class _Explainer:
@@ -70,7 +73,7 @@ class _Explainer:
 
     def explain(self, found: Difference) -> tuple[Kind, str | None, str]:
         if found.reason == Reason.REDIRECT and (broken := self._broken.get(found.url_id)):
-            return "removed", found.reason, f"{found.detail}; it {broken.fault}"
+            return "removed", found.reason, f"{found.detail}{LEADS_NOWHERE}{broken.fault}"
         if found.reason:
             return "removed", found.reason, found.detail or ""
         if not found.is_met:
@@ -113,7 +116,7 @@ def latest_changes(
 
 
 def as_changes(history: History, changes: Iterable[StoredChange]) -> list[Change]:
-    return [Change(change.kind, history.site.public_url(change.address), why_of(change)) for change in changes]
+    return [Change(it.kind, history.site.public_url(it.address), why_of(it.reason, it.detail)) for it in changes]
 
 
 def diff(history: History) -> Diff:
@@ -140,11 +143,8 @@ def _net(history: History, since: str, changes: list[StoredChange]) -> StoredCha
     return net
 
 
-def diff_since(history: History, since: datetime | int) -> Diff:
-    """The last published sitemap, against the one of that moment, or of that many published runs earlier."""
-    runs = known_runs(history)
-    if not runs:
-        return diff(history)
+def net_changes(history: History, runs: list[Logged], since: datetime | int) -> tuple[str, bool, list[StoredChange]]:
+    """When the run began that is compared with, whether that is later than was asked, and the changes."""
     last = runs[-1]
     if isinstance(since, int):
         earlier = [run for run in runs if (run.published_before or 0) <= (last.published_before or 0) - since]
@@ -153,4 +153,12 @@ def diff_since(history: History, since: datetime | int) -> Diff:
     first = earlier[-1] if earlier else runs[0]
     by_page = groupby(history.changes.after(first.run or 0), key=lambda change: change.url_id)
     net = filter(None, (_net(history, first.started, list(changes)) for _, changes in by_page))
-    return Diff(last.started, last.outcome, first.started, as_changes(history, net), is_cut_off=not earlier)
+    return first.started, not earlier, list(net)
+
+
+def diff_since(history: History, since: datetime | int) -> Diff:
+    """The last published sitemap, against the one of that moment, or of that many published runs earlier."""
+    if not (runs := known_runs(history)):
+        return diff(history)
+    first, is_cut_off, changes = net_changes(history, runs, since)
+    return Diff(runs[-1].started, runs[-1].outcome, first, as_changes(history, changes), is_cut_off)

@@ -3,25 +3,22 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import pairwise
 
-from sitemapbot.errors import Code, ProblemJson, SitemapError
+from sitemapbot.errors import Code, ProblemJson, SitemapError, use
 from sitemapbot.options import Options
+from sitemapbot.reports.dropouts import TURNED, Dropouts
+from sitemapbot.store.changes import Changes
 from sitemapbot.store.database import Database, StoreLostError
 from sitemapbot.store.log import KILLED, QUIET_RUNS_KEPT, UNFINISHED, Log, Logged
 from sitemapbot.store.store import State, state_of, store_key
-from sitemapbot.text import age
+from sitemapbot.text import age, ago
+from sitemapbot.urls.addresses import origin_of
 
 # Of a run that has published, the warnings that listed pages are going. The gravest comes first.
-_LOSSES = (
-    Code.ALERT,
-    Code.NEWLY_NOINDEX,
-    Code.NEWLY_DISALLOWED,
-    Code.NEWLY_BROKEN,
-    Code.EROSION,
-    Code.STALE,
-    Code.KEPT_FAILING,
-    Code.NOTIFY,
-)
+_LOSSES = ({Code.ALERT}, {*TURNED}, {Code.EROSION}, {Code.STALE}, {Code.KEPT_FAILING}, {Code.NOTIFY})
+_DROPOUTS_STAND_FOR = timedelta(days=7)
+_NEVER_OVERDUE_WITHIN = timedelta(days=1)
 _WORST_FIRST = ("unreadable", "bad_options", "failed", "held_back", "interrupted", "never_run", "published", "running")
 
 
@@ -54,7 +51,7 @@ class Status:
 
     @property
     def needs_attention(self) -> bool:
-        return any(gravity(problem) <= len(_LOSSES) for problem in self.problems)
+        return any(map(is_grave, self.problems))
 
     def as_json(self) -> dict[str, object]:
         shown = {name: value for name, value in vars(self).items() if name not in ("state", "key", "recent")}
@@ -68,7 +65,27 @@ def site_name(url: str, include: str) -> str:
 def gravity(problem: ProblemJson) -> int:
     if problem["level"] == "error":
         return 0
-    return 1 + (_LOSSES.index(Code(problem["code"])) if problem["code"] in _LOSSES else len(_LOSSES))
+    return 1 + next((place for place, codes in enumerate(_LOSSES) if problem["code"] in codes), len(_LOSSES))
+
+
+def is_grave(problem: ProblemJson) -> bool:
+    return gravity(problem) <= len(_LOSSES)
+
+
+def _with_standing_dropouts(problems: list[ProblemJson], last: Logged, database: Database) -> list[ProblemJson]:
+    """A run warns only of the pages that it dropped itself, and they are no less lost a night later."""
+    runs = Log(database).published_since(datetime.now(UTC) - _DROPOUTS_STAND_FOR)
+    warned = [(run, problem) for run in runs for problem in run.problems if problem["code"] in TURNED]
+    if not warned:
+        return problems
+    dropouts, (first, example) = Dropouts(), warned[0]
+    began = min((c.run for c in Changes(database).still_out(first.run or 0) if dropouts.count(c)), default=None)
+    if began is None or (began == last.run and any(problem["code"] in TURNED for problem in problems)):
+        return problems
+    started = next((run.started for run in runs if run.run == began), first.started)
+    afterword = f" (the first loss was {ago(started)}). If that is right, run once with ", use("force", "true"), "."
+    standing = [each.to("command").as_json() for each in dropouts.warnings(origin_of(example["url"]), *afterword)]
+    return standing + [problem for problem in problems if problem["code"] not in TURNED]
 
 
 def _read(state: State, key: str, database: Database) -> Status | None:
@@ -87,6 +104,7 @@ def _read(state: State, key: str, database: Database) -> Status | None:
         status.recent, status.listed = recent, recent[-1].listed
         status.last_published = recent[-1].ended or recent[-1].started
         status.change = recent[-1].added - recent[-1].removed if recent[-1].compared else None
+        status.problems = _with_standing_dropouts(status.problems, recent[-1], database)
     if status.outcome not in ("published", "running") and not any(p["level"] == "error" for p in status.problems):
         status.problems.insert(0, _error(Code.NO_CRAWL, "It did not publish. The next run will record why."))
     return status
@@ -127,13 +145,27 @@ def statuses_of(sites: Iterable[Options]) -> Iterator[Status]:
             yield Status(wanted[key].site, outcome, state, key, include=" ".join(wanted[key].include), problems=[why])
 
 
+def _usual_gap(runs: list[Logged]) -> timedelta | None:
+    """The longest between two runs, but for the odd outage. So a job may rest at weekends."""
+    times = [datetime.fromisoformat(run.started) for run in runs]
+    gaps = sorted(later - earlier for earlier, later in pairwise(times))
+    return gaps[len(gaps) * 9 // 10] if gaps else None
+
+
+def _staleness(status: Status, max_age: timedelta | None) -> Iterator[ProblemJson]:
+    since, usually = status.last_published or (status.when if status.running else None), ""
+    if max_age is None and (gap := _usual_gap(status.recent)) is not None:
+        max_age = max(2 * gap, _NEVER_OVERDUE_WITHIN)
+        usually = f", so it is overdue: one used to come within {age(gap)}. See that its job still runs"
+    if max_age is not None and since and (old := datetime.now(UTC) - datetime.fromisoformat(since)) > max_age:
+        what = f"No sitemap has been published for {age(old)}{usually}."
+        yield ProblemJson(code=Code.STALE, level="warning", message=what)
+
+
 def ranked(statuses: Iterable[Status], max_age: timedelta | None) -> list[Status]:
-    rows, now = list(statuses), datetime.now(UTC)
+    rows = list(statuses)
     for status in rows:
-        since = status.last_published or (status.when if status.running else None)
-        if max_age is not None and since and (old := now - datetime.fromisoformat(since)) > max_age:
-            what = f"No sitemap has been published for {age(old)}."
-            status.problems.append(ProblemJson(code=Code.STALE, level="warning", message=what))
+        status.problems += _staleness(status, max_age)
         status.problems.sort(key=gravity)
 
     def rank(status: Status) -> tuple[int, int, str]:

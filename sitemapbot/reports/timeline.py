@@ -13,8 +13,12 @@ class Event:
     at: str
     event: Literal["listed", "added", "changed", "dropped", "restored"]
     """A page is `listed` if it was added before its history begins."""
-    why: str
+    detail: str
     reason: str | None = None
+
+    @property
+    def why(self) -> str:
+        return why_of(self.reason, self.detail)
 
 
 @dataclass(frozen=True)
@@ -32,6 +36,10 @@ class Timeline:
         if not self.events:
             return f"It has been in no sitemap since {self.since}."
         return f"It is {'' if self.listed else 'not '}in the last sitemap that was published."
+
+    def as_json(self) -> dict[str, object]:
+        events = [{"at": it.at, "event": it.event, "why": it.why, "reason": it.reason} for it in self.events]
+        return vars(self) | {"events": events}
 
     def lines(self) -> Iterator[str]:
         yield self.url
@@ -59,7 +67,7 @@ def timeline(history: History, url: str) -> Timeline:
     for change in changes:
         at = started.get(change.run, runs[-1].started)
         if change.kind == "removed":
-            events.append(Event(at, "dropped", why_of(change), change.reason))
+            events.append(Event(at, "dropped", change.detail, change.reason))
         else:
-            events.append(Event(at, "restored" if events and change.kind == "added" else change.kind, why_of(change)))
+            events.append(Event(at, "restored" if events and change.kind == "added" else change.kind, change.detail))
     return Timeline(url, bool(events) and events[-1].event != "dropped", runs[0].started, events)

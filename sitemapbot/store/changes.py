@@ -66,7 +66,8 @@ class Changes:
         sql = f"{_CHANGES} WHERE c.run > ? ORDER BY u.address || '', c.run"
         return map(StoredChange._make, self._database.rows(sql, run))
 
-    def newest(self, count: int) -> list[StoredChange]:
-        """Within a run, removals come first."""
-        rows = self._database.few_rows(f"{_CHANGES} ORDER BY c.run DESC, c.kind DESC, u.address LIMIT ?", count)
-        return list(map(StoredChange._make, rows))
+    def still_out(self, first_run: int) -> Iterator[StoredChange]:
+        """The removals with a reason, from that run on, of pages that have not come back. By address."""
+        sql = f"""{_CHANGES} WHERE c.run >= ? AND c.reason IS NOT NULL
+                  AND c.run = (SELECT MAX(run) FROM changes WHERE url_id = c.url_id) ORDER BY u.address || ''"""
+        return map(StoredChange._make, self._database.rows(sql, first_run))

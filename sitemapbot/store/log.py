@@ -80,6 +80,12 @@ class Log:
         """The oldest first."""
         return self._select("WHERE outcome = ? ORDER BY id DESC LIMIT ?", Outcome.PUBLISHED, count)[::-1]
 
+    def published_since(self, moment: datetime) -> list[Logged]:
+        """After the last run with `force`, which accepted all that went before. The oldest first."""
+        forced = "SELECT COALESCE(MAX(id), 0) FROM runs WHERE forced = 1"
+        rest = f"WHERE outcome = ? AND started >= ? AND run > ({forced}) ORDER BY id"
+        return self._select(rest, Outcome.PUBLISHED, w3c(moment))
+
     def before(self, entry: int) -> Logged | None:
         return next(iter(self._select("WHERE id < ? ORDER BY id DESC LIMIT 1", entry)), None)
 

@@ -1,37 +1,40 @@
 """The read-only pages of the sites in a state. They are plain HTML, with no script."""
 
+import re
 import secrets
 from collections.abc import Callable
 from contextlib import closing
 from hmac import compare_digest
-from urllib.parse import parse_qs, urlencode
+from urllib.parse import parse_qs, quote, urlencode
 
 from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
 from sitemapbot.errors import SitemapError
-from sitemapbot.options.values import HAS_SCHEME
-from sitemapbot.reports.diff import why_of
+from sitemapbot.reports.diff import known_runs
 from sitemapbot.reports.display import templates
 from sitemapbot.reports.page import as_html
 from sitemapbot.reports.report import report
-from sitemapbot.reports.status import Status
-from sitemapbot.reports.timeline import timeline
-from sitemapbot.reports.why import why
+from sitemapbot.reports.status import Status, is_grave
 from sitemapbot.store.history import History, ended_runs, open_history
 from sitemapbot.store.log import QUIET_RUNS_KEPT, Log
+from sitemapbot.urls.addresses import bare_host, origin_of
 from sitemapbot.web.chart import chart_of
+from sitemapbot.web.lookup import url_typed
 from sitemapbot.web.openapi import Endpoint
 from sitemapbot.web.policy import CSP, REPORT_CSP, Policy, RefusalError, check_token
 from sitemapbot.web.requests import read_bytes
+from sitemapbot.web.site_history import KINDS, PERIODS, Period, about, in_words
 
 ReadStatuses = Callable[[], list[Status]]
 _View = Callable[[Request], Response]
 
 _COOKIE = "sitemapbot_sites"
 _PAGE_CSP = "default-src 'self'; script-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-_CHANGES_SHOWN = 100
+_USUAL_PERIOD = "7d"
+_FIRST_CHANGES = 10
+_CHANGES_ON_A_PAGE = 1000
 
 
 class SitesPages:
@@ -40,10 +43,13 @@ class SitesPages:
         # Other ports of this host are sent the cookie too, so it is not the token, and it lets in nowhere else.
         self._pass = secrets.token_urlsafe()
         self._templates = templates("sitemapbot.web")
-        self._templates.globals |= {"chart_of": chart_of, "why_of": why_of, "urlencode": urlencode}
+        self._templates.globals |= {"chart_of": chart_of, "kinds": KINDS, "periods": PERIODS}
+        self._templates.filters["in_words"] = in_words
+        self._templates.tests["grave"] = is_grave
 
     def routes(self) -> list[tuple[str, str, Endpoint]]:
         views = {"/sites": self._sites, "/sites/{key}": self._site, "/sites/{key}/report.html": self._report}
+        views |= {"/sites/{key}/{kind}": self._changes, "/sites/": lambda _: RedirectResponse("../sites")}
         return [
             route
             for path, view in views.items()
@@ -84,34 +90,54 @@ class SitesPages:
 
     def _status(self, request: Request) -> Status:
         for status in self._read():
-            if status.key == request.path_params["key"] and status.when:
-                return status
-        raise RefusalError(404, "No run of this site is recorded.")
+            if status.key == request.path_params["key"]:
+                if status.when:
+                    return status
+                raise RefusalError(404, f"{status.name}: {status.problems[0]['message']}")
+        raise RefusalError(404, "There is no such site here.")
 
     def _site(self, request: Request) -> Response:
         site, asked = self._status(request), request.query_params.get("url", "").strip()
+        since = request.query_params.get("since", _USUAL_PERIOD)
         with closing(site.state.connect(site.key)) as database:
             ended = ended_runs(database) if database.open_for_reading() else []
             history = History(database, ended) if ended else None
+            found = self._look_up(history, asked) if history and asked else {}
+            if isinstance(found, Response):
+                return found
             runs = Log(database).entries()
-            found = _about(history, asked) if history and asked else {}
-            changes = history.changes.newest(_CHANGES_SHOWN) if history else []
-        started = {run.run: run.started for run in runs}
-        values = {"runs": runs, "shown": runs[-QUIET_RUNS_KEPT:][::-1], "changes": changes, "started": started}
-        return self._page(request, "site", site=site, has_verdicts=bool(history), asked=asked, found=found, **values)
+            values = {"site": site, "runs": runs, "shown": runs[-QUIET_RUNS_KEPT:][::-1], "has_verdicts": bool(history)}
+            period = Period(history, since) if history and known_runs(history) else None
+            values |= {"period": period, "since": since, "most": _FIRST_CHANGES}
+            return self._page(request, "site", asked=asked, found=found, **values)
+
+    def _look_up(self, history: History, typed: str) -> Response | dict[str, object]:
+        """Another site's URL leads to that site's page, if it has one."""
+        try:
+            url = url_typed(history.site, typed)
+        except RefusalError as refusal:
+            return {"mistake": str(refusal)}
+        for other in () if history.site.owns(origin_of(url)) else self._read():
+            if other.when and bare_host(origin_of(other.url)) == bare_host(origin_of(url)):
+                path = url.removeprefix(origin_of(url))
+                return RedirectResponse(f"./{quote(other.key)}?{urlencode({'url': path})}#history", 303)
+        return about(history, url)
+
+    def _changes(self, request: Request) -> Response:
+        site, kind, asked = self._status(request), request.path_params["kind"], request.query_params
+        since, after = asked.get("since", _USUAL_PERIOD), asked.get("after", "0")
+        with closing(_history_of(site)) as history:
+            if kind not in KINDS or not re.fullmatch("[0-9]{1,9}", after) or not known_runs(history):
+                raise RefusalError(404, "There is no such list of changes.")
+            values = {"period": Period(history, since), "since": since, "first": int(after), "most": _CHANGES_ON_A_PAGE}
+            return self._page(request, "changes", site=site, kind=kind, **values)
 
     def _report(self, request: Request) -> Response:
-        site = self._status(request)
-        if (history := open_history(site.state.connect(site.key))) is None:
-            raise RefusalError(404, "No run of this site has got as far as its pages, so there is no report.")
-        with closing(history):
+        with closing(_history_of(self._status(request))) as history:
             return HTMLResponse(as_html(report(history)), headers={CSP: REPORT_CSP})
 
 
-def _about(history: History, typed: str) -> dict[str, object]:
-    """For a URL, with or without its scheme, or a path."""
-    if not (typed.startswith("/") or HAS_SCHEME.match(typed)):
-        is_on_site = history.site.owns(f"https://{typed.partition('/')[0].lower()}")
-        typed = f"https://{typed}" if is_on_site else f"/{typed}"
-    url = history.site.url(typed)
-    return {"timeline": timeline(history, url), "why": why(history, url)}
+def _history_of(site: Status) -> History:
+    if (history := open_history(site.state.connect(site.key))) is None:
+        raise RefusalError(404, "No run of this site has got as far as its pages.")
+    return history

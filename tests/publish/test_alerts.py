@@ -23,8 +23,8 @@ def test_with_no_option_pages_that_the_site_takes_out_are_a_warning_once(offline
     offline.routes |= {"/p/1": page(head=NOINDEX), "/p/2": page(head=NOINDEX), "/p/3": Reply(404), "/p/4": Reply(401)}
     summary = offline.crawl(robots="User-agent: *\nDisallow: /docs/", exclude="/p/5")
     assert [(problem.code, problem.message[:15], problem.url) for problem in summary.problems] == [
-        ("newly_noindex", "2 listed pages ", f"{ORIGIN}/p/1"),
         ("newly_disallowed", "3 listed pages ", f"{ORIGIN}/docs/"),
+        ("newly_noindex", "2 listed pages ", f"{ORIGIN}/p/1"),
         ("newly_broken", "2 listed pages ", f"{ORIGIN}/p/3"),
     ]
     assert (summary.changes, offline.result.exit_code) == ({"added": 0, "changed": 0, "removed": 8}, 0)

@@ -1,12 +1,24 @@
+import re
+from html import unescape
+
 import pytest
 from playwright.sync_api import expect
+from starlette.requests import Request
 
 from sitemapbot.errors import Code, SitemapError
 from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reports.result import Result
-from tests.reports.test_status import crawl, options_for
+from sitemapbot.reports.status import statuses_of
+from sitemapbot.web import sites
+from sitemapbot.web.policy import Policy
+from tests.reports.test_diff import menu
+from tests.reports.test_status import crawl, options_for, ran
+from tests.support.nginx import running_nginx
+from tests.support.pages import NOINDEX, numbered, page, redirect, words_for
 from tests.web.serving import Server
 from tests.web.test_page import HOSTILE, TOKEN
+
+NGINX = "listen 127.0.0.1:PORT; location /seo/ { proxy_pass SERVER/; proxy_set_header Host $http_host; }"
 
 
 @pytest.fixture
@@ -18,11 +30,37 @@ def server(offline):
         yield started
 
 
-def test_from_the_token_to_a_dropped_pages_history_on_a_phone(browser, server):
-    for path in ("/sites", "/sites/a-fine.example", "/sites/a-fine.example/report.html"):
+@pytest.fixture
+def proxied(server, tmp_path):
+    with running_nginx(tmp_path, NGINX.replace("SERVER", server.origin)) as port:
+        yield f"http://127.0.0.1:{port}/seo"
+
+
+def edited_for_nights(offline, nights):
+    """Forty edits a night. On the second night a page comes, one goes and one moves."""
+    offline.origin, offline.output = "https://news.example", offline.output.with_name("news.xml")
+    for night in range(nights):
+        edited = [f"/p/{1 + (40 * night + at) % 200}" for at in range(40)]
+        if not night:
+            offline.routes = {"/": menu(*numbered(200), "/gone", "/old", "/new"), "/p/*": page()}
+            offline.routes |= {"/gone": page(), "/old": page(), "/new": page(head=NOINDEX)}
+        else:
+            offline.routes |= {path: page(text=words_for((path, night))) for path in edited}
+            offline.routes |= {"/gone": page(head=NOINDEX), "/old": redirect("/p/3"), "/new": page()}
+        offline.crawl()
+    ran(offline, *range(nights - 1, -1, -1))
+
+
+@pytest.mark.on_both_databases
+def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages_history(
+    browser, offline, server, proxied
+):
+    for path in ("", "/a-fine.example", "/a-fine.example/report.html", "/a-fine.example/added"):
+        path = f"/sites{path}"
         refused = server.ask(path, Authorization="Bearer wrong", Cookie=f"sitemapbot_sites={TOKEN}")
         assert (refused.status, b"a-fine" in refused.read(), server.ask(path).status) == (401, False, 200)
     assert [server.ask(path).status for path in ("/sites/other", "/sites/c-down.example/report.html")] == [404, 404]
+    assert [server.ask(f"/sites/a-fine.example{rest}").status for rest in ("?since=x", "/added?after=x")] == [400, 404]
 
     with browser.new_context(viewport={"width": 360, "height": 740}) as context:
         tab, errors = context.new_page(), []
@@ -31,7 +69,8 @@ def test_from_the_token_to_a_dropped_pages_history_on_a_phone(browser, server):
         def fits():
             return tab.evaluate("document.documentElement.scrollWidth") == 360
 
-        tab.goto(f"{server.origin}/sites")
+        tab.on("response", lambda response: response.status == 404 and errors.append(response.url))
+        tab.goto(f"{proxied}/sites/")
         for typed, then in (("wrong", "not this server's token"), (f" {TOKEN} ", "2 of 3 sites need attention")):
             tab.get_by_label("token").fill(typed)
             tab.keyboard.press("Enter")
@@ -43,11 +82,66 @@ def test_from_the_token_to_a_dropped_pages_history_on_a_phone(browser, server):
         tab.get_by_role("link", name="b-shrinking").click()
         before, after = (mark.bounding_box()["y"] for mark in tab.locator(".plot circle").all())
         assert after - before == pytest.approx(160 * 13 / 55, abs=1)
-        tab.locator("#changes").get_by_role("link", name="/p/13").click()
-        expect(tab.locator("#history li")).to_contain_text(["in the first sitemap", "dropped noindex: marked noindex"])
-        tab.get_by_label("History of a page").fill("b-shrinking.example/p/14")
-        tab.keyboard.press("Enter")
-        expect(tab.get_by_text("It is in the last sitemap")).to_be_visible()
-        assert fits() and errors == []
+        expect(tab.locator("#runs").get_by_text("13 listed pages turned noindex")).to_be_visible()
+        tab.locator("#removed").get_by_role("link", name="/p/13").click()
+        expect(tab.locator("#history li")).to_contain_text(["In the first sitemap", "Dropped Marked noindex"])
+
+        edited_for_nights(offline, 5)
+        for typed, says in {
+            "b-shrinking.example/p/14": "/p/14 is listed",
+            "/p/14/": "https://b-shrinking.example/p/14 is listed.",
+            "ftp://a": "not a web address",
+            "https://unknown.example/a": "on another host",
+            "news.example/old": "A redirect (HTTP 301): /p/3",
+        }.items():
+            tab.get_by_label("History of a page").fill(typed)
+            tab.keyboard.press("Enter")
+            expect(tab.locator("#history")).to_contain_text(says)
+            expect(tab.locator("#history")).not_to_contain_text("in no sitemap")
+        expect(tab.get_by_role("heading", level=1)).to_contain_text("news.example")
+
+        expect(tab.locator("#changes h3")).to_have_text(["Dropped: 2", "Added: 1", "Edited: 160"])
+        expect(tab.locator("#removed .quiet")).to_contain_text(["Marked noindex", "A redirect (HTTP 301): /p/3"])
+        expect(tab.locator("#added li")).to_contain_text("/new Was left out: marked noindex")
+        assert fits()
+        tab.get_by_role("link", name="Show all 160").click()
+        expect(tab.get_by_role("listitem")).to_have_count(160)
+        assert fits()
+        tab.get_by_role("link", name="Back to the site").click()
+        tab.get_by_role("link", name="Last run").click()
+        expect(tab.locator("#changes h3")).to_have_text(["Dropped: none", "Added: none", "Edited: 40"])
+        tab.get_by_label("Since").fill("2020-01-01")
+        tab.get_by_role("button", name="Show").click()
+        expect(tab.locator("#changes")).to_contain_text("Edited: 160")
+        assert errors == []
         tab.get_by_role("link", name="Open the report").click()
-        expect(tab.get_by_role("heading", level=1)).to_contain_text("b-shrinking.example")
+        expect(tab.get_by_role("heading", level=1)).to_contain_text("news.example")
+        assert tab.url.startswith(proxied)
+
+
+def test_a_long_list_of_changes_is_paged(offline, monkeypatch):
+    monkeypatch.setattr(sites, "_CHANGES_ON_A_PAGE", 5)
+    for hidden in (0, 13):
+        crawl(offline, "a", hidden)
+    pages = sites.SitesPages(lambda: list(statuses_of([offline.options])), Policy(1, 1, 1, None, None))
+    scope = {"type": "http", "path": "/", "headers": [], "path_params": {"key": "a.example", "kind": "removed"}}
+
+    def shown(query):
+        return pages._changes(Request(scope | {"query_string": unescape(query).encode()})).body.decode()
+
+    each = [re.findall(r">(/p/\d+)<", shown(query)) for query in re.findall(r'href="\?(.*?)"', shown(""))]
+    assert list(map(len, each)) == [5, 5, 3] and set().union(*each) == set(numbered(13))
+
+
+def test_the_config_is_read_for_each_page(offline, tmp_path):
+    for name in "ab":
+        crawl(offline, name)
+    (config := tmp_path / "sites.toml").write_text(first := f"state = '{offline.state}'\n[[site]]\nurl = 'a.example'\n")
+    with Server(f"--config={config}") as server:
+        assert server.ask("/sites/b.example").status == 404
+        config.write_text(f"{first}[[site]]\nurl = 'b.example'\n[[site]]\nurl = 'c.example'\n")
+        assert server.ask("/sites/b.example").status == 200
+        assert b"1 of 3 sites needs attention" in server.ask("/sites").read()
+        config.write_text(f"{first}[[site")
+        broken = server.ask("/sites")
+        assert (broken.status, b"sites.toml" in broken.read()) == (503, True)

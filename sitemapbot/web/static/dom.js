@@ -11,10 +11,16 @@ export function element(tag, className, ...children) {
   return made;
 }
 
+// A URL's segments run from left to right, or /a/b in Arabic would look like /b/a.
+export function inOrder(text) {
+  const parts = text.split(/(?<=[/?&=])([^\s/?&=$”]*[\u0590-\u08ff\ufb1d-\ufefc][^\s/?&=$”]*)/);
+  return element("span", "", ...parts.map((part, at) => (at % 2 ? element("bdi", "", part) : part)));
+}
+
 // A click on a fix's button is told to the document, as the event "fix".
 export function note({ message, level = "error", fixes = [] }) {
   const buttons = fixes.map((detail) => {
-    const button = element("button", "", detail.label);
+    const button = element("button", "", inOrder(detail.label));
     button.addEventListener("click", () => document.dispatchEvent(new CustomEvent("fix", { detail })));
     return button;
   });

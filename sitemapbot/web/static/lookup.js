@@ -1,6 +1,6 @@
 // Why one page of the result is listed, or is not.
 
-import { $, element, note, tell } from "./dom.js";
+import { $, element, inOrder, note, tell } from "./dom.js";
 import { Refusal, UNREACHABLE, json } from "./server.js";
 
 let path = "";
@@ -21,14 +21,14 @@ async function lookUp() {
   const shown = note({ message, fixes, level: "warning" });
   shown.classList.toggle("listed", listed);
   if (related) shown.firstChild.append(" See ", lookupButton(related));
-  shown.prepend(element("p", "", element("b", "", element("bdi", "", url), listed ? " is listed." : " is not listed.")));
+  shown.prepend(element("p", "", element("b", "", inOrder(url), listed ? " is listed." : " is not listed.")));
   tell($("verdict"));
   $("verdict").append(shown);
   shown.scrollIntoView({ block: "nearest" });
 }
 
 export function lookupButton(url) {
-  const button = element("button", "link", element("bdi", "", url));
+  const button = element("button", "link", inOrder(url));
   button.addEventListener("click", () => {
     $("missed").value = url;
     lookUp();

@@ -1,8 +1,4 @@
-import os
-import shutil
-import socket
 import ssl
-import subprocess
 import sys
 from datetime import UTC, datetime
 
@@ -12,19 +8,13 @@ import pytest
 import trustme
 
 from sitemapbot import trust
-from tests.support.crawls import wait_until
+from tests.support.nginx import running_nginx
 from tests.support.pages import Reply
 
 NGINX = """
-daemon off; master_process off; pid nginx.pid; error_log stderr; events {}
-http {
-  access_log off; client_body_temp_path t; proxy_temp_path t; fastcgi_temp_path t; uwsgi_temp_path t; scgi_temp_path t;
-  server {
-    listen 127.0.0.1:PORT ssl http2; ssl_certificate site.pem; ssl_certificate_key site.pem;
-    location / { return 200 "$connection $request_uri"; }
-    location /wire/ { proxy_pass WIRE; proxy_buffering off; }
-  }
-}
+listen 127.0.0.1:PORT ssl http2; ssl_certificate site.pem; ssl_certificate_key site.pem;
+location / { return 200 "$connection $request_uri"; }
+location /wire/ { proxy_pass WIRE; proxy_buffering off; }
 """
 
 
@@ -98,21 +88,11 @@ def test_on_windows_the_systems_store_is_trusted_unless_a_file_is_named(serve, t
 
 @pytest.fixture
 def nginx(tmp_path, authority, wire):
-    program = shutil.which("nginx", path=f"{os.environ['PATH']}{os.pathsep}/usr/sbin")
-    if not program and not os.environ.get("CI"):
-        pytest.skip("nginx is not installed")
     start = b"HTTP/1.1 200 OK\r\n"
     behind = wire({"/open": start + b"\r\nhello", "/cut": start + b"Content-Length: 9\r\n\r\nhello"})
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
     authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "site.pem")
-    (tmp_path / "nginx.conf").write_text(NGINX.replace("PORT", str(port)).replace("WIRE", behind.origin))
-    with subprocess.Popen([program, "-e", "stderr", "-p", tmp_path, "-c", "nginx.conf"]) as process:
-        try:
-            wait_until((tmp_path / "nginx.pid").exists, process)
-            yield f"https://127.0.0.1:{port}"
-        finally:
-            process.kill()
+    with running_nginx(tmp_path, NGINX.replace("WIRE", behind.origin)) as port:
+        yield f"https://127.0.0.1:{port}"
 
 
 def test_http2(nginx, authority, download):
