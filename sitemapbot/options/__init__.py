@@ -115,7 +115,7 @@ class Options(BaseModel):
         repr=False,
     )
     sitemap_url: WebUrlOrPath | None = option(
-        "Where `output` will be served, if not at the site's root under its own name.", WEB, metavar="URL", default=None
+        "The URL or path of `output`, if it is not at the site's root under its name.", WEB, metavar="URL", default=None
     )
     state: StateLocation | None = option(
         "The folder or `postgresql://` URL that remembers sites, if not the user's state folder.",

@@ -57,8 +57,8 @@ class Diff:
         yield f"{counts} since {self.since}{', when its history begins' * self.is_cut_off}.{ending}"
 
 
-def why_of(reason: str | None, detail: str) -> str:
-    return f"{reason}: {rule_of(reason, detail)}" if reason else detail
+def why_of(change: StoredChange) -> str:
+    return f"{change.reason}: {rule_of(change.reason, change.detail)}" if change.reason else change.detail
 
 
 class _Explainer:
@@ -116,7 +116,7 @@ def latest_changes(
 
 
 def as_changes(history: History, changes: Iterable[StoredChange]) -> list[Change]:
-    return [Change(it.kind, history.site.public_url(it.address), why_of(it.reason, it.detail)) for it in changes]
+    return [Change(change.kind, history.site.public_url(change.address), why_of(change)) for change in changes]
 
 
 def diff(history: History) -> Diff:

@@ -13,12 +13,10 @@ class Event:
     at: str
     event: Literal["listed", "added", "changed", "dropped", "restored"]
     """A page is `listed` if it was added before its history begins."""
-    detail: str
+    why: str
     reason: str | None = None
-
-    @property
-    def why(self) -> str:
-        return why_of(self.reason, self.detail)
+    detail: str = ""
+    """Of the reason."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +65,7 @@ def timeline(history: History, url: str) -> Timeline:
     for change in changes:
         at = started.get(change.run, runs[-1].started)
         if change.kind == "removed":
-            events.append(Event(at, "dropped", change.detail, change.reason))
+            events.append(Event(at, "dropped", why_of(change), change.reason, change.detail))
         else:
-            events.append(Event(at, "restored" if events and change.kind == "added" else change.kind, change.detail))
+            events.append(Event(at, "restored" if events and change.kind == "added" else change.kind, why_of(change)))
     return Timeline(url, bool(events) and events[-1].event != "dropped", runs[0].started, events)

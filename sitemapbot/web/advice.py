@@ -134,4 +134,4 @@ def with_notes(event: Event, crawl: Crawl) -> Advised:
             Note(code="existing_sitemap", level="warning", message=what, fixes=[fix_of("from_sitemap", "true")])
         )
     left_out = [row.model_copy(update={"example": readable(row.example)}) for row in event.left_out]
-    return AdvisedEnd(**dict(event) | {"left_out": left_out}, notes=notes)
+    return AdvisedEnd(**dict(event.model_copy(update={"left_out": left_out})), notes=notes)

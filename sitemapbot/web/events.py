@@ -21,7 +21,7 @@ class Fix(BaseModel):
     label: str
     option: str | None = Field(description="If null, crawl again as it was.")
     value: str | None = Field(description="Crawl again with this. If null, the user has to choose it.")
-    change: Literal["set", "add", "remove"] = Field("set", description="A pattern joins the others, or leaves them.")
+    change: Literal["set", "add", "remove"] = Field(default="set", description="Patterns are added or removed.")
 
 
 class Note(BaseModel):

@@ -4,6 +4,7 @@ import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
+from sitemapbot.lastmod.choice import BY_CRAWL
 from sitemapbot.reasons import Reason, meaning_of
 from sitemapbot.reports.diff import known_runs, net_changes
 from sitemapbot.reports.display import moment
@@ -44,7 +45,7 @@ class Period:
     def _row(self, change: StoredChange) -> Row:
         line = self._history.line(change.url_id) if change.reason else None
         related = self._history.line(line.related) if line and line.reason == change.reason else None
-        edit = self._history.last_edit(change.url_id) if change.kind == "changed" else None
+        edit = self._history.last_edit(change.url_id) if change.detail.endswith(BY_CRAWL) else None
         return Row(change, self._started.get(change.run, ""), related.address if related else None, edit)
 
 

@@ -48,8 +48,13 @@ class SitesPages:
         self._templates.tests["grave"] = is_grave
 
     def routes(self) -> list[tuple[str, str, Endpoint]]:
-        views = {"/sites": self._sites, "/sites/{key}": self._site, "/sites/{key}/report.html": self._report}
-        views |= {"/sites/{key}/{kind}": self._changes, "/sites/": lambda _: RedirectResponse("../sites")}
+        views: dict[str, _View] = {
+            "/sites": self._sites,
+            "/sites/": lambda _: RedirectResponse("../sites"),  # Starlette's own would lose a proxy's path
+            "/sites/{key}": self._site,
+            "/sites/{key}/report.html": self._report,
+            "/sites/{key}/{kind}": self._changes,
+        }
         return [
             route
             for path, view in views.items()
