@@ -155,8 +155,8 @@ def _usual_gap(runs: list[Logged]) -> timedelta | None:
 def _staleness(status: Status, max_age: timedelta | None) -> Iterator[ProblemJson]:
     since, usually = status.last_published or (status.when if status.running else None), ""
     if max_age is None and (gap := _usual_gap(status.recent)) is not None:
-        max_age = max(2 * gap, _NEVER_OVERDUE_WITHIN)
-        usually = f", so it is overdue: one used to come within {age(gap)}. See that its job still runs"
+        max_age, usual = max(2 * gap, _NEVER_OVERDUE_WITHIN), max(gap, _NEVER_OVERDUE_WITHIN)
+        usually = f", so it is overdue: one used to come within {age(usual)}. See that its job still runs"
     if max_age is not None and since and (old := datetime.now(UTC) - datetime.fromisoformat(since)) > max_age:
         what = f"No sitemap has been published for {age(old)}{usually}."
         yield ProblemJson(code=Code.STALE, level="warning", message=what)

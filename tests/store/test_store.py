@@ -48,7 +48,8 @@ def test_a_saved_store_of_each_format_opens_whole(offline, ask, version):
     assert [run["listed"] for run in ask("report", "--json")["history"]] == [4, 4]
     assert [event["event"] for event in ask("history", "/edited", "--json")["events"]] == ["added", "changed"]
     assert len(ask("diff", "--since=1", "--json")["changed"]) == 1
-    status = ask("status", "--json", exits=int(version > 1))["sites"][0]  # format 1 has no codes for its warnings
+    # Format 1 has no codes for its warnings.
+    status = ask("status", "--json", "--max-age=9999w", exits=int(version > 1))["sites"][0]
     assert (status["outcome"], status["listed"], status["change"]) == ("published", 4, 0)
     assert "Kept 1 page" in status["problems"][0]["message"]
     offline.routes = ROUTES

@@ -37,7 +37,9 @@ def test_one_command_crawls_them_all_and_one_failure_stops_no_other(serve, sitem
     flaky.routes = SITE
     shrinking.routes |= dict.fromkeys(numbered(2), page(head=NOINDEX))
     second = sitemapbot("crawl", config(sitemapbot.folder, top, *sites), "--quiet", exits=4)
-    assert [line.split() for line in second.stdout.splitlines()] == [
+    *table, cause = second.stdout.splitlines()
+    assert cause.startswith("    2 listed pages turned noindex")
+    assert [line.split() for line in table] == [
         ["Site", "Outcome", "Pages", "Change", "Problems"],
         [f"{flaky.origin}/", "published", "10", "0"],
         ["!", f"{shrinking.origin}/", "published", "8", "-2", "alert,", "newly_noindex"],
