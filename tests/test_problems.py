@@ -11,7 +11,6 @@ from click.testing import CliRunner
 from sitemapbot.cli.main import main
 from sitemapbot.errors import Code
 from tests.support.crawls import ROOT
-from tests.support.extensions import DROP_PAGE_3
 from tests.support.pages import Reply, numbered, page, robots
 from tests.support.sitemaps import sitemap_of
 
@@ -60,16 +59,16 @@ def test_warnings_about_the_sitemap_and_from_the_way_there(site, sitemapbot):
     assert all(f"Warning: {p['message']} [{p['code']}]\n" in finished.log for p in result["problems"])
 
 
-def test_the_result_file_has_the_error_before_an_earlier_warning_when_a_request_is_dropped(site, crawl, tmp_path):
+def test_the_result_file_has_the_error_before_an_earlier_warning(site, crawl, tmp_path):
     site.routes = {"/": page(*numbered(5)), "/p/*": page()}
-    log = crawl(DROP_PAGE_3, f"-sSITEMAPBOT_RESULT_FILE={tmp_path}/result.json", from_sitemap=True, exits=1).log
+    log = crawl(f"-sSITEMAPBOT_RESULT_FILE={tmp_path}/result.json", from_sitemap=True, unlisted="/", exits=1).log
     result = json.loads((tmp_path / "result.json").read_text())
     assert without_messages(result["problems"]) == [
-        {"code": "hook", "level": "error"},
+        {"code": "nothing_listed", "level": "error"},
         {"code": "unreadable_sitemap", "level": "warning", "option": "from_sitemap"},
     ]
     assert result["error"] == result["problems"][0]["message"]
-    assert result["error"].startswith("1 answer") and not crawl.output.exists()
+    assert not crawl.output.exists()
     assert all(f"{p['level'].upper()}: {p['message']} [{p['code']}]\n" in log for p in result["problems"])
 
 

@@ -15,6 +15,8 @@ class Event:
     """A page is `listed` if it was added before its history begins."""
     why: str
     reason: str | None = None
+    detail: str = ""
+    """Of the reason."""
 
 
 @dataclass(frozen=True)
@@ -32,6 +34,10 @@ class Timeline:
         if not self.events:
             return f"It has been in no sitemap since {self.since}."
         return f"It is {'' if self.listed else 'not '}in the last sitemap that was published."
+
+    def as_json(self) -> dict[str, object]:
+        events = [{"at": it.at, "event": it.event, "why": it.why, "reason": it.reason} for it in self.events]
+        return vars(self) | {"events": events}
 
     def lines(self) -> Iterator[str]:
         yield self.url
@@ -59,7 +65,7 @@ def timeline(history: History, url: str) -> Timeline:
     for change in changes:
         at = started.get(change.run, runs[-1].started)
         if change.kind == "removed":
-            events.append(Event(at, "dropped", why_of(change), change.reason))
+            events.append(Event(at, "dropped", why_of(change), change.reason, change.detail))
         else:
             events.append(Event(at, "restored" if events and change.kind == "added" else change.kind, why_of(change)))
     return Timeline(url, bool(events) and events[-1].event != "dropped", runs[0].started, events)
