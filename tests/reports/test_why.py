@@ -48,6 +48,7 @@ OVER_A_NETWORK |= {"not_fetched"}  # in tests/stories/test_addon.py
 OVER_A_NETWORK |= {"stopped", "time_limit", "private_address"}  # in tests/web
 OVER_A_NETWORK |= {"error_page", "own_file", "empty"}  # in tests/stories/test_folder.py
 OVER_A_NETWORK |= {"private"}  # in tests/stories/test_logins.py
+OVER_A_NETWORK |= {"dropped"}  # in tests/stories/test_hooks.py
 OVER_A_NETWORK |= {"rendering"}  # in tests/rendering
 
 

@@ -217,9 +217,9 @@ def test_a_leader_that_dies_after_publishing_is_not_followed_by_a_second_run(sit
     assert fetched_again(site) == 0 and len(indexnow.requests) == 1
 
 
-def test_a_request_that_an_extension_drops_ends_a_shared_crawl_too(site, crawl, postgres):
+def test_a_request_that_an_extension_drops_is_known_in_a_shared_crawl_too(site, crawl, postgres):
     site.routes = tree(6)
-    assert "1 answer never reached" in crawl(DROP_PAGE_3, state=postgres.url, exits=1).log
+    assert "1 dropped: " in crawl(DROP_PAGE_3, state=postgres.url).log and "/p/3" not in crawl.listed
 
 
 def test_workers_on_one_machine(site, crawl, tmp_path):
