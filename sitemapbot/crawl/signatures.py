@@ -26,6 +26,7 @@ def readers_for(site: Site, options: Options) -> Readers:
         for name, value in options.headers.items()
     }
     reading = options.model_dump(include=set(options_with(READING)))
+    reading |= {"descriptions": True} if "llms" in options.formats else {}
     secrets = {name: bool(reading[name]) for name in options_with(SECRET) if name in reading}
     secrets["login"] = options.sends_a_login
     facts = _signature(FACTS_VERSION, content, site.public_origin, reading | secrets, headers, options.check_assets)

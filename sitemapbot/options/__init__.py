@@ -303,13 +303,16 @@ class Options(BaseModel):
         default=None,
     )
     formats: Formats = option(
-        "Any of `xml`, `txt` and `html`. The others go beside `output`.",
+        "Any of `xml`, `txt`, `html` and `llms`. The others go beside `output`.",
         WEB | ANY_SITE,
         metavar="FORMAT",
         default=("xml",),
     )
     html_template: LocalPath | None = option(
         "A Jinja template for the `html` format.", PATH | OWN, metavar="FILE", default=None
+    )
+    robots_txt: bool = option(
+        "Add or correct the `Sitemap:` line of the robots.txt beside a local `output`.", OWN, default=False
     )
     images: bool = option(
         "List the images of each page's main content.", WEB | ANY_SITE | READING, group="Extensions", default=False
@@ -350,7 +353,7 @@ class Options(BaseModel):
     )
     force: bool = option("Publish even if the guard would hold the sitemap back.", WEB, default=False)
     overwrite: bool = option(
-        "Replace an HTML or news sitemap beside `output` that something else wrote.", OWN, default=False
+        "Replace an HTML or news sitemap, or an llms.txt, that something else wrote.", OWN, default=False
     )
     revisit: int = option(
         "Fetch every page at least once in this many runs, and sooner when there is a reason.",

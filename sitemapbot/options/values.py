@@ -209,7 +209,7 @@ Names = Annotated[tuple[Annotated[str, AfterValidator(_parameter_name)], ...], B
 Headers = Annotated[dict[str, SecretStr], BeforeValidator(_json_object), AfterValidator(_headers)]
 Scale = Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], BeforeValidator(_scale)]
 Changefreq = Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"]
-Formats = Annotated[tuple[Literal["xml", "txt", "html"], ...], BeforeValidator(_formats), Field(min_length=1)]
+Formats = Annotated[tuple[Literal["xml", "txt", "html", "llms"], ...], BeforeValidator(_formats), Field(min_length=1)]
 DateSource = Literal["page", "feed", "api", "sitemap", "header", "changes", "published"]
 DateSources = Annotated[tuple[DateSource, ...], BeforeValidator(_formats), Field(min_length=1)]
 Storage = Annotated[str, Field(min_length=1), AfterValidator(_storage)]

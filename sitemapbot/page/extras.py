@@ -1,4 +1,4 @@
-"""What a page offers to image, video, news and language sitemaps. It is stored as JSON."""
+"""What a page offers to image, video, news and language sitemaps, and to llms.txt. It is stored as JSON."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -24,6 +24,8 @@ class Extras(TypedDict, total=False):
     videos: list[Video]
     news: Article
     hreflang: dict[str, str]
+    description: str
+    site_name: str
     faults: list[tuple[str, str]]
     """The option that each concerns, and what is wrong."""
 
@@ -33,10 +35,11 @@ class Wanted(NamedTuple):
     videos: bool = False
     news: bool = False
     hreflang: bool = False
+    description: bool = False
 
     @classmethod
     def by(cls, options: Options) -> "Wanted":
-        return cls(options.images, options.videos, bool(options.news), options.hreflang)
+        return cls(options.images, options.videos, bool(options.news), options.hreflang, "llms" in options.formats)
 
 
 @dataclass(frozen=True)
@@ -78,6 +81,9 @@ def read_extras(wanted: Wanted, page: Markup, clock: Clock) -> Extras:
         extras["news"] = article
     if wanted.hreflang:
         extras["hreflang"] = _versions(page.versions, faults)
+    if wanted.description:
+        extras["description"] = one_line(page.meta.get("description") or page.meta.get("og:description", ""), 500)
+        extras["site_name"] = one_line(page.meta.get("og:site_name", ""))
     if faults:
         extras["faults"] = faults[:_MOST_FAULTS]
     return extras

@@ -11,10 +11,12 @@ from sitemapbot.errors import Code, Problem, warning
 from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
 from sitemapbot.publish.entries import Entries
+from sitemapbot.publish.llms import llms_txt
 from sitemapbot.publish.sections import REST, Sections
 from sitemapbot.sitemaps import xml
 from sitemapbot.sitemaps.batch import Batch
 from sitemapbot.sitemaps.destination import Destination
+from sitemapbot.sitemaps.llms_file import LLMS_NAME
 from sitemapbot.sitemaps.text_files import write_text
 from sitemapbot.sitemaps.xml_files import XmlFiles, XmlPart, assign_parts, too_many_parts
 from sitemapbot.store.listed import Listed, ListedPage, Part
@@ -53,6 +55,8 @@ class Files:
         if html := self._destination.html:
             pages = ((page.address, page.title, self._entries.date(page.lastmod)) for page in self._listed.pages())
             html.write(batch, stem, pages, count, self._origin, branches(self._listed.addresses()))
+        if "llms" in options.formats:
+            batch.add(LLMS_NAME, [llms_txt(self._listed.pages("v.position, u.address"), self._origin)])
         if "txt" in options.formats:
             locs = (self._origin + page.address for page in self._listed.pages())
             write_text(batch, stem, locs, self._origin, options.urls_per_file)

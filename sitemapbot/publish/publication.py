@@ -25,6 +25,7 @@ from sitemapbot.publish.erosion import RUNS_COMPARED, erosion
 from sitemapbot.publish.files import Files
 from sitemapbot.publish.guard import Guard
 from sitemapbot.publish.indexnow import announce
+from sitemapbot.publish.robots_line import name_in_robots
 from sitemapbot.publish.sections import Sections, sections_for
 from sitemapbot.reasons import FAILURES, Reason, cannot_start, meaning_of
 from sitemapbot.reports.broken import broken_urls, with_broken_links
@@ -169,6 +170,8 @@ class Publication:
         summary = summary.warned_of(*entry_warnings(entries.faults, entries.priorities, summary.listed))
         if not options.force and (eroded := erosion(summary.as_json(), earlier, options.guard)):
             summary = summary.warned_of(eroded)
+        if options.robots_txt:
+            summary = name_in_robots(self._destination, self._scope, options, summary)
         summary = self._conclude(summary.warned_of(*files.warnings), dating.template, indexnow_endpoint)
         return summary.without(said_before(self._stamps, earlier[:1], options.fail_on))
 

@@ -52,7 +52,7 @@ def summarize(
         del traps[pattern]
     families = sorted((family for family in learnt if family.kind is not Kind.PAGES), key=lambda family: -family.urls)
     knows_orphans = options.from_sitemap or options.folder
-    is_for_engines = set(options.formats) != {"html"}
+    is_for_engines = {"xml", "txt"} & set(options.formats)
     summary = Summary(
         listed=listed,
         left_out={reason: example.urls for reason, example in left_out.items()},

@@ -23,12 +23,15 @@ from sitemapbot.options.values import HAS_SCHEME
 from sitemapbot.sitemaps.batch import Batch, bears_our_mark
 from sitemapbot.sitemaps.folder import Folder, LocalFolder, StandardOutput
 from sitemapbot.sitemaps.html_files import HtmlPages
+from sitemapbot.sitemaps.llms_file import LLMS_NAME, is_our_llms
 from sitemapbot.sitemaps.reading import UnreadableSitemapError, published_urls, unpacked
 from sitemapbot.sitemaps.remote import RemoteFolder
 from sitemapbot.sitemaps.text_files import text_names
 from sitemapbot.sitemaps.xml import is_marked, section_mark
 from sitemapbot.sitemaps.xml_files import ending_of, needs_index, section_stem, stem_of
 from sitemapbot.urls.addresses import origin_of
+
+ROBOTS_NAME = "robots.txt"
 
 _HOST = "%(host)s"
 _NO_SPACE = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
@@ -56,17 +59,15 @@ class Destination:
         self.stem = stem_of(self.name)
         self.news_name = f"{self.stem}-news.xml"
         self.html = HtmlPages(options.html_template) if "html" in options.formats else None
+        names = {"xml": self.name, "txt": f"{self.stem}.txt", "html": f"{self.stem}.html", "llms": LLMS_NAME}
+        self._names = {form: name for form, name in names.items() if form in options.formats}
+        self.main_name = next(iter(self._names.values()))
+        """The file that stands for the run: the XML, if that is among the formats."""
 
     def _folder(self) -> Folder:
         if self._is_remote:
             return RemoteFolder(self._output.rpartition("/")[0], self.main_name)
         return LocalFolder(self._path.parent) if self._path else StandardOutput()
-
-    @property
-    def main_name(self) -> str:
-        """The file that stands for the run: the XML, if that is among the formats."""
-        formats = self._options.formats
-        return self.name if "xml" in formats else f"{self.stem}.{'txt' if 'txt' in formats else 'html'}"
 
     def __str__(self) -> str:
         return self._folder().describe(self.main_name)
@@ -94,20 +95,20 @@ class Destination:
     def foreseen_names(self) -> list[str]:
         """Of the files beside the main one, as far as the options tell; the HTML also without its ending."""
         options = self._options
-        endings = [f".{form}" for form in options.formats if form != "xml"] + [""] * bool(self.html)
         has_parts = "xml" in options.formats and (options.sections or needs_index(self.name, gzip=options.gzip))
-        names = [*(self.stem + ending for ending in endings), *self._section_files().values()]
+        names = [name for form, name in self._names.items() if form != "xml"] + [*self._section_files().values()]
+        names += [self.stem] * bool(self.html) + [ROBOTS_NAME] * options.robots_txt
         return names + [self._part_name("1")] * bool(has_parts) + [self.news_name] * bool(options.news)
 
     def check(self) -> None:
         """Refuses, before the crawl, what would fail after it."""
         options = self._options
-        if "xml" in options.formats and any(
-            self.name.endswith(f".{form}") for form in {"txt", "html"} & {*options.formats}
-        ):
+        if len({name.casefold() for name in self._names.values()}) < len(self._names):
             raise OptionsError(
                 "With several formats, output names the XML file, and the others go beside it.", option="output"
             )
+        if options.robots_txt and not (self._path and {"xml", "txt"} & {*options.formats}):
+            raise OptionsError("robots_txt needs a local file as output, in xml or txt.", option="robots_txt")
         try:
             if self._is_remote:
                 self._check_remote()
@@ -128,10 +129,14 @@ class Destination:
     def _check_side_files(self) -> None:
         """The user named only `output`, so a file beside it is replaced only if it is ours."""
         folder = self._folder()
-        for name, is_written in ((f"{self.stem}.html", self.html), (self.news_name, self._options.news)):
-            if is_written and name != self.name and not self._options.overwrite:
+        for name, is_written, is_ours in (
+            (f"{self.stem}.html", self.html and self.name != f"{self.stem}.html", bears_our_mark),
+            (self.news_name, self._options.news, bears_our_mark),
+            (LLMS_NAME, "llms" in self._names, is_our_llms),
+        ):
+            if is_written and not self._options.overwrite:
                 data = folder.read(name)
-                if data is not None and not bears_our_mark(data):
+                if data is not None and not is_ours(data):
                     raise OptionsError(
                         f"{folder.describe(name)} was not written by sitemapbot. Move it, or use ",
                         use("overwrite", "true"),
@@ -202,11 +207,16 @@ class Destination:
         """A file that is there now. It may raise OSError."""
         return self._folder().read(name)
 
+    def beside(self, name: str) -> Path:
+        """For a local output. Of a symbolic link, the file behind it."""
+        assert self._path is not None
+        return Path(os.path.realpath(self._path.with_name(name)))
+
     def old_urls(self) -> Iterator[str]:
         """Those of the sitemap that is there now."""
         try:
             folder = self._folder()
-            is_text = self.main_name.endswith(".txt")
+            is_text = self.main_name.endswith(".txt") and self.main_name != self._names.get("llms")
             for name in text_names(self.stem, folder.names()) if is_text else [self.main_name]:
                 yield from published_urls(folder.read, name)
         except OSError as error:

@@ -51,7 +51,9 @@ class Listed:
         self._database = database
         self._run = run
 
-    def pages(self, order: Literal["u.address", "v.part, u.address"] = "u.address") -> Iterator[ListedPage]:
+    def pages(
+        self, order: Literal["u.address", "v.part, u.address", "v.position, u.address"] = "u.address"
+    ) -> Iterator[ListedPage]:
         sql = f"SELECT u.id, u.address, v.lastmod, v.part, {self._details} ORDER BY {order}"
         return map(ListedPage._make, self._database.rows(sql, self._run))
 

@@ -52,7 +52,7 @@ def test_a_url_as_people_type_it(typed, url):
         ("state", "~no-such-user/state", "unknown user"),
         ("from_sitemap", "ftp://example.com/map", "http:// or https://"),
         ("output", "https://example.com/sitemap.xml", "use sitemap_url"),
-        ("formats", "xml pdf", "'xml', 'txt' or 'html'"),
+        ("formats", "xml pdf", "'html' or 'llms'"),
         ("url_priority", "1.5", "less than or equal to 1"),
         ("overrides", '[{"pattern": "/a", "priority": 1}]', "in 'priority' of number 1"),
         ("indexnow", "short", "8 to 128"),

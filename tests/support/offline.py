@@ -64,7 +64,7 @@ class OfflineSite:
         reader, shuffle = Reader.of(scope.site, options), random.Random(seed)
         self.requests, self.date_requests = [], []
         self.options = options
-        reading = self.origin, options.model_dump_json(include={*options_with(READING), "check_assets"})
+        reading = self.origin, options.model_dump_json(include={*options_with(READING), "check_assets", "formats"})
         store = open_store(options)
         self.candidate_folder = store.candidate_folder
         run_log = RunLog(options)
