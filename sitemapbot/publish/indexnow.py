@@ -5,14 +5,13 @@ import re
 from collections.abc import Sequence
 from contextlib import closing
 from dataclasses import replace
+from itertools import accumulate
 from math import ceil
+from urllib.parse import urlsplit
 
 import pycurl
 
-from sitemapbot.errors import (
-    Code,
-    warning,
-)
+from sitemapbot.errors import Code, warning
 from sitemapbot.options import Options
 from sitemapbot.options.access import read_proxy
 from sitemapbot.reports.result import Summary
@@ -70,19 +69,27 @@ class IndexNow:
                 raise NotSentError(f"no answer{' through the proxy' * bool(options.proxy)} ({why})") from None
             return curl.getinfo(pycurl.RESPONSE_CODE), bytes(start)
 
-    def check_key_file(self) -> None:
-        status, body = self._ask(f"{self._origin}/{self._key}.txt", None, self._users_roots)
-        if status != 200 or body.decode("utf-8-sig", "replace").strip() != self._key:
-            raise NotSentError(f"{self._origin}/KEY.txt must be served, with the key as its name and its only content")
+    def find_key_folder(self) -> str:
+        """The highest on the way to the start page that has the key file, which vouches for the URLs below it."""
+        steps = urlsplit(self._options.url).path.rstrip("/").split("/")
+        folders = list(accumulate(f"{step}/" for step in steps))
+        for folder in folders:
+            status, body = self._ask(f"{self._origin}{folder}{self._key}.txt", None, self._users_roots)
+            if status == 200 and body.decode("utf-8-sig", "replace").strip() == self._key:
+                return folder
+        places = " or ".join(f"{self._origin}{folder}KEY.txt" for folder in folders[:2])
+        raise NotSentError(f"{places} must be served, with the key as its name and its only content")
 
-    def submit(self, addresses: Sequence[str]) -> None:
+    def submit(self, key_folder: str, addresses: Sequence[str]) -> None:
         message = {
             "host": self._origin.partition("://")[2],
             "key": self._key,
-            "keyLocation": f"{self._origin}/{self._key}.txt",
+            "keyLocation": f"{self._origin}{key_folder}{self._key}.txt",
             "urlList": [self._origin + address for address in addresses],
         }
-        status, _ = self._ask(self._endpoint, json.dumps(message).encode(), find_roots(None))
+        status, body = self._ask(self._endpoint, json.dumps(message).encode(), find_roots(None))
+        if status == 403 and b"SiteVerificationNotCompleted" in body:
+            raise NotSentError("the new key is still being verified, so there is nothing to mend")
         if status not in (200, 202):
             raise NotSentError(f"{_REFUSALS.get(status, 'the endpoint failed')} (HTTP {status})")
 
@@ -92,11 +99,13 @@ def announce(unsent: Unsent, origin: str, endpoint: str, options: Options, summa
     assert options.indexnow is not None
     service, sent = IndexNow(options.indexnow.get_secret_value(), origin, endpoint, options), 0
     try:
-        service.check_key_file()
-        while addresses := unsent.first(URLS_PER_REQUEST):
-            service.submit(addresses)
+        folder = service.find_key_folder()
+        while addresses := unsent.first(URLS_PER_REQUEST, below=folder):
+            service.submit(folder, addresses)
             unsent.mark_sent(addresses)
             sent += len(addresses)
+        if unsent.count():
+            raise NotSentError(f"the key file covers only {origin}{folder}, so serve it at {origin}/KEY.txt too")
     except NotSentError as error:
         what = f"IndexNow: {error}. {plural(unsent.count(), 'URL')} will go with the next run."
         summary = summary.warned_of(warning(what, code=Code.INDEXNOW, option="indexnow"))

@@ -8,13 +8,9 @@ from urllib.parse import SplitResult, unquote
 import paramiko
 
 from sitemapbot.sitemaps.folder import WORLD_READABLE
+from sitemapbot.sitemaps.known_hosts import KnownHost
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES
 from sitemapbot.sitemaps.storage import TIMEOUT_SECONDS, FileServer
-
-
-class _RefuseStrangers(paramiko.MissingHostKeyPolicy):
-    def missing_host_key(self, client: paramiko.SSHClient, hostname: str, key: paramiko.PKey) -> None:
-        raise paramiko.SSHException(f"{hostname} is not in ~/.ssh/known_hosts. Connect to it once with sftp")
 
 
 class SftpStorage(FileServer):
@@ -31,18 +27,19 @@ class SftpStorage(FileServer):
             raise
 
     def _connect(self, uri: SplitResult) -> None:
-        self._client.load_system_host_keys()
-        self._client.set_missing_host_key_policy(_RefuseStrangers())
+        host, port = uri.hostname or "", uri.port or 22
+        self._client.set_missing_host_key_policy(known := KnownHost(host, port))
         password = unquote(uri.password) if uri.password else None
         self._client.connect(
-            uri.hostname or "",
-            uri.port or 22,
+            host,
+            port,
             unquote(uri.username) if uri.username else None,
             password,
             allow_agent=password is None,
             look_for_keys=password is None,
             timeout=TIMEOUT_SECONDS,
             channel_timeout=TIMEOUT_SECONDS,
+            transport_factory=known.transport,
         )
         self._sftp = self._client.open_sftp()
         if channel := self._sftp.get_channel():

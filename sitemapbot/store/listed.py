@@ -113,8 +113,9 @@ class Unsent:
     def count(self) -> int:
         return int(self._database.value("SELECT COUNT(*) FROM unsent"))
 
-    def first(self, count: int) -> list[str]:
-        return [row[0] for row in self._database.rows("SELECT address FROM unsent ORDER BY address LIMIT ?", count)]
+    def first(self, count: int, *, below: str) -> list[str]:
+        sql = f"SELECT address FROM unsent WHERE SUBSTR(address, 1, {len(below)}) = ? ORDER BY address LIMIT ?"
+        return [row[0] for row in self._database.rows(sql, below, count)]
 
     def mark_sent(self, addresses: Sequence[str]) -> None:
         self._database.execute_many("DELETE FROM unsent WHERE address = ?", zip(addresses))

@@ -89,3 +89,23 @@ def test_both_requests_go_through_the_proxy(changed, proxies):
     proxy = proxies()
     assert changed(proxy=proxy.url("socks5h")).submitted == 3
     assert len(proxy.asked) == 2
+
+
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("start", ["/project", "/project/docs/"])
+def test_a_key_file_in_a_folder_covers_the_urls_below_it(changed, offline, engine, site, start):
+    at_root, site.routes = site.routes, {f"/project/{KEY}.txt": Reply(body=KEY)}
+    offline.routes["/"] = menu("/edited", "/removed", "/same", "/project/new", "/projects")
+    summary = changed(url=offline.origin + start)
+    assert json.loads(engine.requests[0].body)["keyLocation"] == f"{site.origin}/project/{KEY}.txt"
+    assert submitted(engine, site) == [["/project/new"]]
+    assert f"covers only {site.origin}/project/" in summary.warnings[0] and KEY not in summary.warnings[0]
+    site.routes |= at_root
+    assert changed(url=offline.origin + start).warnings == []
+    assert submitted(engine, site) == [["/edited", "/projects"]]
+
+
+def test_a_new_key_that_is_being_verified_is_not_called_refused(changed, engine):
+    engine.routes["/indexnow"] = Reply(403, '{"errorCode":"SiteVerificationNotCompleted"}')
+    (warning,) = changed().warnings
+    assert "still being verified" in warning and "3 URLs will go" in warning

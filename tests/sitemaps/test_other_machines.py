@@ -4,8 +4,10 @@ import errno
 import nturl2path
 import os
 import stat
+from contextlib import nullcontext
 from pathlib import Path, PureWindowsPath
 
+import paramiko
 import pytest
 
 from sitemapbot.errors import HeldBackError, SitemapError
@@ -64,6 +66,28 @@ def test_a_server_that_cannot_prove_who_it_is_gets_no_password(proftpd, tmp_path
     with pytest.raises(SitemapError, match=says) as failure:
         check(server.uri)
     assert "s3cret" not in str(failure.value) and not server.www.exists()
+
+
+def test_known_hosts_is_read_as_ssh_reads_it(proftpd, tmp_path):
+    rsa = paramiko.RSAKey.generate(2048)  # a second key, of a type that the client would not ask for first
+    rsa.write_private_key_file(tmp_path / "rsa")
+    server, file = proftpd("sftp", f"SFTPHostKey {tmp_path / 'rsa'}"), tmp_path / "home/.ssh/known_hosts"
+    host, key = file.read_text().strip().split(" ", 1)
+    other = f"{key.split()[0]} {paramiko.ECDSAKey.generate().get_base64()}"
+    strangers = f"@cert-authority *.example.com {other}\n@revoked * {other}\nh ssh-rsa A\n|1|x|y {other}\n@\n\n"
+    for lines, refusal in [
+        (f"{strangers}  {host}  \t{key} café\r\n", None),
+        (f"\ufeff{paramiko.HostKeys.hash_host(host)} {key}", None),
+        (f"{host} {other}\nname,[127.0.0.?]:* {key}", None),
+        (f"{host} ssh-rsa {rsa.get_base64()}", None),
+        (f"{host} {key}\n@revoked * {key}", "marks as revoked"),
+        (f"{host} {other}", "has another key"),
+        (f"@cert-authority * {key}", "certificates are not read. Add one: ssh-keyscan -p"),
+        (f"*,!{host} {key}\n# {host} {key}\n127.0.0.1 {key}", "is not in"),
+    ]:
+        file.write_text(lines, encoding="utf-8")
+        with pytest.raises(SitemapError, match=refusal) if refusal else nullcontext():
+            check(server.uri)
 
 
 @pytest.mark.parametrize("scheme", ["ftp", "sftp"])
