@@ -13,6 +13,7 @@ from sitemapbot.cli.flags import max_age_flag
 from sitemapbot.cli.stores import status_reader
 from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.fetch.curl.private import Network
+from sitemapbot.installation import needs_extra
 
 _ALL = "all"
 _TOKEN_VARIABLE = "SITEMAPBOT_TOKEN"
@@ -72,8 +73,7 @@ def serve(
 ) -> None:
     """Serve a web page and an HTTP API that make sitemaps."""
     if not (find_spec("starlette") and find_spec("uvicorn")):
-        what = 'The web page needs the extra "web". In a clone of sitemapbot, run: pip install ".[web]"'
-        raise SitemapError(what, code=Code.NOT_INSTALLED)
+        raise SitemapError(f"The web page {needs_extra('web')}", code=Code.NOT_INSTALLED)
     if token is not None and not re.fullmatch(r"[!-~]{16,}", token):
         raise OptionsError(f"The token is too short, or is not plain ASCII. {_MAKE_A_TOKEN}")
     networks = _networks(allow_private) if token or allow_private else None

@@ -531,7 +531,8 @@ def _is_optional(field: FieldInfo) -> bool:
 
 
 def bad_value(name: str, fault: str) -> OptionsError:
-    return OptionsError("Bad value for ", named(name), f": {fault}{'' if fault.endswith('?') else '.'}")
+    end = "" if fault.endswith("?") or "Run: " in fault else "."
+    return OptionsError("Bad value for ", named(name), f": {fault}{end}")
 
 
 def no_such_option(name: str, known: Iterable[str]) -> OptionsError:

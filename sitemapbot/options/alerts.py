@@ -11,6 +11,7 @@ from typing import Annotated, NamedTuple
 from pydantic import AfterValidator, BeforeValidator, SecretStr
 
 from sitemapbot.errors import Code
+from sitemapbot.installation import needs_extra
 from sitemapbot.reasons import Reason
 
 COUNTS = ("listed", "added", "changed", "removed", "broken_links")
@@ -84,7 +85,7 @@ def _known_to_apprise(urls: tuple[SecretStr, ...]) -> tuple[SecretStr, ...]:
         try:
             from apprise import Apprise
         except ImportError:
-            raise ValueError("needs the extra `notify`: pip install '.[notify]'") from None
+            raise ValueError(needs_extra("notify")) from None
         with urls_kept_from_the_log():
             if Apprise.instantiate(url.get_secret_value()) is None:
                 examples = (

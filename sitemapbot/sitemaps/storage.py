@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import ClassVar, Protocol
 
 from sitemapbot.errors import Code, OptionsError
+from sitemapbot.installation import needs_extra
 
 TIMEOUT_SECONDS = 30
 
@@ -13,7 +14,7 @@ _SET_ASIDE = ".sitemapbot-old"  # not hidden, because some servers do not list h
 
 
 def not_installed(scheme: str, error: Exception, extra: str) -> OptionsError:
-    what = f"Cannot write to {scheme}://: {error}. Install the extra `{extra}`."
+    what = f"Cannot write to {scheme}://: {str(error).rstrip('.')}. It {needs_extra(extra)}"
     return OptionsError(what, code=Code.NOT_INSTALLED, option="output")
 
 

@@ -10,6 +10,7 @@ from typing import ClassVar, Protocol
 import platformdirs
 
 from sitemapbot.errors import Code, OptionsError, SitemapError
+from sitemapbot.installation import needs_extra
 from sitemapbot.options import Options
 from sitemapbot.options.values import POSTGRES_URL
 from sitemapbot.store.database import Database, StoreLostError
@@ -52,7 +53,7 @@ def state_of(options: Options) -> State:
     try:
         from sitemapbot.store.postgres import PostgresServer
     except ImportError as error:
-        what = f"A state in PostgreSQL needs the extra `postgres`: pip install '.[postgres]' ({error})"
+        what = f"A state in PostgreSQL ({error}) {needs_extra('postgres')}"
         raise OptionsError(what, code=Code.NOT_INSTALLED, option="state") from None
     return PostgresServer(options.state or "", users_folder)
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from sitemapbot.errors import Code, SitemapError
+from sitemapbot.installation import needs_extra
 
 if TYPE_CHECKING:  # the web server asks for a browser, and has no other use for Scrapy
     from scrapy.settings import BaseSettings
@@ -55,7 +56,7 @@ def find_chromium(named: str | None = None) -> str | None:
     if sys.platform == "win32":
         raise _missing("render needs Linux or macOS. On Windows, run it in WSL.")
     if find_spec("scrapy_playwright") is None:
-        raise _missing("render needs the extra of that name. In sitemapbot's folder, run: pip install '.[render]'")
+        raise _missing(f"render {needs_extra('render')}")
     program = named or next(filter(None, map(shutil.which, _PROGRAMS)), None)
     if program is None and not _has_playwrights_own():
         raise _missing(

@@ -179,7 +179,7 @@ def test_finding_chromium(monkeypatch, tmp_path):
         monkeypatch.setattr(os, "geteuid", lambda user=user: user)
         assert launch_options(Settings())["chromium_sandbox"] is has_sandbox
     monkeypatch.setitem(sys.modules, "scrapy_playwright", None)
-    with pytest.raises(SitemapError, match=r"pip install '\.\[render\]'"):
+    with pytest.raises(SitemapError, match=r"install .*scrapy-playwright"):
         launch_options(Settings())
 
 
