@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import shutil
 import subprocess
 import sys
 import venv
@@ -9,6 +10,12 @@ from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent.parent
 _VENV = ROOT / ".venv"
+_FAILED = """The installation failed; pip's message is above.
+If it found no version of ada-url or pycurl, or could not build one, they have no wheel for this Python:
+  Python 3.15 or later         Use 3.11 to 3.14, or install a C++ compiler.
+  Windows on Arm, or 32-bit    Use the x64 build of Python.
+  Alpine                       Run: apk add build-base curl-dev python3-dev
+Then remove .venv, and try again."""
 
 
 def prepare(extra: str = "") -> Path:
@@ -21,12 +28,14 @@ def prepare(extra: str = "") -> Path:
     if not (stamp.exists() and python.exists()):
         print(f"Installing into {_VENV} ...", file=sys.stderr)
         venv.create(_VENV, with_pip=True, symlinks=os.name != "nt")
-        install = [str(python), "-m", "pip", "install", "--quiet", "--editable", f".[{extra}]" if extra else "."]
+        # An older wheel is better than compiling, and without a compiler a missing one is an error at once.
+        wheels = "--prefer-binary" if shutil.which("c++") or shutil.which("cl") else "--only-binary=ada-url,pycurl"
+        install = [str(python), "-m", "pip", "install", "--quiet", wheels, "-e", f".[{extra}]" if extra else "."]
         if subprocess.run(install, cwd=ROOT, stdout=sys.stderr).returncode:
-            sys.exit("The installation failed; pip's message is above.")
+            sys.exit(_FAILED)
         stamp.touch()
     return python
 
 
 if __name__ == "__main__":
-    prepare(*sys.argv[1:])
+    print(prepare(*sys.argv[1:]))

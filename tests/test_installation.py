@@ -1,6 +1,9 @@
 """What is said when an extra or a wheel is missing."""
 
 import json
+import os
+import shutil
+import subprocess
 import sys
 import tomllib
 
@@ -50,3 +53,14 @@ def test_a_message_ends_with_the_command_so_that_it_can_be_copied(monkeypatch):
     monkeypatch.setitem(sys.modules, "apprise", None)
     with pytest.raises(OptionsError, match=r"'apprise>=1\.9'$"):
         Options.parse({"url": "example.com", "notify": "json://127.0.0.1"})
+
+
+def test_an_install_that_finds_no_wheel_gives_the_ways_out(tmp_path):
+    shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
+    for name in ("requirements.txt", "pyproject.toml"):
+        shutil.copy(ROOT / name, tmp_path)
+    nothing_to_be_had = {"PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
+    command = [sys.executable, tmp_path / "scripts/environment.py"]
+    install = subprocess.run(command, env=nothing_to_be_had, capture_output=True, text=True)
+    assert (install.returncode, install.stdout) == (1, "") and "apk add build-base curl-dev" in install.stderr
+    assert not list(tmp_path.glob(".venv/installed-*"))
