@@ -14,7 +14,7 @@ MOST_LINKS = 1000
 
 _OTHER_PAGES = "Pages"
 _SEPARATOR = re.compile(r" (?:[-|/\u00b7\u00bb\u2013\u2014\u2022]|::) ")
-_LAST_NUMBER = re.compile(r"(?<=/)(?:page[-_/]?)?\d+(?:/|\.html)?$")
+_LAST_NUMBER = re.compile(r"(?<=/)(?:page[-_/]?|index)?\d+(?:/|\.html)?$")
 _PAGER_WORDS = {"page", "pagina", "página", "seite", "of", "de", "von"}
 _BY_DATE = re.compile(r"/((?:19|20)\d\d)(/\d\d){0,2}/?$")
 _ARCHIVE = re.compile(
@@ -34,14 +34,16 @@ def _is_an_archive(page: ListedPage) -> bool:
 
 
 def _is_a_pager(page: ListedPage, earlier: dict[str, ListedPage]) -> bool:
-    """/page/2/ says so. /blog/2/ and /?p=2 may be posts, so their titles must add only a number to the first's."""
+    """/page/2/ says so. /blog/2/ and /?p=2 may be posts, so they must say only what the first page does."""
     first_address = unpaged(page.address)
     if first_address != page.address and "?" not in page.address:
         return True
     if first_address == page.address:
         first_address = _LAST_NUMBER.sub("", page.address)
     first = earlier.get(first_address) or earlier.get(first_address.removesuffix("/"))
-    return first is not None and _words(page.title) <= _words(first.title) | _PAGER_WORDS
+    if first is None or page.extras.get("description", "") not in ("", first.extras.get("description")):
+        return False
+    return _words(page.title) <= _words(first.title) | _PAGER_WORDS
 
 
 def _chosen(pages: Iterable[ListedPage]) -> tuple[list[ListedPage], bool]:

@@ -1,6 +1,5 @@
 """Checks an SSH server's key by ~/.ssh/known_hosts. paramiko's own reader fails on a marker, and knows no wildcard."""
 
-import socket
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
@@ -32,7 +31,7 @@ class KnownHost(paramiko.MissingHostKeyPolicy):
             if len(fields) >= 3 and marker[:1] != "#" and _matches(fields[0], name):
                 self._keys.append((marker, fields[1], fields[2]))
 
-    def transport(self, connection: socket.socket, **options: Any) -> paramiko.Transport:
+    def transport(self, connection: Any, /, **options: Any) -> paramiko.Transport:
         """One that asks first for the types of key that are known."""
         transport = paramiko.Transport(connection, **options)
         known = {kind for marker, kind, _ in self._keys if not marker}

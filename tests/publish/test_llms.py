@@ -22,12 +22,14 @@ PAGES = {
     "/blog/": ("Blog | Acme", "Our news."),
     "/blog/2024/05/rye": ("Rye | Acme", "A dark loaf."),
     "/blog/7/": ("Seven loaves | Acme", ""),
+    "/docs/2/": ("Docs 2 | Acme", "The second edition."),
     "/?p=12": ("Spelt | Acme", ""),
     "/2001": ("Item | Acme", ""),
     "/untitled": ("", ""),
 }
 LISTS = {
     "/blog/page/2/": ("Older posts | Acme", ""),
+    "/index2.html": ("Home | Acme", SUMMARY),
     "/blog/3/": ("Blog | Acme", "Our news."),
     "/blog/page4/": ("Blog - Page 4 of 9 | Acme", ""),
     "/blog/?page=5": ("Blog, page 5 | Acme", ""),
@@ -62,6 +64,7 @@ EXPECTED = f"""\
 ## docs
 
 - [Docs]({ORIGIN}/docs/)
+- [Docs 2]({ORIGIN}/docs/2/): The second edition.
 - [Gas - or wood]({ORIGIN}/docs/ovens)
 - [Start]({ORIGIN}/docs/start): First steps.
 """
