@@ -319,13 +319,16 @@ class Options(BaseModel):
         default=None,
     )
     formats: Formats = option(
-        "Any of `xml`, `txt` and `html`. The others go beside `output`.",
+        "Any of `xml`, `txt`, `html` and `llms`. The others go beside `output`.",
         WEB | ANY_SITE,
         metavar="FORMAT",
         default=("xml",),
     )
     html_template: LocalPath | None = option(
         "A Jinja template for the `html` format.", PATH | OWN, metavar="FILE", default=None
+    )
+    robots_txt: bool = option(
+        "Add or correct the `Sitemap:` line of the robots.txt beside a local `output`.", OWN, default=False
     )
     images: bool = option(
         "List the images of each page's main content.", WEB | ANY_SITE | READING, group="Extensions", default=False
@@ -366,7 +369,7 @@ class Options(BaseModel):
     )
     force: bool = option("Publish even if the guard would hold the sitemap back.", WEB, default=False)
     overwrite: bool = option(
-        "Replace an HTML or news sitemap beside `output` that something else wrote.", OWN, default=False
+        "Replace an HTML or news sitemap, or an llms.txt, that something else wrote.", OWN, default=False
     )
     revisit: int = option(
         "Fetch every page at least once in this many runs, and sooner when there is a reason.",
@@ -544,7 +547,8 @@ def _is_optional(field: FieldInfo) -> bool:
 
 
 def bad_value(name: str, fault: str) -> OptionsError:
-    return OptionsError("Bad value for ", named(name), f": {fault}{'' if fault.endswith('?') else '.'}")
+    end = "" if fault.endswith("?") or "Run: " in fault else "."
+    return OptionsError("Bad value for ", named(name), f": {fault}{end}")
 
 
 def no_such_option(name: str, known: Iterable[str]) -> OptionsError:
