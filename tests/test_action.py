@@ -47,7 +47,7 @@ def build(public, edit="", link=""):
 
 
 def test_the_manuals_step_keeps_dates_from_one_fresh_build_to_the_next(tmp_path, site, today):
-    steps = yaml.safe_load(example("ci.md", "uses:", site.origin))["jobs"]["build"]["steps"]
+    steps = yaml.safe_load(example("folder.md", "uses:", site.origin))["jobs"]["build"]["steps"]
     inputs, public = next(step["with"] for step in steps if step.get("id") == "sitemap"), tmp_path / "public"
     build(public)
     step, outputs, summary = run_step(tmp_path, inputs)
@@ -84,7 +84,7 @@ def test_actionlint_accepts_the_manuals_workflow_and_the_actions_steps(tmp_path)
     (tmp_path / ".git").mkdir()
     (workflows := tmp_path / ".github/workflows").mkdir(parents=True)
     shutil.copy(ROOT / "action.yml", tmp_path)
-    recipe = example("ci.md", "uses:", "https://example.com")
+    recipe = example("folder.md", "uses:", "https://example.com")
     (workflows / "manual.yml").write_text(re.sub(r"OWNER/\S+", "./", recipe))
     # It reads an action's steps only as those of a workflow.
     outputs = {name: output["value"] for name, output in ACTION["outputs"].items()}

@@ -44,7 +44,7 @@ def test_the_manuals_example(site, sitemapbot):
         "/offer": page(),
         "/sitemap.xml": dated(site.origin, {"/": "", "/about": "2021-05-01", "/about.html": "", "/offer": ""}),
     }
-    run_example(sitemapbot, example("compare.md", "sitemapbot compare", site.origin), 0, 1)
+    run_example(sitemapbot, example("report.md", "sitemapbot compare", site.origin), 0, 1)
     with (sitemapbot.folder / "differences.csv").open(encoding="utf-8-sig") as file:
         assert [row["kind"] for row in csv.DictReader(file)] == ["missing", "extra", "dates", "orphans"]
 
