@@ -6,8 +6,8 @@ from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import Reason
 from sitemapbot.store.pages import Stored
 
-GRACE_RUNS = 3
-_FORBIDDEN_IN_A_ROW = 10
+GRACE_RUNS = 3  # an outage of a few nights must not cost a page its place
+_FORBIDDEN_IN_A_ROW = 10  # so many are a firewall's block, not pages that were closed
 
 
 class Failures:

@@ -9,10 +9,10 @@ from sitemapbot.options import Options
 from sitemapbot.store.revisits import Revisits
 from sitemapbot.store.store import Store
 
-_LATELY = 3
+_LATELY = 3  # runs for which a new or edited page is fetched out of its turn
 _LEAST_HUBS, _PAGES_FOR_A_HUB, _PAGES_FOR_A_LIST = 10, 50, 10
 _LEAST_SAMPLE = 10
-_MANY_UNLINKED = 10
+_MANY_UNLINKED = 10  # past this and a fifth of the site, all is fetched, so that the guard sees the loss
 
 
 class Schedule:

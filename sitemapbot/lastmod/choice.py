@@ -4,7 +4,7 @@ from datetime import datetime, timedelta
 
 from sitemapbot.store.records import Lastmod
 
-STALE_RUNS = 3
+STALE_RUNS = 3  # an earlier version that is back may be a stale cache; if it lasts longer, it is an edit
 BY_CRAWL = "a change that the crawl saw"
 BY_PREVIOUS = "the previous sitemap"
 NEW_FILE = "the run that first found its file"

@@ -24,7 +24,7 @@ from sitemapbot.urls.scope import Scope
 Get = Callable[[str, int], Awaitable[tuple[Answer, bytes] | None]]
 """Takes an address and the most bytes to read. Gives the answer and its body, or None if there was none."""
 
-_LEAST_REQUESTS, _PAGES_PER_REQUEST = 10, 20
+_LEAST_REQUESTS, _PAGES_PER_REQUEST = 10, 20  # so that dates add about 5% to a crawl's requests
 _MOST_HOPS = 3
 _MOST_FEED_BYTES = 10 * 2**20
 _POSTS_AT_ONCE = 100  # the most that WordPress gives

@@ -22,7 +22,7 @@ from sitemapbot.page.written_dates import DAY, day_of
 EARLIEST_ZONE = timedelta(hours=14)
 """A date without a zone may be this far ahead of UTC."""
 
-_EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)
+_EARLIEST = datetime(1991, 1, 1, tzinfo=UTC)  # no page is older than the web
 JUST_NOW = timedelta(seconds=2)
 _OPEN_GRAPH = ("article:modified_time", "og:updated_time", "og:article:modified_time")
 _META = ("dcterms.modified", "dc.date.modified", "dc.modified", "last-modified")

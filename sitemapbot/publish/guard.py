@@ -26,7 +26,7 @@ from sitemapbot.urls.scope import Scope
 from sitemapbot.urls.spelling import path_of
 
 _LEAST_FAILURES = 10
-_PLACEHOLDER_URLS = 10
+_PLACEHOLDER_URLS = 10  # a smaller file of another's may be a placeholder, which says nothing of the site's size
 _SECTIONS_NAMED = 5
 _ASKED_ANYWAY, _MOST_BYTES, _MOST_HOPS = 100, 2**22, 5
 

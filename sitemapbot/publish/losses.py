@@ -10,7 +10,7 @@ from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import twin_key, without_numbers
 
 USUAL_SHARE = 0.25
-_FEW = 4
+_FEW = 4  # a small site may sell a few houses in a night, though they are over the usual share
 _TAKEN_DOWN = (None, Reason.NOT_FOUND, Reason.NOINDEX, Reason.REDIRECT)
 """By the site, and by no rule of ours."""
 

@@ -24,7 +24,7 @@ from sitemapbot.web.process import CrawlProcess, Processes
 logger = logging.getLogger(__name__)
 
 _BATCH_BYTES = 2**16
-_HEARTBEAT_SECONDS = 5
+_HEARTBEAT_SECONDS = 5  # a proxy would close a silent stream
 
 _EXPIRED = "The crawl's files have been removed."
 _CLOSING = "The server is shutting down."
