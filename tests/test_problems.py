@@ -64,7 +64,7 @@ def test_the_result_file_has_the_error_before_an_earlier_warning(site, crawl, tm
     log = crawl(f"-sSITEMAPBOT_RESULT_FILE={tmp_path}/result.json", from_sitemap=True, unlisted="/", exits=1).log
     result = json.loads((tmp_path / "result.json").read_text())
     assert without_messages(result["problems"]) == [
-        {"code": "nothing_listed", "level": "error"},
+        {"code": "nothing_listed", "level": "error", "option": "unlisted", "url": f"{site.origin}/"},
         {"code": "unreadable_sitemap", "level": "warning", "option": "from_sitemap"},
     ]
     assert result["error"] == result["problems"][0]["message"]
