@@ -135,7 +135,7 @@ class Options(BaseModel):
     )
     start_urls: StartUrls = option(
         "Further pages of the site to start from, as URLs or paths. With no `url`, the first is that.",
-        CRAWL | FETCHING,
+        WEB | CRAWL | FETCHING,
         metavar="URL",
         group="What is crawled",
         default=(),

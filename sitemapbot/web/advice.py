@@ -18,6 +18,7 @@ _SERVERS_FAULTS = {Code.UNEXPECTED, Code.HOOK, Code.NOT_INSTALLED, Code.BAD_SETT
 _SERVERS_FAULT = "Something went wrong on this server. Try again, or ask its operator: its log says why."
 _NO_BROWSER = "This server has no browser. Its operator can install one."
 _SAME_OVER_HTTP = {EXPLANATIONS[reason].way_out[0] for reason in (Reason.UNKNOWN_HOST, Reason.PRIVATE_ADDRESS)}
+_ADDED_TO = ("keep", "include", "start_urls")
 _BUTTONS = {
     ("render", "auto"): "Try again in a browser",
     ("render", "never"): "Try again without a browser",
@@ -76,7 +77,7 @@ def fix_of(option: str, value: str | None) -> Fix:
     else:
         label = f"Try {value}" if option == "url" else f"Try again with {_worded(use(option, readable(value)))}"
     label = _BUTTONS.get((option, value or ""), label)
-    return Fix(label=label, option=option, value=value, change="add" if option in ("keep", "include") else "set")
+    return Fix(label=label, option=option, value=value, change="add" if option in _ADDED_TO else "set")
 
 
 def note_on_field(problem: Problem) -> Note:

@@ -26,6 +26,7 @@ _WORDS = {
     "robots": ("Obey robots.txt", ""),
     "from_sitemap": ("Read the site's present sitemap", ""),
     "insecure": ("Accept any certificate", ""),
+    "start_urls": ("Also start from", "/offer /jobs/"),
     "keep": ("Always pages", "/contact /shop?cat="),
     "sitemap_url": ("Will be served at", "https://example.com/maps/sitemap.xml"),
     "unlisted": ("Follow, but do not list", "/tag/"),
@@ -50,7 +51,10 @@ _WORDS = {
     "changefreq": ("Change frequency", ""),
     "overrides": ("Overrides", '[{"pattern": "/news/", "changefreq": "daily"}]'),
 }
-_DESCRIPTIONS = {"cookies": "The Cookie header of a browser that is logged in. Sent only to the site."}
+_DESCRIPTIONS = {
+    "cookies": "The Cookie header of a browser that is logged in. Sent only to the site.",
+    "start_urls": "Pages of the site that no link leads to.",
+}
 _CHOICES = {
     "render": {"never": "Never", "auto": "For pages that look empty", "always": "For every page"},
     "from_sitemap": {"": "If it has its own", "true": "Always", "false": "Never"},  # its URL has a second field

@@ -22,7 +22,7 @@ from sitemapbot.web.policy import RefusalError
 _KEPT = (Reason.VIEW, Reason.DUPLICATE, Reason.SOFT_404, Reason.TRAP, Reason.LOGIN)
 _PATTERNS = {Reason.EXCLUDED: "exclude", Reason.UNLISTED: "unlisted"}
 _UNLINKED = "No page that was read links to it."
-_LINK_IT = "Link to it, or name a sitemap that lists it in “Start from this sitemap”."
+_LINK_IT = "Link to it, or name it in “Also start from”."
 
 
 class Lookup(BaseModel):
@@ -78,7 +78,7 @@ def look_up(downloads: Downloads, typed: str, most_pages: int) -> Lookup:
         line = history.line(history.id_of(address))
         obstacle = None if line else _obstacle(history, address)
     cause = (Reason(line.reason), line.detail) if line and line.reason else obstacle
-    fixes = []
+    sentences, fixes = [], []
     if cause:
         reason, detail = cause
         is_a_guess = obstacle and reason in LIMITS
@@ -86,8 +86,9 @@ def look_up(downloads: Downloads, typed: str, most_pages: int) -> Lookup:
         sentences = [f"{_UNLINKED} It may be {meaning}." if is_a_guess else f"The reason: {meaning}."]
         sentences.append(in_the_forms_words(EXPLANATIONS[reason].way_out))
         fixes = _fixes(reason, address, answer.related, downloads.options, most_pages)
-    else:
-        sentences = [] if answer.listed else [_UNLINKED, _LINK_IT]
+    elif not answer.listed:
+        sentences = [_UNLINKED, _LINK_IT]
+        fixes = [fix_of("start_urls", address)]
     sentences += (note for note in answer.notes if note.endswith(" is listed."))
     return Lookup(
         url=readable(answer.url),

@@ -64,21 +64,23 @@ def _checked(name: str, value: object) -> object:
         raise ValueError("cannot be true or false")
     if name == "cookies" and value and names_a_cookie_file(str(value)):
         raise ValueError("must be 'name=value; ...', or the text of a cookies.txt")
+    if name == "url" and not (value and isinstance(value, str)):
+        raise ValueError("is required, as text")
     # With its scheme, it cannot be taken for a folder.
-    return parse_web_url(value).href if name == "url" and isinstance(value, str) else value
+    return parse_web_url(str(value)).href if name == "url" else value
 
 
 def options_from(body: Mapping[str, object], max_pages: int) -> Options:
     """Raises every fault at once: a bad value is set aside, so that the others can still be judged."""
     check_names(body, ALLOWED)
     values, faults = switched_off(SECRET), list[OptionsError]()  # the operator's own are not for a client's site
-    for name, value in body.items():
+    for name, value in ({"url": ""} | dict(body)).items():
         try:
             values[name] = _checked(name, value)
         except ValueError as error:
             faults.append(bad_value(name, str(error)))
     try:
-        options = Options.parse(_ANY_URL | values if "url" in body else values)
+        options = Options.parse(_ANY_URL | values)
     except OptionsError as error:
         faults += (OptionsError(*problem.words, option=problem.option) for problem in error.problems)
         bad = {problem.option for problem in error.problems}

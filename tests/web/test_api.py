@@ -16,6 +16,7 @@ from sitemapbot.web import jobs as crawls
 from sitemapbot.web.policy import UNWATCHED_SECONDS, Policy, RefusalError
 from sitemapbot.web.requests import ALLOWED
 from sitemapbot.web.streaming import EventStream
+from tests.support.crawls import ROOT
 from tests.support.extensions import fast_clock
 from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, robots
 from tests.support.sitemaps import read_sitemap
@@ -120,6 +121,9 @@ NOT_FOR_CLIENTS = {"output", "state", "config", "ca_file", "html_template", "ind
         ("crawl", "overrides", [{"pattern": 3}], "pattern"),
         ("crawl", "url", None, "required"),
         ("crawl", "url", "file:///sitemap.xml", "http://"),
+        ("crawl", "url", [str(ROOT / "example")], "as text"),
+        ("crawl", "from_sitemap", [str(ROOT / "example/robots.txt")], "a URL"),
+        ("crawl", "start_urls", "https://other.example/a", "another host"),
         ("rastrear", "maxPaginas", 0, "Bad value for maxPaginas"),
         ("rastrear", "profundidadeMax", "funda", "Bad value for profundidadeMax"),
         ("rastrear", "output", "x.xml", "cannot be set"),

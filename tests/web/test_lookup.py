@@ -22,6 +22,7 @@ ROUTES = {
     "/blog/2": page("/blog/3"),
     "/blog/3": page(),
     "/shy": page(),
+    "/orphan*": page(),
 }
 
 
@@ -38,6 +39,8 @@ def verdict(offline, tmp_path, typed, **options):
     ("path", "options", "says"),
     [
         ("/a,/copy", {}, "a duplicate of another page"),
+        ("/orphan", {}, "No page that was read links to it"),
+        ("/orphan/نسخة?id=1,2", {"start_urls": "/shy"}, "“Also start from”"),
         ("/shy", {}, "“Nofollow links: on”"),
         ("/theirs", {}, "“Live address of a copy”"),
         ("/blog/1", {"unlisted": "/blog/"}, "“Follow, but do not list”"),
@@ -56,8 +59,13 @@ def test_the_button_lists_the_page(offline, tmp_path, path, options, says):
     assert verdict(offline, tmp_path, path, **options | {fix.option: value}).listed
 
 
+def test_a_further_start_page_cannot_stand_in_for_the_address(tmp_path):
+    with pytest.raises(OptionsError, match="url: is required"):
+        options_from({"start_urls": [str(tmp_path)], "public_url": ORIGIN}, 100)
+
+
 def test_no_button_is_offered_that_would_not_help(offline, tmp_path):
-    for typed, says in {"/hidden": "Remove noindex", "data.json": "not HTML", "/orphan": "Link to it"}.items():
+    for typed, says in {"/hidden": "Remove noindex", "data.json": "not HTML"}.items():
         found = verdict(offline, tmp_path, typed)
         assert (found.fixes, says in found.message) == ([], True)
     assert verdict(offline, tmp_path, "other.example/a").url == "https://other.example/a"
