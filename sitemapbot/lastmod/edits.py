@@ -1,15 +1,17 @@
 """Tells edits from noise once the walk is over, with a second fetch of the pages that are in doubt."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence, Set
 from datetime import datetime
 from functools import cache
+from itertools import groupby
 from typing import NamedTuple
 
 from sitemapbot.judge.difference import template_of
 from sitemapbot.lastmod.choice import STALE_RUNS
 from sitemapbot.lastmod.noise import Change, Furniture, Tally, Versions, own_noise
-from sitemapbot.page.content import Block, editable
+from sitemapbot.page.content import LINKED, TEXT, Block, editable
 from sitemapbot.page.facts import Page
 from sitemapbot.store.contents import load_template
 from sitemapbot.store.noise import Key, Noise, Part, Sign, load_noise
@@ -21,7 +23,8 @@ _SAMPLE, _TEMPLATE_PAGES = 2000, 5
 _LEAST_FETCHES, _MOST_FETCHES, _PAGES_FOR_A_FETCH = 10, 2000, 10
 _FETCHES_FOR_A_COMMON_PLACE = 5
 _RUNS_OF_LASTING_NOISE = 2  # one night's change to every page may have been an edit
-_EXCERPT = 160
+_EXCERPT = 120  # no more than the store keeps of one block, so nothing follows a text that was cut
+_SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:!?)]|\.(?!\.))")
 
 
 class Finding(NamedTuple):
@@ -144,10 +147,13 @@ class Edits:
 
 
 def _excerpt(edits: list[Change], page: Difference) -> str:
+    """The new texts in the page's own order, with dots for what lies between. Else the new images or links."""
     excerpts = page.excerpts()
-    texts = [excerpts[block.checksum][1] for change in edits for block in change.new if block.checksum in excerpts]
-    if texts:
-        return one_line(" ... ".join(dict.fromkeys(texts)), _EXCERPT)
+    new = {block for change in edits for block in change.new if block.checksum in excerpts}
+    new = {block for block in new if block.kind in (TEXT, LINKED)} or new
+    runs = (blocks for is_new, blocks in groupby(page.now, new.__contains__) if is_new)
+    if texts := dict.fromkeys(" ".join(excerpts[block.checksum][1] for block in blocks) for blocks in runs):
+        return one_line(_SPACE_BEFORE_PUNCTUATION.sub("", " ... ".join(texts)), _EXCERPT)
     if any(change.new for change in edits):
         return "(content was added)"
     return "(content was removed)" if any(change.gone for change in edits) else "(content is in another order)"

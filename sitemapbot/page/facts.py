@@ -43,9 +43,7 @@ class Mark(IntFlag):
     CANONICAL_IN_BODY = 2**25
     # A redirect with status 200 that is no outage: it is a built file, or names its target as its canonical.
     MOVED = 2**26
-    # A link, or its canonical, names the site with another scheme, or with the other `www.`.
-    LINK_SCHEME = 2**27
-    LINK_WWW = 2**28
+    # Its canonical names the site with another scheme, or with the other `www.`.
     CANONICAL_SCHEME = 2**29
     CANONICAL_WWW = 2**30
 
@@ -90,6 +88,8 @@ class Page(Generic[Ref]):
     date_links: Sequence[DateLink] = ()
     assets: Sequence[Ref] = ()
     """Under `check_assets`, the site's files that it loads."""
+    misaddressed: str | None = None
+    """Its first links that name the site with another scheme or the other `www.`, with spaces between them."""
     amendment: str | None = None
     """As JSON, what the user's code has done to its item."""
 

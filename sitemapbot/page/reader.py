@@ -27,7 +27,7 @@ from sitemapbot.page.frame import frame_of
 from sitemapbot.page.links import Links
 from sitemapbot.page.main_part import MainPart, Piece, main_part, text_beside
 from sitemapbot.page.markup import MAX_NESTING, is_nested_too_deeply, json_ld_entities
-from sitemapbot.page.origins import canonical_origin_marks, origin_marks
+from sitemapbot.page.origins import canonical_origin_marks, note_other_origins
 from sitemapbot.page.parser import TooCostlyError
 from sitemapbot.page.pieces import Pieces
 from sitemapbot.page.places import headings, prices
@@ -271,7 +271,7 @@ class _Reading:
         titles = (node.text() for node in tree.tags("title") if node.parent and node.parent.tag != "svg")
         page.title = one_line(next(titles, ""), 500)
         self._links.add_document(tree, address_of)
-        page.marks |= origin_marks(tree, base, self._site)
+        note_other_origins(page, tree, base, self._site)
         self._is_our_sitemap = meta.get("generator") == "sitemapbot" or bears_our_mark(html)
         if self._wants_assets:
             assets = dict.fromkeys(filter(None, map(self._file_resolver(base), asset_hrefs(tree))))

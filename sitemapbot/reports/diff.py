@@ -22,6 +22,8 @@ _NOT_READ = {*Reason} - {Reason.NOINDEX, Reason.CANONICAL, Reason.DUPLICATE, Rea
 _STEPS_UP = 10
 _SIGNS = {"added": "+", "changed": "~", "removed": "-"}
 
+OfAPage = list[StoredChange]
+
 
 class Change(NamedTuple):
     kind: Kind
@@ -132,7 +134,7 @@ def known_runs(history: History) -> list[Logged]:
     return published[max((at for at, entry in enumerate(published) if not entry.compared), default=0) :]
 
 
-def _net(history: History, since: str, changes: list[StoredChange]) -> StoredChange | None:
+def net_change(history: History, since: str, changes: OfAPage) -> StoredChange | None:
     """What several changes to one page come to."""
     was_listed, is_listed = changes[0].kind != "added", changes[-1].kind != "removed"
     kinds = {(True, True): "changed", (True, False): "removed", (False, True): "added"}
@@ -143,8 +145,8 @@ def _net(history: History, since: str, changes: list[StoredChange]) -> StoredCha
     return net
 
 
-def net_changes(history: History, runs: list[Logged], since: datetime | int) -> tuple[str, bool, list[StoredChange]]:
-    """When the run began that is compared with, whether that is later than was asked, and the changes."""
+def changes_since(history: History, runs: list[Logged], since: datetime | int) -> tuple[str, bool, Iterator[OfAPage]]:
+    """When the run began that is compared with, whether that is later than was asked, and each page's changes."""
     last = runs[-1]
     if isinstance(since, int):
         earlier = [run for run in runs if (run.published_before or 0) <= (last.published_before or 0) - since]
@@ -152,13 +154,13 @@ def net_changes(history: History, runs: list[Logged], since: datetime | int) -> 
         earlier = [run for run in runs if datetime.fromisoformat(run.started) < since]
     first = earlier[-1] if earlier else runs[0]
     by_page = groupby(history.changes.after(first.run or 0), key=lambda change: change.url_id)
-    net = filter(None, (_net(history, first.started, list(changes)) for _, changes in by_page))
-    return first.started, not earlier, list(net)
+    return first.started, not earlier, (list(changes) for _, changes in by_page)
 
 
 def diff_since(history: History, since: datetime | int) -> Diff:
     """The last published sitemap, against the one of that moment, or of that many published runs earlier."""
     if not (runs := known_runs(history)):
         return diff(history)
-    first, is_cut_off, changes = net_changes(history, runs, since)
+    first, is_cut_off, pages = changes_since(history, runs, since)
+    changes = filter(None, (net_change(history, first, page) for page in pages))
     return Diff(runs[-1].started, runs[-1].outcome, first, as_changes(history, changes), is_cut_off)

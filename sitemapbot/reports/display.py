@@ -13,6 +13,7 @@ from sitemapbot.text import ago, one_line, plural, readable
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
 _BETWEEN_SEGMENTS = re.compile(r"((?:[/?&=]|%[0-9A-F]{2})+)")
 _URL_IN_WORDS = re.compile(r"(https?://\S+|(?<=\s)/\S+)")
+_FULL_TIME = re.compile(r"(?<!\S)[\d-]{10}T[\d:]{8}\+00:00")
 _WITH_ESCAPES = re.compile(r"%\S+")
 
 
@@ -37,13 +38,18 @@ def segments(url: str) -> Markup:
 @lru_cache(maxsize=1000)
 def sentence(message: str) -> str:
     text = _WITH_ESCAPES.sub(lambda word: readable(word[0]), message)
+    text = _FULL_TIME.sub(lambda time: moment(time[0]), text)
     return text if text.startswith(("http", "robots.txt", "lastmod", "hreflang")) else text[:1].upper() + text[1:]
 
 
-def words(message: str) -> Markup:
-    """A message as a sentence, with any URLs in it shown as URLs are."""
-    parts = _URL_IN_WORDS.split(sentence(message))
+def with_urls(text: str) -> Markup:
+    parts = _URL_IN_WORDS.split(text)
     return Markup().join(segments(part) if at % 2 else part for at, part in enumerate(parts))
+
+
+def words(message: str) -> Markup:
+    """A message as a sentence, with any URLs and times in it shown as those are."""
+    return with_urls(sentence(message))
 
 
 def moment(date: str) -> str:
@@ -55,7 +61,7 @@ def templates(package: str) -> Environment:
     """A package's own templates, and those of the reports as `shared/NAME`."""
     loader = ChoiceLoader([PackageLoader(package), PrefixLoader({"shared": PackageLoader("sitemapbot.reports")})])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    filters = (ago, meaning_of, moment, plural, readable, segments, sentence, short_url, site_name, words)
+    filters = (ago, meaning_of, moment, plural, readable, segments, sentence, short_url, site_name, with_urls, words)
     environment.filters |= {each.__name__: each for each in filters} | {"number": "{:,}".format}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

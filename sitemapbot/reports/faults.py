@@ -93,7 +93,7 @@ class Faults:
     def canonical_faults(self) -> Iterator[Row]:
         for line in self.having(*_INDEXABLE):
             faults = [fault for mark, fault in _CANONICAL_MARKS.items() if line.marks & mark]
-            if written := self._other_origin(line, Mark.CANONICAL_SCHEME, Mark.CANONICAL_WWW):
+            if written := self._other_origin(line):
                 faults.append(f"the canonical names the site {written}")
             if fault := self._fault_of_target(line):
                 faults.append(fault)
@@ -111,16 +111,17 @@ class Faults:
         return told_detail(line.detail).web if line.reason is None and line.related else None
 
     def misaddressed(self) -> Iterator[Row]:
+        links = self._history.misaddressed()
         for line in self.having(*_INDEXABLE, Reason.NOINDEX):
-            if written := self._other_origin(line, Mark.LINK_SCHEME, Mark.LINK_WWW):
-                yield self._row("misaddressed", line.id, fault=f"it links to the site {written}", title=line.title)
+            if line.id in links:
+                yield self._row("misaddressed", line.id, links=links[line.id].split(), title=line.title)
 
-    def _other_origin(self, line: Line, scheme: Mark, www: Mark) -> str:
-        """How the page writes the site's address, if that is not the site's own."""
+    def _other_origin(self, line: Line) -> str:
+        """How the page's canonical writes the site's address, if that is not the site's own."""
         origin = self._history.site.public_origin
         ways = {
-            scheme: "with http://" if origin.startswith("https:") else "with https://",
-            www: "without www." if "//www." in origin else "with www.",
+            Mark.CANONICAL_SCHEME: "with http://" if origin.startswith("https:") else "with https://",
+            Mark.CANONICAL_WWW: "without www." if "//www." in origin else "with www.",
         }
         return " and ".join(words for mark, words in ways.items() if line.marks & mark.value)
 

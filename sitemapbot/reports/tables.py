@@ -63,7 +63,7 @@ FAULT_TABLES = {
     "misaddressed": Table(
         "Links to another address of the site",
         "Pages that link to the site with the other scheme or the other www., which costs a redirect or makes a copy.",
-        (_URL, _FAULT, _TITLE),
+        (_URL, Column("Its links (up to 10)", "urls", "links"), _TITLE),
     ),
     "duplicates": Table(
         "Duplicates",

@@ -123,6 +123,9 @@ class History:
         linked = self.links_to(positions, before=min(positions.values(), default=0))
         return set(positions).difference(*(ids for _, ids in linked))
 
+    def misaddressed(self) -> dict[int, str]:
+        return dict(self._database.rows("SELECT url_id, misaddressed FROM pages WHERE misaddressed IS NOT NULL"))
+
     def evidence(self, url_id: int) -> list[Evidence]:
         return load_evidence(self._database, url_id)
 

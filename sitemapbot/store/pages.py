@@ -24,7 +24,7 @@ _EXCERPTS_AT_A_PLACE, _EXCERPTS = 3, 60
 
 _FACTS = """
     status reason detail target marks fingerprint shape size declared declared_by etag last_modified title extras served
-    amendment
+    amendment misaddressed
 """.split()
 _ID_LISTS = ["alternates", "links", "nofollow_links", "acting_links", "assets"]
 _COLUMNS = ["run", "observed", "facts_reader", "content_reader", "content", "excerpts", *_FACTS, *_ID_LISTS]

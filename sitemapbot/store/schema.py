@@ -211,6 +211,7 @@ MIGRATIONS: tuple[tuple[str, ...], ...] = (
     (
         "ALTER TABLE pages ADD COLUMN acting_links BYTEA",  # packed ids
         "ALTER TABLE pages ADD COLUMN shape BIGINT",
+        "ALTER TABLE pages ADD COLUMN misaddressed TEXT",
         "ALTER TABLE pages ADD COLUMN size INTEGER NOT NULL DEFAULT 0",
         # `details` now holds all of a page's blocks, and `blocks` only templates. Each page is read again in the next
         # run, and keeps its date. The oldest SQLite that is supported cannot drop the columns that fall out of use.

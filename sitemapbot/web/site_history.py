@@ -1,4 +1,4 @@
-"""What a site's page says of its past: what came and went in a period, and what became of one URL."""
+"""What a site's page says of its past: what came and went in a period."""
 
 import re
 from datetime import UTC, date, datetime, time, timedelta
@@ -6,18 +6,15 @@ from typing import NamedTuple
 
 from sitemapbot.lastmod.choice import BY_CRAWL
 from sitemapbot.reasons import Reason, meaning_of
-from sitemapbot.reports.diff import known_runs, net_changes
-from sitemapbot.reports.display import moment
-from sitemapbot.reports.timeline import timeline
-from sitemapbot.reports.why import why
+from sitemapbot.reports.diff import changes_since, known_runs, net_change
 from sitemapbot.store.changes import StoredChange
 from sitemapbot.store.history import History
 from sitemapbot.web.policy import RefusalError
 
 PERIODS = {"run": "Last run", "7d": "7 days", "30d": "30 days", "365d": "A year"}
 KINDS = {"removed": "Dropped", "added": "Added", "changed": "Edited"}
+LISTS = KINDS | {"passed": "Added, then dropped", "restored": "Dropped, then restored"}
 
-_FULL_TIME = re.compile(r"[\d-]{10}T[\d:]{8}\+00:00")
 _NAME_OF_A_REASON = re.compile(rf"(?<=^was )(?:{'|'.join(Reason)})$|(?<= \()(?:{'|'.join(Reason)})(?=\)$)")
 
 
@@ -33,14 +30,18 @@ class Period:
     def __init__(self, history: History, typed: str) -> None:
         self._history, runs = history, known_runs(history)
         self._started = {run.run: run.started for run in runs}
-        self.by_kind: dict[str, list[StoredChange]] = {kind: [] for kind in KINDS}
-        self.since, self.is_cut_off, changes = net_changes(history, runs, _start_of(typed))
-        for change in sorted(changes, key=lambda change: -change.run):
-            self.by_kind[change.kind].append(change)
+        self.by_kind: dict[str, list[StoredChange]] = {kind: [] for kind in LISTS}
+        self.since, self.is_cut_off, pages = changes_since(history, runs, _start_of(typed))
+        for changes in pages:
+            if net := net_change(history, self.since, changes):
+                self.by_kind[net.kind].append(net)
+            removals = [change for change in changes if change.kind == "removed"]
+            if removals and not (net and net.kind != "changed"):
+                self.by_kind["passed" if changes[0].kind == "added" else "restored"].append(removals[-1])
 
     def rows(self, kind: str, first: int, count: int) -> list[Row]:
         """The newest first."""
-        return list(map(self._row, self.by_kind[kind][first : first + count]))
+        return list(map(self._row, sorted(self.by_kind[kind], key=lambda change: -change.run)[first : first + count]))
 
     def _row(self, change: StoredChange) -> Row:
         line = self._history.line(change.url_id) if change.reason else None
@@ -59,12 +60,7 @@ def _start_of(typed: str) -> datetime | int:
 
 
 def in_words(detail: str) -> str:
-    """A change is stored with its reason's name, and its time in full."""
-    detail = _FULL_TIME.sub(lambda time: moment(time[0]), detail)
+    """A change is stored with its reason's name."""
     return _NAME_OF_A_REASON.sub(
         lambda name: f"{'left out: ' * detail.startswith('was ')}{meaning_of(name[0])}", detail
     )
-
-
-def about(history: History, url: str) -> dict[str, object]:
-    return {"timeline": timeline(history, url), "why": why(history, url), "origin": history.site.public_origin}

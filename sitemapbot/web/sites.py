@@ -17,6 +17,9 @@ from sitemapbot.reports.display import templates
 from sitemapbot.reports.page import as_html
 from sitemapbot.reports.report import report
 from sitemapbot.reports.status import Status, is_grave
+from sitemapbot.reports.timeline import timeline
+from sitemapbot.reports.why import why
+from sitemapbot.reports.words import OUTCOMES
 from sitemapbot.store.history import History, ended_runs, open_history
 from sitemapbot.store.log import QUIET_RUNS_KEPT, Log
 from sitemapbot.urls.addresses import bare_host, origin_of
@@ -25,7 +28,7 @@ from sitemapbot.web.lookup import url_typed
 from sitemapbot.web.openapi import Endpoint
 from sitemapbot.web.policy import CSP, REPORT_CSP, Policy, RefusalError, check_token
 from sitemapbot.web.requests import read_bytes
-from sitemapbot.web.site_history import KINDS, PERIODS, Period, about, in_words
+from sitemapbot.web.site_history import KINDS, LISTS, PERIODS, Period, in_words
 
 ReadStatuses = Callable[[], list[Status]]
 _View = Callable[[Request], Response]
@@ -43,7 +46,8 @@ class SitesPages:
         # Other ports of this host are sent the cookie too, so it is not the token, and it lets in nowhere else.
         self._pass = secrets.token_urlsafe()
         self._templates = templates("sitemapbot.web")
-        self._templates.globals |= {"chart_of": chart_of, "kinds": KINDS, "periods": PERIODS}
+        self._templates.globals |= {"chart_of": chart_of, "kinds": KINDS, "lists": LISTS, "periods": PERIODS}
+        self._templates.globals["outcomes"] = OUTCOMES
         self._templates.filters["in_words"] = in_words
         self._templates.tests["grave"] = is_grave
 
@@ -126,13 +130,13 @@ class SitesPages:
             if other.when and bare_host(origin_of(other.url)) == bare_host(origin_of(url)):
                 path = url.removeprefix(origin_of(url))
                 return RedirectResponse(f"./{quote(other.key)}?{urlencode({'url': path})}#history", 303)
-        return about(history, url)
+        return {"timeline": timeline(history, url), "why": why(history, url), "origin": history.site.public_origin}
 
     def _changes(self, request: Request) -> Response:
         site, kind, asked = self._status(request), request.path_params["kind"], request.query_params
         since, after = asked.get("since", _USUAL_PERIOD), asked.get("after", "0")
         with closing(_history_of(site)) as history:
-            if kind not in KINDS or not re.fullmatch("[0-9]{1,9}", after) or not known_runs(history):
+            if kind not in LISTS or not re.fullmatch("[0-9]{1,9}", after) or not known_runs(history):
                 raise RefusalError(404, "There is no such list of changes.")
             values = {"period": Period(history, since), "since": since, "first": int(after), "most": _CHANGES_ON_A_PAGE}
             return self._page(request, "changes", site=site, kind=kind, **values)

@@ -152,7 +152,9 @@ def test_canonicals_that_count_for_nothing_and_copies_that_name_themselves(offli
 @pytest.mark.on_both_databases
 def test_another_scheme_or_www_is_a_fault_of_the_page_that_writes_it(offline, ask):
     routes = {
-        "/scheme": page("/good", "HTTP://Example.com/good", head=canonical("http://example.com/scheme")),
+        "/scheme": page(
+            "HTTP://Example.com/good", "http://example.com/www?utm_id=1", head=canonical("http://example.com/scheme")
+        ),
         "/www": page("//www.example.com/good", head=canonical("https://www.example.com/www")),
         "/both": page(head=NOINDEX + '<link rel=alternate hreflang=de href="http://www.example.com">'),
         "/header": page(headers={"Link": "<http://example.com/header>; rel=canonical"}),
@@ -176,11 +178,11 @@ def test_another_scheme_or_www_is_a_fault_of_the_page_that_writes_it(offline, as
         "/header": "the canonical names the site with http://",
         "/www": "the canonical names the site with www.",
     }
-    assert by_path(report["misaddressed"], "fault") == {
-        "/scheme": "it links to the site with http://",
-        "/base": "it links to the site with http://",
-        "/www": "it links to the site with www.",
-        "/both": "it links to the site with http:// and with www.",
+    assert by_path(report["misaddressed"], "links") == {
+        "/scheme": ["http://example.com/good", "http://example.com/www"],
+        "/base": ["http://example.com/good"],
+        "/www": ["https://www.example.com/good"],
+        "/both": ["http://www.example.com/"],
     }
     assert [fix["what"] for fix in report["to_fix"]] == [
         *("4 pages with links to another address of the site", "3 canonical faults")
@@ -195,7 +197,7 @@ def test_a_copy_may_name_itself_and_the_public_site(offline, ask):
     }
     offline.crawl(public_url="https://www.shop.test")
     report = ask("report", "--json")
-    assert by_path(report["misaddressed"], "fault") == {"https://www.shop.test/a": "it links to the site without www."}
+    assert by_path(report["misaddressed"], "links") == {"https://www.shop.test/a": ["https://shop.test/b"]}
     assert report["canonical_faults"] == []
 
 

@@ -163,6 +163,7 @@ def test_a_change_says_what_changed_or_where_the_page_went(offline, open_report)
         return page(text="Now with rye", head=f'<meta property="article:modified_time" content="{day}">')
 
     offline.routes = {"/": page(*numbered(30)), "/p/*": page(), "/p/4": page(text="With wheat")}
+    offline.routes["/p/6"] = page(text="As ever")
     offline.crawl()
     offline.routes |= {
         "/p/1": page(text="We now open on Sundays &lt;b>"),
@@ -171,6 +172,7 @@ def test_a_change_says_what_changed_or_where_the_page_went(offline, open_report)
         "/p/3": page(text=words_for("/p/21"), head=canonical("/p/21")),
         "/p/4": dated("2021-03-04"),
         "/p/5": redirect("https://other.example/5"),
+        "/p/6": page(text="We <b>now</b> bake <a href=/p/7>rye</a>, <i>daily</i>.</p><p>As ever</p><h2>And spelt</h2>"),
     }
     offline.crawl()
     assert rows_of(open_report(), "changes") == [
@@ -179,6 +181,7 @@ def test_a_change_says_what_changed_or_where_the_page_went(offline, open_report)
         "/p/3 Removed Names another page as canonical /p/21",
         "/p/4 Changed Its content changed Now with rye",
         "/p/5 Removed A redirect (HTTP 301) https://other.example/5",
+        "/p/6 Changed Its content changed We now bake rye, daily. ... And spelt",
     ]
 
 

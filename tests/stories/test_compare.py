@@ -188,4 +188,10 @@ def test_the_page_on_paper_on_a_phone_and_in_the_dark(site, offline, compare, si
         tab.emulate_media(media="print")
         tab.locator("#missing tbody tr").nth(229).wait_for()
         assert tab.locator("#missing tbody tr:visible").count() == 230
+        drawn = tab.locator("tbody tr").all_inner_texts()
+    with browser.new_context(java_script_enabled=False) as as_in_a_mail:
+        tab = as_in_a_mail.new_page()
+        tab.goto((sitemapbot.folder / "out.html").as_uri())
+        tab.emulate_media(media="print")
+        assert (tab.locator("tbody tr").all_inner_texts(), tab.locator("img").count()) == (drawn, 0)
     assert errors == []

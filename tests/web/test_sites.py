@@ -37,16 +37,17 @@ def proxied(server, tmp_path):
 
 
 def edited_for_nights(offline, nights):
-    """Forty edits a night. On the second night a page comes, one goes and one moves."""
+    """Forty edits a night. On the second night a page comes, one goes and one moves; two differ only then."""
     offline.origin, offline.output = "https://news.example", offline.output.with_name("news.xml")
     for night in range(nights):
         edited = [f"/p/{1 + (40 * night + at) % 200}" for at in range(40)]
         if not night:
-            offline.routes = {"/": menu(*numbered(200), "/gone", "/old", "/new"), "/p/*": page()}
+            offline.routes = {"/": menu(*numbered(200), "/gone", "/old", "/new", "/sale", "/blip"), "/p/*": page()}
             offline.routes |= {"/gone": page(), "/old": page(), "/new": page(head=NOINDEX)}
         else:
             offline.routes |= {path: page(text=words_for((path, night))) for path in edited}
             offline.routes |= {"/gone": page(head=NOINDEX), "/old": redirect("/p/3"), "/new": page()}
+        offline.routes |= {"/sale": page(head=NOINDEX * (night != 1)), "/blip": page(head=NOINDEX * (night == 1))}
         offline.crawl()
     ran(offline, *range(nights - 1, -1, -1))
 
@@ -100,7 +101,11 @@ def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages
             expect(tab.locator("#history")).not_to_contain_text("in no sitemap")
         expect(tab.get_by_role("heading", level=1)).to_contain_text("news.example")
 
-        expect(tab.locator("#changes h3")).to_have_text(["Dropped: 2", "Added: 1", "Edited: 160"])
+        kinds = ["Dropped: 2", "Added: 1", "Edited: 160", "Added, then dropped: 1", "Dropped, then restored: 1"]
+        expect(tab.locator("#changes h3")).to_have_text(kinds)
+        expect(tab.locator("#passed li, #restored li")).to_contain_text(
+            ["/sale Marked noindex", "/blip Marked noindex"]
+        )
         expect(tab.locator("#removed .quiet")).to_contain_text(["Marked noindex", "A redirect (HTTP 301): /p/3"])
         expect(tab.locator("#added li")).to_contain_text("/new Was left out: marked noindex")
         assert fits()

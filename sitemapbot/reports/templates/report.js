@@ -135,8 +135,7 @@ function show(section, columns) {
     previous.hidden = next.hidden = matches.length <= ROWS_PER_PAGE;
   }
 
-  const heads = columns.map(({ label, kind }) => element("th", [label], { className: kind, scope: "col" }));
-  section.querySelector("thead").append(element("tr", heads));
+  input.hidden = false;
   input.addEventListener("input", () => {
     matches = search(columns, all, sought = input.value.trim());
     if (!matches.length) matches = search(columns, all, sought = withoutStrangeParameters(sought) || sought);
