@@ -72,7 +72,7 @@ class Comparer:
 
     def _why_links_may_be_hidden(self) -> str | None:
         if failed := [line for line in self._lines.values() if line.reason in FAILURES and not line.from_sitemap]:
-            others = f" or one of {len(failed) - 1:,} more" if failed[1:] else ""
+            others = f" or {plural(len(failed) - 1, 'other URL')}" if failed[1:] else ""
             return f"a link to it may be behind {self._url(failed[0].id)}{others}, which failed in the crawl"
         if self._history.latest.summary.get("requests_saved"):
             return "a link to it may be on a page that revisit skipped"

@@ -7,8 +7,7 @@ from functools import lru_cache
 from itertools import groupby
 from typing import NamedTuple
 
-from sitemapbot.errors import Audience, Phrase, worded
-from sitemapbot.reasons import Reason, rule_of, told
+from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.reports.broken import Broken, broken_urls
 from sitemapbot.store.changes import Difference, Kind, StoredChange
 from sitemapbot.store.history import History
@@ -64,14 +63,10 @@ def why_of(change: StoredChange) -> str:
 
 
 class _Explainer:
-    def __init__(self, history: History, broken: Mapping[int, Broken], audience: Audience) -> None:
+    def __init__(self, history: History, broken: Mapping[int, Broken]) -> None:
         self._history = history
         self._broken = broken
-        self._audience = audience
         self._why_not_met = lru_cache(maxsize=4096)(self._why_not_reached_from)
-
-    def _say(self, *words: str | Phrase) -> str:
-        return worded(words, self._audience)
 
     def explain(self, found: Difference) -> tuple[Kind, str | None, str]:
         if found.reason == Reason.REDIRECT and (broken := self._broken.get(found.url_id)):
@@ -86,7 +81,7 @@ class _Explainer:
             unlisted = f"never linked, and not found in {source} this time"
             return "removed", None, unlisted if found.was_from_sitemap else self._why_not_met(found.old_parent)
         if found.old_reason or not found.was_met:
-            return "added", None, self._say("was ", told(found.old_reason)) if found.old_reason else "newly found"
+            return "added", None, f"was {found.old_reason}" if found.old_reason else "newly found"
         is_written = self._history.options["lastmod"] != "none"
         dated = f"lastmod {found.lastmod}, from {found.lastmod_source}"
         return "changed", None, dated if is_written else "its content changed"
@@ -102,17 +97,14 @@ class _Explainer:
         met = history.line(parent.id) if parent else None
         if met and met.reason and met.reason in _NOT_READ:
             url = history.site.public_url(met.address)
-            return self._say(f"not reached: the way to it stops at {url}", told(met.reason, " ({})"))
+            return f"not reached: the way to it stops at {url} ({met.reason})"
         stop = history.latest.summary["stop"]
-        limit = Phrase(stop, stop, "the crawl stopped")
-        return "no longer linked" if met or stop == "finished" else self._say("not reached before ", limit)
+        return "no longer linked" if met or stop == "finished" else f"not reached before {stop}"
 
 
-def latest_changes(
-    history: History, broken: Mapping[int, Broken], audience: Audience = "log"
-) -> Iterator[StoredChange]:
+def latest_changes(history: History, broken: Mapping[int, Broken]) -> Iterator[StoredChange]:
     """Against the published run before it, by address."""
-    explainer, run = _Explainer(history, broken, audience), history.latest.id
+    explainer, run = _Explainer(history, broken), history.latest.id
     for found in history.changes.differences(history.previous.id, run) if history.previous else ():
         yield StoredChange(found.url_id, found.address, run, *explainer.explain(found))
 

@@ -7,13 +7,14 @@ from ada_url import idna_to_unicode
 from jinja2 import ChoiceLoader, Environment, PackageLoader, PrefixLoader, StrictUndefined
 from markupsafe import Markup
 
-from sitemapbot.reasons import meaning_of
+from sitemapbot.reasons import Reason, meaning_of
 from sitemapbot.text import ago, one_line, plural, readable
 
 _RIGHT_TO_LEFT = re.compile("[\u0590-\u08ff\ufb1d-\ufdff\ufe70-\ufefc\U00010800-\U00010fff\U0001e800-\U0001efff]")
 _BETWEEN_SEGMENTS = re.compile(r"((?:[/?&=]|%[0-9A-F]{2})+)")
 _URL_IN_WORDS = re.compile(r"(https?://\S+|(?<=\s)/\S+)")
 _FULL_TIME = re.compile(r"(?<!\S)[\d-]{10}T[\d:]{8}\+00:00")
+_REASON = re.compile(rf"(^was |(?<= \()|(?<=\d) )({'|'.join(Reason)})(?=[,)]|$)")
 _WITH_ESCAPES = re.compile(r"%\S+")
 
 
@@ -42,6 +43,14 @@ def sentence(message: str) -> str:
     return text if text.startswith(("http", "robots.txt", "lastmod", "hreflang")) else text[:1].upper() + text[1:]
 
 
+def in_words(stored: str) -> str:
+    """Changes and problems are stored with their reasons' names."""
+    if stored.startswith("not reached before"):
+        return "not reached before the crawl stopped"
+    leads = {"was ": "was left out: ", " ": ": ", "": ""}
+    return _REASON.sub(lambda found: leads[found[1]] + meaning_of(found[2]), stored)
+
+
 def with_urls(text: str) -> Markup:
     parts = _URL_IN_WORDS.split(text)
     return Markup().join(segments(part) if at % 2 else part for at, part in enumerate(parts))
@@ -61,7 +70,20 @@ def templates(package: str) -> Environment:
     """A package's own templates, and those of the reports as `shared/NAME`."""
     loader = ChoiceLoader([PackageLoader(package), PrefixLoader({"shared": PackageLoader("sitemapbot.reports")})])
     environment = Environment(loader=loader, autoescape=True, undefined=StrictUndefined, trim_blocks=True)
-    filters = (ago, meaning_of, moment, plural, readable, segments, sentence, short_url, site_name, with_urls, words)
+    filters = (
+        ago,
+        in_words,
+        meaning_of,
+        moment,
+        plural,
+        readable,
+        segments,
+        sentence,
+        short_url,
+        site_name,
+        with_urls,
+        words,
+    )
     environment.filters |= {each.__name__: each for each in filters} | {"number": "{:,}".format}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment

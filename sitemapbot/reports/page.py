@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from sitemapbot.reasons import tally
 from sitemapbot.reports.display import moment, sentence, templates
 from sitemapbot.reports.faults import Row
 from sitemapbot.reports.report import Report
@@ -12,9 +11,9 @@ from sitemapbot.reports.tables import FAULT_TABLES, TABLES, packed
 from sitemapbot.reports.words import FAULTS, MARKUP, OUTCOMES, STOPS, for_the_owner
 from sitemapbot.store.log import QUIET_RUNS_KEPT
 from sitemapbot.store.runs import Outcome
-from sitemapbot.text import plural
 
 _DEPTHS_SHOWN = 12
+_UNKNOWN = "The cause was not recorded."
 _LATER = {
     "unfinished": "It was killed, or is still running.",
     "interrupted": "It goes on from where it was when it is run again.",
@@ -39,25 +38,13 @@ def _warnings(report: Report, reported: Row) -> list[str]:
     return [*dict.fromkeys(problem["message"] for problem in problems if problem["level"] == "warning")]
 
 
-def _likely_cause(report: Report) -> str:
-    """For a run whose error was not stored."""
-    removed = {row["url"] for row in report.changes if row["change"] == "removed"}
-    fates = Counter(row["verdict"] for row in report.urls if row["url"] in removed)
-    fates += Counter({"no longer linked": len(removed) - fates.total()})
-    if not report.listed:
-        return f"No page can be listed ({tally(report.by_reason).web})."
-    if removed:
-        return f"{plural(len(removed), 'page')} of the old sitemap would go ({tally(fates).web})."
-    return f"{plural(len(report.failing), 'page')} failed." if report.failing else "The cause was not recorded."
-
-
 def _setbacks(report: Report, reported: Row) -> Iterator[Setback]:
     if report.runs and (last := report.runs[-1]) is not reported and last["outcome"] != Outcome.PUBLISHED:
-        causes = _errors(last) or [_LATER.get(last["outcome"], "The cause was not recorded.")]
+        causes = _errors(last) or [_LATER.get(last["outcome"], _UNKNOWN)]
         headline = f"{OUTCOMES[last['outcome']]}: the latest crawl, of {moment(last['crawled'])}, published nothing"
         yield Setback(headline, [*causes, f"This report is of the earlier crawl of {moment(report.crawled)}."])
     if report.outcome != Outcome.PUBLISHED:
-        causes = [cause.removeprefix("Held back: ") for cause in _errors(reported)] or [sentence(_likely_cause(report))]
+        causes = [cause.removeprefix("Held back: ") for cause in _errors(reported)] or [_UNKNOWN]
         yield Setback(f"{OUTCOMES[report.outcome]}: this crawl did not publish a sitemap", causes)
 
 

@@ -9,6 +9,7 @@ from sitemapbot.lastmod.choice import BY_CRAWL
 from sitemapbot.reasons import FAILURES, LIMITS, meaning_of
 from sitemapbot.reports.broken import chain_of
 from sitemapbot.reports.diff import latest_changes, why_of
+from sitemapbot.reports.display import in_words
 from sitemapbot.reports.faults import Faults, Row
 from sitemapbot.reports.words import FAULTS, MARKUP, WOULD_GO, advice_for, for_the_owner
 from sitemapbot.store.history import History
@@ -101,10 +102,9 @@ def _urls(faults: Faults, *, with_dates: bool) -> Iterator[Row]:
 
 def _changes(history: History, faults: Faults) -> Iterator[Row]:
     edits = history.latest_edits() if history.latest.outcome == Outcome.PUBLISHED else {}
-    by_name, plainly = (latest_changes(history, faults.broken, audience) for audience in ("log", "web"))
-    for change, plain in zip(list(by_name), plainly, strict=True):
+    for change in list(latest_changes(history, faults.broken)):
         line, related = faults.lines.get(change.url_id), None
-        meaning = meaning_of(plain.reason, plain.detail) if plain.reason else plain.detail
+        meaning = meaning_of(change.reason, change.detail) if change.reason else in_words(change.detail)
         edit = edits.get(change.url_id) if change.kind == "changed" else None
         if line and change.kind == "changed":
             is_edited = edit or line.lastmod_source == BY_CRAWL

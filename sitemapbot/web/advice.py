@@ -8,6 +8,7 @@ from sitemapbot.fetch.browser.chromium import find_chromium
 from sitemapbot.options import Options, as_typed, options_with
 from sitemapbot.options.traits import SECRET
 from sitemapbot.reasons import EXPLANATIONS, Reason
+from sitemapbot.reports.display import sentence
 from sitemapbot.text import readable
 from sitemapbot.web.events import EndEvent, ErrorEvent, Event, Fix, Note, PageEvent
 from sitemapbot.web.form import label_of, shown
@@ -26,6 +27,10 @@ _BUTTONS = {
 }
 
 
+class AdvisedPage(PageEvent):
+    readable_url: str
+
+
 class AdvisedEnd(EndEvent):
     notes: list[Note]
 
@@ -34,7 +39,7 @@ class AdvisedError(ErrorEvent):
     notes: list[Note]
 
 
-Advised = PageEvent | AdvisedEnd | AdvisedError
+Advised = AdvisedPage | AdvisedEnd | AdvisedError
 
 
 def _can_render() -> bool:
@@ -68,7 +73,7 @@ def _worded(part: str | Phrase) -> str:
 
 
 def in_the_forms_words(words: Words) -> str:
-    return "".join(map(_worded, flat(words)))
+    return sentence("".join(map(_worded, flat(words))))
 
 
 def fix_of(option: str, value: str | None) -> Fix:
@@ -125,7 +130,7 @@ def note_for(problem: Problem, options: Options) -> Note:
 
 def with_notes(event: Event, crawl: Crawl) -> Advised:
     if isinstance(event, PageEvent):
-        return event
+        return AdvisedPage(**dict(event), readable_url=readable(event.loc))
     notes = [note_for(problem, crawl.options) for problem in crawl.problems]
     if isinstance(event, ErrorEvent):
         return AdvisedError(**dict(event), notes=notes)

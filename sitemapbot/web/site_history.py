@@ -1,11 +1,9 @@
 """What a site's page says of its past: what came and went in a period."""
 
-import re
 from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from sitemapbot.lastmod.choice import BY_CRAWL
-from sitemapbot.reasons import Reason, meaning_of
 from sitemapbot.reports.diff import changes_since, known_runs, net_change
 from sitemapbot.store.changes import StoredChange
 from sitemapbot.store.history import History
@@ -14,8 +12,6 @@ from sitemapbot.web.policy import RefusalError
 PERIODS = {"run": "Last run", "7d": "7 days", "30d": "30 days", "365d": "A year"}
 KINDS = {"removed": "Dropped", "added": "Added", "changed": "Edited"}
 LISTS = KINDS | {"passed": "Added, then dropped", "restored": "Dropped, then restored"}
-
-_NAME_OF_A_REASON = re.compile(rf"(?<=^was )(?:{'|'.join(Reason)})$|(?<= \()(?:{'|'.join(Reason)})(?=\)$)")
 
 
 class Row(NamedTuple):
@@ -57,10 +53,3 @@ def _start_of(typed: str) -> datetime | int:
         return datetime.combine(date.fromisoformat(typed), time(), UTC)
     except ValueError:
         raise RefusalError(400, "A period begins at a date, such as 2026-12-25.") from None
-
-
-def in_words(detail: str) -> str:
-    """A change is stored with its reason's name."""
-    return _NAME_OF_A_REASON.sub(
-        lambda name: f"{'left out: ' * detail.startswith('was ')}{meaning_of(name[0])}", detail
-    )

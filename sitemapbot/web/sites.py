@@ -28,7 +28,7 @@ from sitemapbot.web.lookup import url_typed
 from sitemapbot.web.openapi import Endpoint
 from sitemapbot.web.policy import CSP, REPORT_CSP, Policy, RefusalError, check_token
 from sitemapbot.web.requests import read_bytes
-from sitemapbot.web.site_history import KINDS, LISTS, PERIODS, Period, in_words
+from sitemapbot.web.site_history import KINDS, LISTS, PERIODS, Period
 
 ReadStatuses = Callable[[], list[Status]]
 _View = Callable[[Request], Response]
@@ -48,7 +48,6 @@ class SitesPages:
         self._templates = templates("sitemapbot.web")
         self._templates.globals |= {"chart_of": chart_of, "kinds": KINDS, "lists": LISTS, "periods": PERIODS}
         self._templates.globals["outcomes"] = OUTCOMES
-        self._templates.filters["in_words"] = in_words
         self._templates.tests["grave"] = is_grave
 
     def routes(self) -> list[tuple[str, str, Endpoint]]:
@@ -130,7 +129,8 @@ class SitesPages:
             if other.when and bare_host(origin_of(other.url)) == bare_host(origin_of(url)):
                 path = url.removeprefix(origin_of(url))
                 return RedirectResponse(f"./{quote(other.key)}?{urlencode({'url': path})}#history", 303)
-        return {"timeline": timeline(history, url), "why": why(history, url), "origin": history.site.public_origin}
+        site, line = history.site, history.line(history.id_of(history.site.address(url) or url))
+        return {"timeline": timeline(history, url), "why": why(history, url), "line": line, "site": site.public_origin}
 
     def _changes(self, request: Request) -> Response:
         site, kind, asked = self._status(request), request.path_params["kind"], request.query_params

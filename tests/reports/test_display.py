@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitemapbot.reports.display import stylesheet, templates
+from sitemapbot.reports.display import in_words, stylesheet, templates, words
 
 SITE = "https://example.com"
 
@@ -39,3 +39,17 @@ def test_a_time_names_its_zone(time, text):
 
 def test_the_stylesheet_can_be_served_by_itself():
     assert "prefers-color-scheme: dark" in stylesheet() and "main > section" in stylesheet()
+
+
+@pytest.mark.parametrize(
+    ("stored", "shown"),
+    [
+        ("was canonical", "Was left out: names another page as canonical"),
+        ("not reached before max_pages", "Not reached before the crawl stopped"),
+        ("Broken (6 not_found, 1 server_error)", "Broken (6: not found, 1: a server error)"),
+        ("It stops at /a(robots) (server_error)", "It stops at /a(robots) (a server error)"),
+        ("A run of 2026-01-02T03:04:05+00:00 ended", "A run of 2026-01-02 03:04 UTC ended"),
+    ],
+)
+def test_stored_names_and_times_are_shown_in_words(stored, shown):
+    assert words(in_words(stored)) == shown

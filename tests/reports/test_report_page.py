@@ -201,7 +201,7 @@ def test_a_run_that_did_not_publish_says_so_first(offline, open_report):
     with closing(open_store(offline.options)) as store:  # as an earlier release left it, with no cause
         store.database.execute("UPDATE run_log SET details = '{}' WHERE id = 2")
         store.database.commit()
-        assert re.match(r"Held back.*20 pages of the old sitemap would go \(20: marked noindex", first_words(), re.S)
+        assert re.match("Held back.*was not recorded", first_words(), re.S)
         RunLog(offline.options).begin(store)
     assert "still running" in first_words()
     assert open_report().locator("#to_fix li").inner_text().startswith("20 pages would leave the sitemap")

@@ -220,6 +220,14 @@ def test_the_pages_crawl_is_followed_from_any_page_and_nothing_holds_it_back(ser
     assert json.load(server.ask(f"/api/crawls/{crawl['id']}")) == crawl | {"running": False, "total": 3, "pages": 3}
     assert [server.ask(f"{crawl['events']}?after={bad}").status for bad in ("-1", "", "9" * 5000)] == [400] * 3
 
+    # A look-up knows one crawl, though another visitor has crawled the same site.
+    site.routes = {"/": page("/خطأ"), "/%D8*": Reply(500)}
+    later = json.load(server.ask("/api/crawls", {"url": site.origin}))
+    *_, end = map(json.loads, server.ask(later["events"]))
+    assert end["notes"][0]["message"].endswith("/خطأ")
+    found = [json.load(server.ask(f"/api/crawls/{each['id']}/why?url=/a"))["reason"] for each in (crawl, later)]
+    assert (found, server.ask("/api/crawls/other/why?url=/a").status) == ([None, "never_seen"], 404)
+
 
 def test_the_page_gets_the_pages_so_far_of_a_site_that_refuses_everything(site, crawl):
     def until_it_refuses(request):

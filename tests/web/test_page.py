@@ -287,6 +287,7 @@ def test_a_missed_page_is_looked_up_and_one_press_lists_it_with_what_was_typed_s
     tab.get_by_label("Skip these paths").fill("/cart /c*t /search")
     crawl(tab, site.origin)
     expect(tab.get_by_role("heading", name="2 pages listed")).to_be_visible()
+    assert "/نسخة" in tab.locator("#pages").text_content() and "%" not in tab.locator("#pages").text_content()
     look_up(tab, "a/", f"{site.origin}/a is listed")
     look_up(tab, "mailto://x", "not a web address")
     tab.locator("#left-out").get_by_role("button", name="/old").click()
@@ -371,7 +372,9 @@ def test_one_sites_options_go_to_the_next_only_on_request(tab, site, serve, relo
 def test_the_page_stays_small_at_50_000_pages(tab):
     locs = [f"https://example.com/{number}" for number in range(1, 50_001)]
     xml = "".join(f"<url><loc>{loc}</loc></url>\n" for loc in locs)
-    events = [{"type": "page", "loc": loc, "title": "Title", "total": total} for total, loc in enumerate(locs, 1)]
+    events = [
+        {"type": "page", "readable_url": loc, "title": "Title", "total": total} for total, loc in enumerate(locs, 1)
+    ]
     end = {"type": "end", "pages": 50_000, "stop": "finished", "left_out": [], "notes": [], "files": ["/s.xml"]}
     for path in ("**/api/crawls", "**/api/crawls/1"):
         tab.route(path, lambda route: route.fulfill(json={"id": "1", "total": 0, "events": "/events"}))

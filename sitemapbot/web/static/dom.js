@@ -24,7 +24,7 @@ export function note({ message, level = "error", fixes = [] }) {
     button.addEventListener("click", () => document.dispatchEvent(new CustomEvent("fix", { detail })));
     return button;
   });
-  const made = element("div", level === "error" ? "note failure" : "note", element("p", "", message), ...buttons);
+  const made = element("div", level === "error" ? "note failure" : "note", element("p", "", inOrder(message)), ...buttons);
   if (level === "error") made.role = "alert";
   return made;
 }

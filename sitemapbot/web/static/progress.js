@@ -1,6 +1,6 @@
 // However fast pages come, the list is drawn a few times a second and holds only the latest.
 
-import { $, element, number, unit } from "./dom.js";
+import { $, element, inOrder, number, unit } from "./dom.js";
 
 export const PAGES_SHOWN = 50;
 const DRAW_MS = 200;
@@ -29,8 +29,8 @@ export const progress = {
   draw() {
     this.timer = 0;
     const list = $("pages");
-    for (const { title, loc } of this.waiting.splice(0)) {
-      list.prepend(element("li", "", element("bdi", "", title || "(no title)"), element("span", "quiet", loc)));
+    for (const { title, readable_url: url } of this.waiting.splice(0)) {
+      list.prepend(element("li", "", element("bdi", "", title || "(no title)"), element("span", "quiet", inOrder(url))));
     }
     while (list.children.length > PAGES_SHOWN) list.lastChild.remove();
     $("counter").textContent = number(this.total);
