@@ -6,13 +6,13 @@ from typing import Any
 
 import click
 
-from sitemapbot.cli import times
 from sitemapbot.cli.flags import failures_as_json, flags_for, json_flag, print_result
 from sitemapbot.cli.saving import save
 from sitemapbot.cli.stores import FINDS_THE_STORE, open_page, open_site
 from sitemapbot.errors import OptionsError
 from sitemapbot.reports import diff as diffs
 from sitemapbot.reports import report as reports
+from sitemapbot.reports import times
 from sitemapbot.reports import why as whys
 from sitemapbot.reports.formats import FORMATS
 from sitemapbot.reports.timeline import timeline

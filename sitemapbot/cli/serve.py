@@ -8,12 +8,12 @@ from ipaddress import ip_address, ip_network
 
 import click
 
-from sitemapbot.cli import times
 from sitemapbot.cli.flags import max_age_flag
 from sitemapbot.cli.stores import status_reader
 from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.fetch.curl.private import Network
 from sitemapbot.installation import needs_extra
+from sitemapbot.reports import times
 
 _ALL = "all"
 _TOKEN_VARIABLE = "SITEMAPBOT_TOKEN"

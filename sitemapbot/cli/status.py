@@ -6,11 +6,11 @@ from typing import Any
 
 import click
 
-from sitemapbot.cli import times
 from sitemapbot.cli.flags import failures_as_json, flags_for, json_flag, max_age_flag, print_result
 from sitemapbot.cli.stores import status_reader
 from sitemapbot.cli.table import Row, pages, table
 from sitemapbot.errors import Code, SitemapError, use
+from sitemapbot.reports import times
 from sitemapbot.reports.status import Status
 from sitemapbot.text import ago, plural
 

@@ -87,8 +87,3 @@ def templates(package: str) -> Environment:
     environment.filters |= {each.__name__: each for each in filters} | {"number": "{:,}".format}
     environment.policies["json.dumps_kwargs"] = {"separators": (",", ":"), "ensure_ascii": False}
     return environment
-
-
-def stylesheet() -> str:
-    """For a page that links to it. One that must load nothing includes `shared/style.css`."""
-    return templates("sitemapbot.reports").get_template("style.css").render()

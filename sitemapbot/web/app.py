@@ -16,7 +16,6 @@ from starlette.routing import Route
 
 from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.reasons import Reason
-from sitemapbot.reports.display import stylesheet
 from sitemapbot.web import advice, form, portuguese
 from sitemapbot.web.downloads import REPORTS
 from sitemapbot.web.events import ZIP_NAME, CrawlState, EndEvent, Event, Refusal
@@ -186,7 +185,9 @@ def create_app(crawls: Crawls, policy: Policy, read_statuses: ReadStatuses | Non
     routes = [
         route("GET", "/", _fixed(page, "text/html")),
         *(route("GET", f"/{name}", _fixed((static / name).read_bytes(), kind)) for name, kind in _STATIC.items()),
-        route("GET", "/style.css", _fixed(stylesheet(), "text/css")),
+        route(
+            "GET", "/style.css", _fixed((files("sitemapbot.reports") / "templates/style.css").read_bytes(), "text/css")
+        ),
         route("GET", "/openapi.json", _fixed(bytes(described.body), "application/json")),
         *(route(each.method, each.path, each.endpoint) for each in operations),
         *starmap(route, SitesPages(read_statuses, policy).routes() if read_statuses else ()),

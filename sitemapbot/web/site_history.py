@@ -1,15 +1,14 @@
 """What a site's page says of its past: what came and went in a period."""
 
-from datetime import UTC, date, datetime, time, timedelta
 from typing import NamedTuple
 
 from sitemapbot.lastmod.choice import BY_CRAWL
+from sitemapbot.reports import times
 from sitemapbot.reports.diff import changes_since, known_runs, net_change
 from sitemapbot.store.changes import StoredChange
 from sitemapbot.store.history import History
-from sitemapbot.web.policy import RefusalError
 
-PERIODS = {"run": "Last run", "7d": "7 days", "30d": "30 days", "365d": "A year"}
+PERIODS = {"1": "Last run", "7d": "7 days", "30d": "30 days", "365d": "A year"}
 KINDS = {"removed": "Dropped", "added": "Added", "changed": "Edited"}
 LISTS = KINDS | {"passed": "Added, then dropped", "restored": "Dropped, then restored"}
 
@@ -27,7 +26,7 @@ class Period:
         self._history, runs = history, known_runs(history)
         self._started = {run.run: run.started for run in runs}
         self.by_kind: dict[str, list[StoredChange]] = {kind: [] for kind in LISTS}
-        self.since, self.is_cut_off, pages = changes_since(history, runs, _start_of(typed))
+        self.since, self.is_cut_off, pages = changes_since(history, runs, times.since(typed))
         for changes in pages:
             if net := net_change(history, self.since, changes):
                 self.by_kind[net.kind].append(net)
@@ -44,12 +43,3 @@ class Period:
         related = self._history.line(line.related) if line and line.reason == change.reason else None
         edit = self._history.last_edit(change.url_id) if change.detail.endswith(BY_CRAWL) else None
         return Row(change, self._started.get(change.run, ""), related.address if related else None, edit)
-
-
-def _start_of(typed: str) -> datetime | int:
-    if typed in PERIODS:
-        return 1 if typed == "run" else datetime.now(UTC) - timedelta(days=int(typed.removesuffix("d")))
-    try:
-        return datetime.combine(date.fromisoformat(typed), time(), UTC)
-    except ValueError:
-        raise RefusalError(400, "A period begins at a date, such as 2026-12-25.") from None

@@ -11,7 +11,7 @@ from starlette.concurrency import run_in_threadpool
 from starlette.requests import Request
 from starlette.responses import HTMLResponse, RedirectResponse, Response
 
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import OptionsError, SitemapError
 from sitemapbot.reports.diff import known_runs
 from sitemapbot.reports.display import templates
 from sitemapbot.reports.page import as_html
@@ -79,7 +79,8 @@ class SitesPages:
                 name = "login" if refusal.status == 401 else "trouble"
                 return self._page(request, name, refusal.status, message="" if name == "login" else str(refusal))
             except SitemapError as error:
-                return self._page(request, "trouble", 503, message=error.problem.to("command").message)
+                status = 400 if isinstance(error, OptionsError) and "since" in request.query_params else 503
+                return self._page(request, "trouble", status, message=error.problem.to("command").message)
 
         return endpoint
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from sitemapbot.reports.display import in_words, stylesheet, templates, words
+from sitemapbot.reports.display import in_words, templates, words
 
 SITE = "https://example.com"
 
@@ -35,10 +35,6 @@ def test_a_reason_is_words_and_leads_to_the_other_page():
 @pytest.mark.parametrize(("time", "text"), [("2026-03-04T05:06:07Z", "2026-03-04 05:06 UTC"), ("2026-03-04",) * 2])
 def test_a_time_names_its_zone(time, text):
     assert shown("time(it)", it=time) == f'<time datetime="{time}">{text}</time>'
-
-
-def test_the_stylesheet_can_be_served_by_itself():
-    assert "prefers-color-scheme: dark" in stylesheet() and "main > section" in stylesheet()
 
 
 @pytest.mark.parametrize(

@@ -209,14 +209,14 @@ def test_a_run_that_did_not_publish_says_so_first(offline, open_report):
     assert re.match(r"Failed.*No <b>answer</b>.*earlier crawl", first_words(), re.S)
 
 
-@pytest.mark.parametrize("stop", [Reason.STOPPED, Reason.TIME_LIMIT, Reason.MAX_PAGES])
-def test_a_stop_is_told_in_words(offline, open_report, monkeypatch, stop):
+def test_a_stop_is_told_in_words(offline, open_report, monkeypatch):
     original = Walk.stop
-    monkeypatch.setattr(Walk, "stop", lambda walk, _: original(walk, stop))
-    offline.routes = {"/": page(*numbered(9)), "/p/*": page()}
-    offline.crawl(max_pages=3)
-    tab = open_report()
-    assert tab.locator("main > *").first.inner_text().startswith("Stopped")
-    assert not re.search("max_pages|time_limit", tab.inner_text("main"))
-    assert tab.locator("#broken_links .badge").inner_text() == "some not checked"
-    assert tab.locator("#duplicates .badge").inner_text() == "none so far"
+    for stop in (Reason.STOPPED, Reason.TIME_LIMIT, Reason.MAX_PAGES):
+        monkeypatch.setattr(Walk, "stop", lambda walk, _, stop=stop: original(walk, stop))
+        offline.routes = {"/": page(*numbered(9)), "/p/*": page()}
+        offline.crawl(max_pages=3)
+        tab = open_report()
+        assert tab.locator("main > *").first.inner_text().startswith("Stopped")
+        assert not re.search("max_pages|time_limit", tab.inner_text("main"))
+        assert tab.locator("#broken_links .badge").inner_text() == "some not checked"
+        assert tab.locator("#duplicates .badge").inner_text() == "none so far"

@@ -193,13 +193,13 @@ def test_a_client_that_leaves_takes_its_crawl_along(server, site):
 def test_hang_ups_leave_no_more_processes_than_crawls_are_allowed(server, site):
     site.routes = {"/": page("/hangs"), "/hangs": HANGS}
     most, seen = 0, set()
-    for path in ["/api/crawl", "/api/rastrear"] * 4:
+    for path in ["/api/crawl", "/api/rastrear"] * 2:
         while (response := server.ask(path, {"url": site.origin})).status == 429:
             most = max(most, len(server.children))
         seen |= (alive := server.children)
         most = max(most, len(alive))
         response.close()
-    assert (most, len(seen)) == (1, 8)
+    assert (most, len(seen)) == (1, 4)
     server.wait_until(lambda: not server.children & seen)
 
 

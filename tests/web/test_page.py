@@ -268,6 +268,7 @@ def test_mistakes_are_told_at_their_fields_and_advice_can_be_followed(tab, site,
     expect(tab.get_by_label("The site's login")).to_have_value("me:hunter2")
     tab.get_by_role("button", name="Use here too").click()
     expect(tab.get_by_role("heading", name="1 page listed")).to_be_visible()
+    expect(tab.locator("#withheld")).to_be_hidden()
     stored = tab.evaluate("[{...sessionStorage}, {...localStorage}]")
     assert stored[0]["token"] == TOKEN and "hunter2" not in str(stored) and TOKEN not in str(stored[1])
 
@@ -335,8 +336,7 @@ def test_a_missed_page_is_looked_up_and_one_press_lists_it_with_what_was_typed_s
     expect(tab.get_by_role("heading", name="5 pages listed")).to_be_visible()
 
 
-@pytest.mark.parametrize("reloads", [False, True])
-def test_one_sites_options_go_to_the_next_only_on_request(tab, site, serve, reloads):
+def test_one_sites_options_go_to_the_next_only_on_request_even_after_reloads(tab, site, serve):
     other = serve()
     site.routes = other.routes = {"/robots.txt": robots("User-agent: *\nDisallow: /a"), "/": page("/a"), "/a": page()}
 
@@ -350,23 +350,18 @@ def test_one_sites_options_go_to_the_next_only_on_request(tab, site, serve, relo
     tab.get_by_label("Live address of a copy").fill("https://first.example")
     tab.get_by_label("Obey robots.txt").uncheck()
     tab.get_by_label("Most pages").fill("9")
-    first = sent(lambda: crawl(tab, site.origin))
+    sent(lambda: crawl(tab, site.origin))
     expect(tab.locator("#xml")).to_contain_text("https://first.example/a")
-    if reloads:
-        tab.reload()
-        expect(tab.get_by_role("heading", name="2 pages listed")).to_be_visible()
+    tab.reload()
+    expect(tab.get_by_role("heading", name="2 pages listed")).to_be_visible()
 
     assert sent(lambda: crawl(tab, other.origin)) == {"url": other.origin, "max_pages": 9}
     expect(tab.locator("#xml")).to_contain_text(f"{other.origin}/")
     expect(tab.locator("#withheld")).to_contain_text("“Live address of a copy”, “Obey robots.txt”")
     assert "/a" not in other.paths
-    if reloads:  # it must not make them the second site's
-        tab.reload()
-        expect(tab.get_by_role("heading", name="1 page listed")).to_be_visible()
-        assert sent(lambda: crawl(tab, other.origin)) == {"url": other.origin, "max_pages": 9}
-    else:
-        assert sent(tab.get_by_role("button", name="Use here too").click) == first | {"url": other.origin}
-        expect(tab.locator("#withheld")).to_be_hidden()
+    tab.reload()  # it must not make them the second site's
+    expect(tab.get_by_role("heading", name="1 page listed")).to_be_visible()
+    assert sent(lambda: crawl(tab, other.origin)) == {"url": other.origin, "max_pages": 9}
 
 
 def test_the_page_stays_small_at_50_000_pages(tab):

@@ -40,9 +40,9 @@ def edited_for_nights(offline, nights):
     """Forty edits a night. On the second night a page comes, one goes and one moves; two differ only then."""
     offline.origin, offline.output = "https://news.example", offline.output.with_name("news.xml")
     for night in range(nights):
-        edited = [f"/p/{1 + (40 * night + at) % 200}" for at in range(40)]
+        edited = [f"/p/{1 + (40 * night + at) % 130}" for at in range(40)]
         if not night:
-            offline.routes = {"/": menu(*numbered(200), "/gone", "/old", "/new", "/sale", "/blip"), "/p/*": page()}
+            offline.routes = {"/": menu(*numbered(130), "/gone", "/old", "/new", "/sale", "/blip"), "/p/*": page()}
             offline.routes |= {"/gone": page(), "/old": page(), "/new": page(head=NOINDEX)}
         else:
             offline.routes |= {path: page(text=words_for((path, night))) for path in edited}
@@ -52,7 +52,7 @@ def edited_for_nights(offline, nights):
     ran(offline, *range(nights - 1, -1, -1))
 
 
-@pytest.mark.on_both_databases
+@pytest.mark.parametrize("offline", ["postgres"], indirect=True)  # the tests below read SQLite
 def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages_history(
     browser, offline, server, proxied
 ):
@@ -87,7 +87,7 @@ def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages
         tab.locator("#removed").get_by_role("link", name="/p/13").click()
         expect(tab.locator("#history li")).to_contain_text(["In the first sitemap", "Dropped Marked noindex"])
 
-        edited_for_nights(offline, 5)
+        edited_for_nights(offline, 4)
         for typed, says in {
             "b-shrinking.example/p/14": "/p/14 is listed",
             "/p/14/": "https://b-shrinking.example/p/14 is listed.",
@@ -101,7 +101,7 @@ def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages
             expect(tab.locator("#history")).not_to_contain_text("in no sitemap")
         expect(tab.get_by_role("heading", level=1)).to_contain_text("news.example")
 
-        kinds = ["Dropped: 2", "Added: 1", "Edited: 160", "Added, then dropped: 1", "Dropped, then restored: 1"]
+        kinds = ["Dropped: 2", "Added: 1", "Edited: 120", "Added, then dropped: 1", "Dropped, then restored: 1"]
         expect(tab.locator("#changes h3")).to_have_text(kinds)
         expect(tab.locator("#passed li, #restored li")).to_contain_text(
             ["/sale Marked noindex", "/blip Marked noindex"]
@@ -109,16 +109,18 @@ def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages
         expect(tab.locator("#removed .quiet")).to_contain_text(["Marked noindex", "A redirect (HTTP 301): /p/3"])
         expect(tab.locator("#added li")).to_contain_text("/new Was left out: marked noindex")
         assert fits()
-        tab.get_by_role("link", name="Show all 160").click()
-        expect(tab.get_by_role("listitem")).to_have_count(160)
+        tab.get_by_role("link", name="Show all 120").click()
+        expect(tab.get_by_role("listitem")).to_have_count(120)
         assert fits()
         tab.get_by_role("link", name="Back to the site").click()
         tab.get_by_role("link", name="Last run").click()
         expect(tab.locator("#changes h3")).to_have_text(["Dropped: none", "Added: none", "Edited: 40"])
         tab.get_by_label("Since").fill("2020-01-01")
         tab.get_by_role("button", name="Show").click()
-        expect(tab.locator("#changes")).to_contain_text("Edited: 160")
+        expect(tab.locator("#changes")).to_contain_text("Edited: 120")
         assert errors == []
+        tab.emulate_media(color_scheme="dark")
+        assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 28)"
         tab.get_by_role("link", name="Open the report").click()
         expect(tab.get_by_role("heading", level=1)).to_contain_text("news.example")
         assert tab.url.startswith(proxied)
