@@ -271,7 +271,7 @@ def test_a_client_is_shown_no_code_and_nothing_of_the_crawlers_machine(offline, 
     changes = ask("report", "--json")["changes"]
     assert by_path(changes, "reason")["/late"] == "was not_found"
     assert by_path(changes, "meaning") == {
-        "/late": "was not found",
+        "/late": "was left out: not found",
         "/hub": "not found (HTTP 404)",
         "/behind": f"not reached: the way to it stops at {ORIGIN}/hub (not found)",
     }

@@ -172,7 +172,7 @@ def test_a_change_says_what_changed_or_where_the_page_went(offline, open_report)
         "/p/3": page(text=words_for("/p/21"), head=canonical("/p/21")),
         "/p/4": dated("2021-03-04"),
         "/p/5": redirect("https://other.example/5"),
-        "/p/6": page(text="We <b>now</b> bake <a href=/p/7>rye</a>, <i>daily</i>.</p><p>As ever</p><h2>And spelt</h2>"),
+        "/p/6": page(text="We <b>now</b> bake <a href=/p/7>rye</a>, <i>daily.</i></p><p>As ever</p><h2>And spelt</h2>"),
     }
     offline.crawl()
     assert rows_of(open_report(), "changes") == [
