@@ -73,7 +73,7 @@ class Folder:
     def action_at(self, address: str) -> Action | None:
         """What `_redirects` has the host do there."""
         action = self._rules.first_for(address) if self.covers(address) else None
-        return action if action and (action.is_forced or not any(self.files_at([address]))) else None
+        return action if action and (action.is_forced or not self.file_at(address)) else None
 
     def is_passed_on(self, address: str) -> bool:
         """Whether the host gets its answer from another server, or from a function of its own."""
@@ -84,7 +84,7 @@ class Folder:
         """Why a link to it leads to no page of the folder's."""
         if self.is_passed_on(address):
             return Reason.OFFSITE, f"by a rule in {RULES_FILE}"
-        for file in self.files_at([address] if _MAY_BE_AN_ERROR.search(address) else ()):
+        if _MAY_BE_AN_ERROR.search(address) and (file := self.file_at(address)):
             named = file.parent if self.is_an_index(file) else file
             if self._is_named_as_an_error(named) and self._is_where_hosts_look(named):
                 return Reason.ERROR_PAGE, ""
@@ -132,17 +132,16 @@ class Folder:
     def _file(self, folder: Path, *names: str) -> Path | None:
         return next((path for name in names if (path := self._entry(folder, name)) and path.is_file()), None)
 
-    def files_at(self, addresses: Iterable[str]) -> Iterator[Path]:
-        for address in addresses:
-            with suppress(OSError):
-                if file := self.find(address):
-                    yield file
+    def file_at(self, address: str) -> Path | None:
+        with suppress(OSError):
+            return self.find(address)
+        return None
 
     def files_shown_at(self, addresses: Iterable[str]) -> Iterator[Path]:
         for address in addresses:
             action = self.action_at(address)
-            is_rewritten = action and action.status == 200 and is_on_site(action.to)
-            yield from self.files_at([address, action.to] if action and is_rewritten else [address])
+            rewritten = [action.to] if action and action.status == 200 and is_on_site(action.to) else []
+            yield from filter(None, map(self.file_at, [address, *rewritten]))
 
     def address_of(self, path: Path) -> str:
         names = [*self._home, *path.relative_to(self._root).parts]
@@ -188,7 +187,7 @@ class Folder:
     @cached_property
     def _stand_ins(self) -> set[Path]:
         addresses = (*filter(is_on_site, self._rules.stand_ins()), *(self.home + name for name in _SHELLS[1:]))
-        return {file for file in self.files_at(addresses) if not self.is_an_index(file)}
+        return {file for file in map(self.file_at, addresses) if file and not self.is_an_index(file)}
 
     @cached_property
     def _has_whole_pages(self) -> bool:
@@ -210,7 +209,7 @@ def own_files(folder: Folder, options: Options) -> set[str]:
     left_over = {beside + quote(destination.stem + ending) for ending in (".html", "")}
 
     def is_ours(address: str) -> bool:
-        file = next(folder.files_at([address]), None)
+        file = folder.file_at(address)
         return bears_our_mark(_tail(file)) if file else address in written
 
     return set(filter(is_ours, written | left_over))

@@ -10,20 +10,21 @@ from sitemapbot.options.folder import INDEX_FILES
 from sitemapbot.reasons import SAME_FILE, Reason
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdicts
+from sitemapbot.urls.file_types import ASSET_EXTENSIONS, extension_of
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import twin_key
 
 _SLASH, _WHOLE, _BARE = range(3)
 
 
-def _stem(address: str) -> str:
-    return twin_key(address).removesuffix(".html")
+def page_at(address: str) -> str:
+    """The same for `/blog`, `/blog/`, `/blog.html` and `/blog/index.html`."""
+    return twin_key(address).removesuffix(".html") + address.removeprefix(path_of(address))
 
 
 def _spellings(folder: Folder, address: str) -> dict[int, str]:
     """Of the file at the address. Every host serves the first."""
-    file = next(folder.files_at([path := path_of(address)]), None)
-    if file is None:
+    if not (file := folder.file_at(path := path_of(address))):
         return {}
     if folder.is_an_index(file):
         bare = path.removesuffix(f"/{file.name}").rstrip("/")
@@ -31,7 +32,9 @@ def _spellings(folder: Folder, address: str) -> dict[int, str]:
     else:
         bare = path.removesuffix(".html")
         spellings = {_WHOLE: f"{bare}.html", _BARE: bare}
-    return {way: each for way, each in spellings.items() if each and file in folder.files_at([each])}
+    if not bare or extension_of(bare) in ASSET_EXTENSIONS:  # /linux.iso would be taken for a download
+        del spellings[_BARE]
+    return {way: each for way, each in spellings.items() if folder.file_at(each) == file}
 
 
 class Habit:
@@ -41,7 +44,7 @@ class Habit:
         self._folder = folder
         self._of_indexes, self._of_others = Counter[int](), Counter[int]()
         for address in addresses:
-            file = next(folder.files_at([address]), None)
+            file = folder.file_at(address)
             if file and file.suffix == ".html" and "?" not in address and not folder.home.startswith(address):
                 way = _SLASH if address.endswith("/") else _WHOLE if address.endswith(".html") else _BARE
                 (self._of_indexes if file.name in INDEX_FILES else self._of_others)[way] += 1
@@ -63,11 +66,10 @@ def own_addresses(verdicts: Verdicts) -> list[str]:
 def spare_spellings(folder: Folder, store: Store, verdicts: Verdicts, start: Start) -> Iterator[tuple[int, Decision]]:
     """A canonical decides, then the start URL or a sitemap that was read, then a link, then the habit."""
     addresses, by_file = own_addresses(verdicts), defaultdict(list)
-    alike = Counter(map(_stem, addresses))
+    alike = Counter(map(page_at, addresses))
     for address in addresses:
-        if alike[_stem(address)] > 1 and "?" not in address:
-            for file in folder.files_at([address]):
-                by_file[file, _stem(address)].append(address)
+        if alike[page_at(address)] > 1 and "?" not in address and (file := folder.file_at(address)):
+            by_file[file, page_at(address)].append(address)
     if not (groups := [group for group in by_file.values() if len(group) > 1]):
         return
     ids = store.urls.find(addresses)

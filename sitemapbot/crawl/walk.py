@@ -13,7 +13,7 @@ from sitemapbot.crawl.bases import Bases
 from sitemapbot.crawl.built_files import Folder
 from sitemapbot.crawl.discovery import Discovery
 from sitemapbot.crawl.failures import Failures
-from sitemapbot.crawl.file_spellings import spare_spellings
+from sitemapbot.crawl.file_spellings import page_at, spare_spellings
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.needs import Asking, Steps
 from sitemapbot.crawl.queue import DONE, QUEUED, VISITED
@@ -35,6 +35,7 @@ from sitemapbot.page.content import Block, blocks_of
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import LIMITS, Reason
 from sitemapbot.store.pages import Observation, Stored
+from sitemapbot.store.respelt import follow_respelt
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
@@ -253,6 +254,8 @@ class Walk:
         if self._edits is None:
             self._store.database.expect_large_queries()
             self._verdicts.apply(self.decisions())
+            if self._folder:
+                follow_respelt(self._store.database, self._run.id, self._store.runs.last_published() or 0, page_at)
             if self._start.private is not None:
                 self._name_private(self._start.private)
             if self._options.max_pages:

@@ -62,6 +62,9 @@ class Versions:
     def __init__(
         self, before: Sequence[Block], now: Sequence[Block], excerpts: Mapping[int, Sequence[str]], template: Set[int]
     ) -> None:
+        # A shape depends on the page's address, which may have been respelt.
+        same = {(block.checksum, block.place, block.kind): block for block in now}
+        before = [same.get((block.checksum, block.place, block.kind), block) for block in before]
         self.before, self.now, self.template, self._excerpts = before, now, template, excerpts
         self.old, self.new = _by_place(before), _by_place(now)
         self.changes = list(self._changes())

@@ -89,12 +89,11 @@ class FolderMiddleware:
         """At `/blog`, the relative links of `blog/index.html` start from `/blog/`, unless more of them work without."""
         if path.endswith(("/", f"/{file.name}")) or not self._folder.is_an_index(file):
             return False
-        url, hrefs = (
-            self._folder.origin + path,
-            {href.decode(errors="replace") for href in _RELATIVE_LINK.findall(body)},
-        )
+        url = self._folder.origin + path
+        hrefs = {href.decode(errors="replace") for href in _RELATIVE_LINK.findall(body)}
         slashed, bare = ({to[1] for href in hrefs if (to := resolve(href, base))} for base in (f"{url}/", url))
-        return slashed != bare and len([*self._folder.files_at(slashed)]) >= len([*self._folder.files_at(bare)])
+        working = set(filter(self._folder.file_at, slashed ^ bare))
+        return slashed != bare and len(slashed & working) >= len(bare & working)
 
     @cached_property
     def _shell(self) -> Path | None:

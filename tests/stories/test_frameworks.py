@@ -1,5 +1,9 @@
 """Small folders of the shapes that frameworks build."""
 
+import os
+import shutil
+from datetime import UTC, datetime
+
 import pytest
 
 from tests.stories.test_folder import ORIGIN, ask, build, dates
@@ -46,7 +50,7 @@ def test_under_a_base_path_whose_start_page_has_no_slash(crawl_folder):
 
 def test_clean_urls_with_no_canonicals(crawl_folder):
     clean = ["/about", "/team", "/both", "/guide", "/shop", "/photo", "/errors/404", "/tags/404"]
-    plain = "about team both changelog 404 de/404 errors/403 errors/404 guide/intro intro".split()
+    plain = "about team both changelog 404 de/404 errors/403 errors/404 guide/intro intro os.iso".split()
     files = {f"{name}.html": page() for name in (*plain, "shop/index", "legal/index", "tags/404/index", "team/index")}
     files |= {
         "index.html": page(*clean, "/both.html", "/photo/", "/index.html", "/404.html", "/de/404"),
@@ -55,7 +59,7 @@ def test_clean_urls_with_no_canonicals(crawl_folder):
         "photo/index.html": "<!doctype html><title>Photo</title><canvas></canvas>",
     }
     listed, faults, _ = crawl_folder(files, f"--public-url={ORIGIN}")
-    orphans = {"/changelog", "/legal", "/intro", "/team/"}
+    orphans = {"/changelog", "/legal", "/intro", "/team/", "/os.iso.html"}
     assert listed == {"/", *clean, "/guide/intro", *orphans}
     assert faults == {"orphans": orphans, "broken_links": {"/guide/lost.png"}}
 
@@ -68,13 +72,37 @@ def test_a_site_with_redirects_and_no_start_file(crawl_folder):
         /jobs      /pages/jobs.html  200
         /api/*     https://api.example/:splat  200
         /retired   /en/  410
+        /app/*     /shell.html  200
         /*         /oops.html  404
     """
-    home = page("/old/about", "/dead", "/jobs", "/api/docs", "/retired", "/none", body='<img src="/api/logo.png">')
+    images = '<img src="/api/logo.png"><img src="/app/lost.png">'
+    home = page("/old/about", "/dead", "/jobs", "/api/docs", "/retired", "/none", "/app/route", body=images)
     files = {"_redirects": rules, "en/index.html": home, "en/about.html": page(), "pages/jobs.html": page()}
-    listed, faults, _ = crawl_folder(files | {"oops.html": page()}, f"--public-url={ORIGIN}")
-    assert listed == {"/en/", "/en/about", "/jobs"}
-    assert faults == {"redirects": {"/", "/old/about", "/dead"}, "broken_links": {"/dead", "/retired", "/none"}}
+    listed, faults, _ = crawl_folder(files | {"oops.html": page(), "shell.html": page()}, f"--public-url={ORIGIN}")
+    assert listed == {"/en/", "/en/about", "/jobs", "/app/route"}
+    broken = {"/dead", "/retired", "/none", "/app/lost.png"}
+    assert faults == {"redirects": {"/", "/old/about", "/dead"}, "broken_links": broken}
+
+
+def test_a_respelt_page_keeps_its_date(sitemapbot, postgres, today):
+    folder, names = sitemapbot.folder, ["blog/index.html", "shop/index.html", "edited/index.html", "about.html"]
+    files = {
+        name: page(body=f"<p>{'All about this blog, its shop and the people who run them both. ' * 3}")
+        for name in names
+    }
+    build(folder / "build", files | {"index.html": page("/blog", "/shop", "/edited", "/about")})
+    for year, name in enumerate(names, 2020):
+        os.utime(folder / "build" / name, (0, datetime(year, 2, 3, 12, tzinfo=UTC).timestamp()))
+    command = "crawl", "./build", f"--public-url={ORIGIN}"
+    sitemapbot(*command, "--state=state")
+    shutil.copy(folder / "sitemap.xml", folder / "deployed.xml")
+    kept = {"/blog/": "2020-02-03", "/shop/": "2021-02-03", "/about.html": "2023-02-03"}
+    files |= {"index.html": page(*kept, "/edited/"), "edited/index.html": page(body="<p>Quite other words.")}
+    build(folder / "build", files)
+    sitemapbot(*command, "--state=state")
+    assert dates(folder / "sitemap.xml").items() >= (kept | {"/edited/": today}).items()
+    sitemapbot(*command, f"--state={postgres.url}", "--previous=deployed.xml")
+    assert dates(folder / "sitemap.xml").items() >= kept.items()
 
 
 APP = """
@@ -87,13 +115,8 @@ root.innerHTML = views[location.pathname] || "<h1>Not found</h1>";
 SHELL = '<!doctype html><title>App</title><div id="root"></div><script src="/app.js"></script>'
 
 
-@pytest.mark.parametrize(
-    "more",
-    [{}, {"app.html": SHELL, "_redirects": "/* /app.html 200"}],
-    ids=["by_itself", "by_a_rule"],
-)
-def test_an_apps_shell_answers_for_its_routes(crawl_folder, chromium, more):
-    files = {"index.html": SHELL, "app.js": APP} | more
+def test_an_apps_shell_answers_for_its_routes(crawl_folder, chromium):
+    files = {"index.html": SHELL, "app.js": APP}
     listed, faults, _ = crawl_folder(files, f"--public-url={ORIGIN}", "--render=auto")
     assert (listed, faults) == ({"/", "/pies/1.5"}, {"broken_links": {"/none", "/lost.png"}})
 
