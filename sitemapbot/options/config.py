@@ -230,7 +230,7 @@ def _from_folder(folder: Path, name: str, value: object, where: str) -> object:
 def _refuse_strays(table: str, value: object, where: str, fields: Mapping[str, FieldInfo]) -> None:
     """In TOML, every line below a heading such as [headers] belongs to it."""
     for key, held in (pair for each in _items(value) if isinstance(each, dict) for pair in each.items()):
-        info = fields.get(key.removesuffix("_env"))
+        info = None if key == "user-agent" else fields.get(key.replace("-", "_").removesuffix("_env"))
         if info is None or (table == "overrides" and key in ("url_priority", "changefreq")):
             continue
         takes_a_path = PATH in about(info).traits or about(info).metavar == "PATTERN" or key == "url"

@@ -85,11 +85,14 @@ def _parameter_name(name: str) -> str:
     return name
 
 
-def _json_object(value: object) -> object:
-    try:
-        return json.loads(value) if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        raise ValueError('must be a JSON object, such as {"Accept-Language": "de"}') from None
+def _from_json(example: str) -> BeforeValidator:
+    def parse(value: object) -> object:
+        try:
+            return json.loads(value or "[]") if isinstance(value, str) else value
+        except (ValueError, RecursionError):
+            raise ValueError(f"must be a JSON {example}") from None
+
+    return BeforeValidator(parse)
 
 
 def _one_line(value: str) -> str:
@@ -155,13 +158,6 @@ def _scale(value: object) -> object:
     return [value] if isinstance(value, int | float) else _words(value)
 
 
-def _json_list(value: object) -> object:
-    try:
-        return json.loads(value or "[]") if isinstance(value, str) else value
-    except (ValueError, RecursionError):
-        raise ValueError('must be a JSON list, such as [{"pattern": "/news/", "changefreq": "daily"}]') from None
-
-
 def _indexnow_key(key: SecretStr) -> SecretStr:
     if not re.fullmatch(r"[A-Za-z0-9-]{8,128}", key.get_secret_value()):
         raise ValueError("must be 8 to 128 letters, digits and hyphens")
@@ -212,7 +208,9 @@ WebUrlOrPath = Annotated[str, AfterValidator(_web_url_or_path)]
 LocalPath = Annotated[str, Field(min_length=1), AfterValidator(_local_path)]
 Patterns = Annotated[tuple[Annotated[str, AfterValidator(check_pattern)], ...], BeforeValidator(_words)]
 Names = Annotated[tuple[Annotated[str, AfterValidator(_parameter_name)], ...], BeforeValidator(_words)]
-Headers = Annotated[dict[str, SecretStr], BeforeValidator(_json_object), AfterValidator(_headers)]
+Headers = Annotated[
+    dict[str, SecretStr], _from_json('object, such as {"Accept-Language": "de"}'), AfterValidator(_headers)
+]
 Scale = Annotated[tuple[Annotated[float, Field(ge=0, le=1)], ...], BeforeValidator(_scale)]
 Changefreq = Literal["always", "hourly", "daily", "weekly", "monthly", "yearly", "never"]
 Formats = Annotated[tuple[Literal["xml", "txt", "html", "llms"], ...], BeforeValidator(_formats), Field(min_length=1)]
@@ -230,4 +228,4 @@ IndexNowKey = Annotated[SecretStr, AfterValidator(_indexnow_key)]
 Location = Annotated[str, AfterValidator(_url_or_path)]
 _Source = Annotated[bool | Annotated[str, AfterValidator(_source)], Field(union_mode="left_to_right")]
 UrlSources = Annotated[_Source | tuple[_Source, ...], WrapValidator(_sources)]
-FromJson = BeforeValidator(_json_list)
+FromJson = _from_json('list, such as [{"pattern": "/news/", "changefreq": "daily"}]')

@@ -85,3 +85,11 @@ def test_from_a_pipe_however_often_a_command_looks_at_it():
             pipe.write(f'url = "example.com"\nmax_pages = {pages}')
         with os.fdopen(reading):
             assert [Options.parse({"config": f"/dev/fd/{reading}"}).max_pages for _ in range(2)] == [pages] * 2
+
+
+def test_an_option_spelt_as_a_flag_is_no_header(tmp_path):
+    (config := tmp_path / "site.toml").write_text('url = "example.com"\n[headers]\nuser-agent = "a"\n')
+    assert set(Options.parse({"config": config}).headers) == {"user-agent"}
+    config.write_text(config.read_text() + 'public-url = "https://example.org"')
+    with pytest.raises(OptionsError, match=r"public-url is below \[headers\]"):
+        Options.parse({"config": config})
