@@ -9,13 +9,10 @@ from typing import NamedTuple
 from sitemapbot.check.findings import Place
 from sitemapbot.errors import Code, OptionsError
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES
-from sitemapbot.tables.cells import URL, TableError, letter, url_in
+from sitemapbot.tables.cells import GONE, URL, TableError, letter, url_in
 from sitemapbot.tables.table import FEW_URLS, Table, tables_in
 from sitemapbot.text import one_line
 from sitemapbot.urls.addresses import origin_of
-
-GONE = ("404", "410")
-"""In place of a new URL."""
 
 _OLD = re.compile(r"\b(?:old|from|source|legacy|original|alte?|quelle|ancien(?:ne)?|antigua|origen|oude?)\b|旧")
 _NEW = re.compile(r"\b(?:new|to(?: url)?$|target|destination|neue?|ziel|nouve(?:au|lle)|nueva|destino|nieuwe?)\b|新")

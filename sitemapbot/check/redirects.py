@@ -7,9 +7,10 @@ from functools import lru_cache
 from itertools import islice
 from typing import Any, NamedTuple
 
-from sitemapbot.check.plan import GONE, Move
+from sitemapbot.check.plan import Move
 from sitemapbot.errors import Level
 from sitemapbot.reasons import Reason, rule_of
+from sitemapbot.tables.cells import GONE
 from sitemapbot.urls.addresses import bare_host, origin_of, without_origin
 from sitemapbot.urls.redirects import MAX_REDIRECTS, PERMANENT_REDIRECTS, follow
 from sitemapbot.urls.spelling import NoiseFilter

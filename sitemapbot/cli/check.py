@@ -127,7 +127,7 @@ class _Check:
         # With --against, a text sitemap has rows to write too, and is still audited.
         is_meant = bool(columns or sheet) or (wants_rows and not self._against)
         form, is_named_so = "other" if self._url else form_of(self._path), self._path.suffix.lower() in TABLE_ENDINGS
-        if self._live and (form == "table" or (form == "list" and (is_meant or is_named_so))):
+        if self._live and (form == "table" or (form != "other" and (is_meant or is_named_so))):
             return self._plan(parse_columns(columns) if columns else None, sheet)
         if (form == "table" and is_named_so) or (form != "other" and is_meant):
             raise OptionsError(f"To check {self._path} as a redirect plan, add --live.")

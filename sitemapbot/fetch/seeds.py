@@ -84,11 +84,6 @@ def _name_of(location: str | Path) -> Phrase:
     )
 
 
-def _is_a_table(data: bytes, name: str) -> bool:
-    form = form_of(data)
-    return form == "table" or (form == "list" and name.lower().removesuffix(".gz").endswith(TABLE_ENDINGS))
-
-
 class SeedReader:
     """What `from_sitemap` asks for has to be read. By default nothing has to be, and the crawl's limits apply."""
 
@@ -192,8 +187,12 @@ class SeedReader:
             self._ours = {self._site.address(str(source.location)) or "": data}
         if is_marked(data) and self._is_default:
             return
-        if named and not source.parent and _is_a_table(data, str(named)):
+        form = form_of(data) if named and not source.parent else "other"
+        is_named_so = str(named).lower().removesuffix(".gz").endswith(TABLE_ENDINGS)
+        is_a_table = form == "table" or (form != "other" and is_named_so)
+        if is_a_table or form == "either":  # a wrong reading costs a request, and a missed one a page
             self._add_table(data, source, clock)
+        if is_a_table:
             return
         with contained():
             sitemap = SitemapFile(data, url or "")

@@ -9,6 +9,8 @@ from sitemapbot.urls.spelling import whole_url
 
 Row = tuple[int, list[str]]
 """Its first line, and its cells."""
+GONE = ("404", "410")
+"""In place of a new URL."""
 
 # A whole URL, a path, or a host and path as people type them; but not two of those.
 URL = re.compile(r'(?!.*\s(?:/|https?://))(?:https?://|/|www\.|[\w.-]+(?:\.[a-z]{2,}|:\d+)/)[^\t\r\n"]*', re.I)

@@ -14,6 +14,9 @@ _LASTMOD = re.compile(r"^last ?mod(?:ified)?$")
 # Any other date, such as Search Console's "Last crawled", would be a false lastmod.
 _MODIFIED = re.compile(r"\b(?:last ?mod|modif|updat|chang|edit(?:ed)?\b|a[ck]tuali|à jour)|änder|更新|^dat(?:e|um)$")
 _HAS_A_NUMBER = re.compile("[1-9]")
+_WEEKDAY = re.compile(r"^[^\W\d]+,\s*")
+# As spreadsheets shorten years: 3/25/24 and 25-Mar-24. In 24/03/25, the year may come first.
+_BEFORE_A_SHORT_YEAR = re.compile(r"^(?:(?:0?[1-9]|1[0-2])/\d\d?/|\d\d?-[^\W\d]{3}-)(?=\d\d\b)")
 
 
 def dated_urls(table: Table, origin: str, skip: Callable[[str], None]) -> Iterator[tuple[str, str]]:
@@ -23,14 +26,18 @@ def dated_urls(table: Table, origin: str, skip: Callable[[str], None]) -> Iterat
     faulty = []
     for column in columns:
         rows = list(table.cells([column, *dates]))
-        date_of = _date_reader([cells[-1] for _, cells in rows if dates])
+        date_of = _date_reader([_in_full(cells[-1]) for _, cells in rows if dates])
         for line, (cell, *rest) in rows:
             if url := url_in(cell, origin):
-                yield url, date_of(rest[0], table.place(line)) if rest else ""
+                yield url, date_of(_in_full(rest[0]), table.place(line)) if rest else ""
             elif "/" in cell:
                 faulty.append(line)
     if faulty:
         skip(f"{plural(len(faulty), 'row')} with neither a URL nor a path, the first in {table.place(min(faulty))}")
+
+
+def _in_full(cell: str) -> str:
+    return _BEFORE_A_SHORT_YEAR.sub(r"\g<0>20", _WEEKDAY.sub("", cell))
 
 
 def _is_a_date(cell: str) -> bool:
@@ -42,7 +49,9 @@ def _date_column(table: Table, of_urls: list[int], skip: Callable[[str], None]) 
     dated, first = set[int](), 0
     for line, row in table.rows:
         if any(URL.fullmatch(row[column]) for column in of_urls if column < len(row)):
-            dated.update(column for column, cell in enumerate(row) if column not in dated and _is_a_date(cell))
+            dated.update(
+                column for column, cell in enumerate(row) if column not in dated and _is_a_date(_in_full(cell))
+            )
             first = first or line
     is_headed = any(line < first for line, _ in table.headers)
     columns = table.headed(_LASTMOD) or table.headed(_MODIFIED, dated) or ([] if is_headed else list(dated))

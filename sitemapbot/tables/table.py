@@ -4,10 +4,9 @@ import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
-from typing import Literal
 
-from sitemapbot.tables.cells import URL, Row, TableError
-from sitemapbot.tables.text import TextRows, form_of_text, opened, start_of
+from sitemapbot.tables.cells import GONE, URL, Row, TableError
+from sitemapbot.tables.text import Form, TextRows, form_of_text, opened, start_of
 from sitemapbot.text import one_line
 
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
@@ -19,8 +18,7 @@ _MOST_HEADERS = 20
 _MISTYPED_URL = re.compile(r"\S*(?::/|//)\S*")
 
 
-def form_of(file: Path | bytes) -> Literal["table", "list", "other"]:
-    """A list has one whole URL on each line, as a text sitemap has. Bad lines among them do not make it a table."""
+def form_of(file: Path | bytes) -> Form:
     try:
         if (isinstance(file, Path) and not file.is_file()) or (start := start_of(file)).startswith(b"\x1f\x8b"):
             return "other"
@@ -43,7 +41,7 @@ class Table:
             self.urls.update(found.keys())
             self.examples |= found
             if self.urls:  # a number may stand for "gone"
-                self.filled.update(column for column, cell in enumerate(row) if cell and cell not in ("404", "410"))
+                self.filled.update(column for column, cell in enumerate(row) if cell and cell not in GONE)
             if not found and self.rows_with_urls <= 1 and sum(map(bool, row)) > 1:  # a title may hold a URL
                 self.headers = [(line, row), *self.headers[: _MOST_HEADERS - 1]]
         held = sorted(self.urls)

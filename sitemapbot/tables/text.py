@@ -14,6 +14,9 @@ from w3lib.encoding import read_bom
 from sitemapbot.page.written_dates import DAY
 from sitemapbot.tables.cells import URL, Row, TableError, cleaned
 
+Form = Literal["table", "list", "either", "other"]
+"""A list has one whole URL on each line, as a text sitemap has. If each holds a separator too, it may be either."""
+
 _SAMPLE_LINES = 500
 _LONGEST_LINE = 100_000
 _NO_SEPARATOR = "\x1f"
@@ -37,7 +40,7 @@ def _lines(file: Path | bytes) -> Iterator[str]:
         yield from iter(partial(text.readline, _LONGEST_LINE), "")
 
 
-def form_of_text(file: Path | bytes) -> Literal["table", "list", "other"]:
+def form_of_text(file: Path | bytes) -> Form:
     lines = list(islice(filter(None, map(str.strip, _lines(file))), _SAMPLE_LINES))
     if lines and (lines[0].startswith("<") or any("<urlset" in line or "<sitemapindex" in line for line in lines)):
         return "other"
@@ -48,7 +51,9 @@ def form_of_text(file: Path | bytes) -> Literal["table", "list", "other"]:
     # Excel's Unicode text is named .txt, and a sitemap is never UTF-16.
     has_a_header = split.splits_header or (split.is_headed and read_bom(start_of(file))[0] not in (None, "utf-8"))
     alone = sum(bool(_SITEMAP_LINE.fullmatch(line)) for line in lines)
-    return "table" if has_a_header or split.is_dated or split.rows > 2 * alone else "list"
+    if has_a_header or split.is_dated or split.rows > 2 * alone:
+        return "table"
+    return "either" if split.urls and split.makes_columns else "list"
 
 
 class _Split:
@@ -65,6 +70,7 @@ class _Split:
         parted = [row for row, urls in zip(rows, found, strict=True) if urls and len(row) > 1]
         # No list's URLs mostly end in a separator, or have a date after one.
         self.is_dated = 2 * sum(not row[-1] or any(map(DAY.match, row)) for row in parted) >= max(self.rows, 1)
+        self.is_dated |= bool(parted) and all(DAY.fullmatch(row[-1]) for row in parted)
         self.is_headed = first > 0
         self.splits_header = self.is_headed and len(rows[first - 1]) > 1
         # A URL may hold a comma or a semicolon, so the header has to agree.

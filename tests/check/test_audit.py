@@ -138,7 +138,7 @@ def test_files_as_people_save_them_are_read(audit, content, findings):
         ("<!doctype html><html><p>Not found", "not a sitemap"),
         ("<", "not"),
         (urlset(*(f"<loc>{A}{n}</loc><lastmod>2026-01-01T00:00:0{n}Z</lastmod>" for n in range(5))), "all alike"),
-        (urlset(*(f"<loc>{A}{n}</loc>" for n in range(70_000))), "50003 error a file may have 50,000"),
+        (urlset(*(f"<loc>{A}{n}</loc>" for n in range(50_002))), "50003 error a file may have 50,000"),
         ("\n" * 70_000 + urlset(f"{LOC}\n<priority>2</priority>"), "70004 error <priority>"),
         (urlset(LOC, "\n" * 70_000 + "<loc>b</loc>"), "70004 error the URL is not"),
     ],

@@ -116,6 +116,7 @@ def test_no_row_is_lost_in_silence(saved):
 
 def test_a_text_sitemap_is_no_table(saved):
     forms = {f"{A}\n{B},1\n{C} d\n/e": "list", f"{A}\t{B}": "table", "oops\n<urlset>": "other"}
+    forms |= {f"{A},1\n{B},x": "either", f"{A}\n{B}\n{C},2024-03-25-news.html": "list"}
     forms |= dict.fromkeys([f"URL\n{A}", f"/a\n{B}", f"{A}\nno\nnor this", "{}", f"# all, sorted\n{A}\n{B}"], "list")
     forms |= dict.fromkeys([f"URL,Clicks\n{A},1", "Old\n/a\n/b", f"URL\n{A}".encode("utf-16")], "table")
     assert {content: form_of(saved(content)) for content in forms} == forms

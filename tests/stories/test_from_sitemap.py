@@ -35,19 +35,7 @@ def test_it_is_suggested_and_then_finds_the_orphans(site, serve, crawl):
     assert "/private" not in site.paths
 
 
-@pytest.mark.parametrize("where", ["the usual place", "a path", "another host", "a file"])
-def test_where_the_sitemap_may_be(site, serve, crawl, tmp_path, where):
-    other, text = serve(host="127.0.0.2"), f"{site.origin}/orphan\r\n"
-    (tmp_path / "urls.txt").write_text(text)
-    site.routes["/sitemap.xml" if where == "the usual place" else "/named"] = other.routes["/s"] = Reply(body=text)
-    named = {"a path": "/named", "another host": f"{other.origin}/s", "a file": tmp_path / "urls.txt"}
-    crawl(from_sitemap=named.get(where, True), auth="user:password")
-    assert "/orphan" in crawl.listed
-    assert not any(request.headers["Authorization"] for request in other.requests)
-
-
-def test_a_sitemap_that_is_missing_is_a_warning_unless_it_was_named(site, crawl):
-    assert "WARNING: Skipped the sitemap" in crawl(from_sitemap=True).log
+def test_a_named_sitemap_that_is_missing_stops_the_run(site, crawl):
     assert "Cannot read the sitemap" in crawl(from_sitemap=f"{site.origin}/none.xml", exits=1).log
 
 
@@ -55,13 +43,6 @@ def test_a_sitemap_that_fails_tonight_loses_no_orphan(site, crawl):
     site.routes["/sitemap.xml"] = Reply(500)
     assert "HTTP 500" in crawl(from_sitemap=True, exits=1).log
     assert not crawl.output.exists()
-
-
-def test_the_flag_before_the_url_and_a_sitemap_that_is_cut_short(site, sitemapbot):
-    site.routes["/sitemap.xml"] = Reply(body=sitemap_of(site.origin, "/orphan", "/a")[:-20])
-    log = sitemapbot("crawl", "--from-sitemap", site.origin).log
-    assert "Listed 4 pages" in log
-    assert "not well-formed" in log
 
 
 def test_feeds_serve_as_sitemaps_and_only_atom_says_when_a_page_was_modified(site, crawl):
@@ -78,28 +59,32 @@ def test_several_sources_of_every_kind(site, serve, sitemapbot):
     other, folder = serve(host="127.0.0.2"), sitemapbot.folder
     stamped = {f"{site.origin}/p/s{number}": "2024-06-01" for number in range(3)}
     true = {f"{site.origin}/p/t{number}": f"202{number}-01-02" for number in range(5)}
-    site.routes |= {"/p/*": page(), "/sitemap.xml": Reply(body=sitemap_of(site.origin, "/orphan"))}
+    site.routes |= {"/p/*": page(), "/sitemap.xml": Reply(body=sitemap_of(site.origin, "/orphan", "/a")[:-20])}
     site.routes["/stamped.xml"], other.routes["/s"] = dated_sitemap(stamped), dated_sitemap(true)
     (folder / "my urls.csv").write_text(f"{site.origin}/p/1,2024-02-03\n{site.origin}/p/t4,2019-01-01\n")
     (folder / "other.txt").write_text(f"{other.origin}/p/9")
     (folder / "piped").write_text("/p/3\r\n")
+    (folder / "titled.txt").write_text(f"{site.origin}/t/1,Title\n{site.origin}/t/2,b.html\n")
+    site.routes |= {"/t/1": page(), "/t/2,b.html": page()}
     (book := Workbook()).active.append(["/p/2", date(2023, 4, 5)])
     book.save(folder / "urls.xlsx")
-    sources = "/stamped.xml", f"{other.origin}/s", "my urls.csv", "urls.xlsx", "other.txt", "-", site.origin
+    sources = "/stamped.xml", f"{other.origin}/s", "my urls.csv", "urls.xlsx", "other.txt", "titled.txt", "-"
+    flags = [f"--from-sitemap={source}" for source in sources]
     with (folder / "piped").open() as piped:
-        log = sitemapbot("crawl", *(f"--from-sitemap={source}" for source in sources), stdin=piped).log
+        log = sitemapbot("crawl", "--auth=user:password", *flags, "--from-sitemap", site.origin, stdin=piped).log
     dates = read_sitemap(folder / "sitemap.xml")
     wanted = {"/p/1": "2024-02-03", "/p/2": "2023-04-05", "/p/t4": "2019-01-01"}
-    wanted |= dict.fromkeys(["/", "/a", "/orphan", "/behind", "/p/3"])
+    wanted |= dict.fromkeys(["/", "/a", "/orphan", "/behind", "/p/3", "/t/1", "/t/2,b.html"])
     assert dates == true | dict.fromkeys(stamped) | {site.origin + path: day for path, day in wanted.items()}
-    assert "other.txt: none of its URLs is on" in log and other.paths == ["/s"]
+    assert "other.txt: none of its URLs is on" in log and "not well-formed" in log
+    assert [(request.path, request.headers["Authorization"]) for request in other.requests] == [("/s", None)]
 
 
 def test_repeated_spider_arguments(site, crawl):
     site.routes |= {f"/{name}.txt": Reply(body=f"{site.origin}/p/{name}") for name in "xyz"} | {"/p/*": page()}
     twice = "-afrom_sitemap=/z.txt", "-aexclude=/p/y", "-amax_pages=50"
-    log = crawl(*twice, from_sitemap="/x.txt /y.txt", exclude="/a", max_pages=1).log
-    assert crawl.listed == {"/", "/p/x", "/p/z"}
+    log = crawl(*twice, from_sitemap="/x.txt /y.txt true", exclude="/a", max_pages=1).log
+    assert crawl.listed == {"/", "/p/x", "/p/z"} and "WARNING: Skipped the sitemap" in log
     assert log.count("is given") == log.count("-a max_pages is given 2 times") == 1
 
 

@@ -25,6 +25,10 @@ def read(text):
         'page\tchanged\n/a\t"March 25, 2024"\n/b\t\n',
         "Image,Permalink,Date,post_modified_by,lastmod\n/i.png,/a,2001-01-01,Al,20240325\n/j.png,/b,,,0000-00-00",
         "url,changefreq,updatedAt\n/a,daily,3/25/2024 9:00 AM\n/b,daily,n/a",
+        "url,lastmod\n/a,3/25/24 9:00\n/b,",
+        "/a,25-Mar-24\n/b,",
+        'url,lastmod\n/a,"Monday, March 25, 2024"\n/b,',
+        "@/b\n@/b\n@/a,2024-03-25",
         'URL;Geändert am\n"=HYPERLINK(""@/a"";""A"")";25.03.2024\n/b;-',
     ],
 )
@@ -57,6 +61,7 @@ def test_what_is_not_sure_to_be_a_lastmod_is_none(text, says):
     [
         ("url,lastmod\n/a,03/04/2024\n", "line 2: '03/04/2024' is no date, or reads two ways"),
         ("/a,25/03/2024\n/b,03/25/2024\n/c,03/04/2024", "line 3: '03/04/2024'"),
+        ("url,lastmod\n/a,24/03/25\n", "line 2: '24/03/25'"),
         ("url,lastmod\n/a,45321\n", "line 2: '45321'"),
     ],
 )

@@ -93,11 +93,12 @@ def test_urls_come_from_every_sheet_with_their_date_cells(saved):
     ("replacement", "message"),
     [
         (("</row>", "<c/>" * 1_000_000 + "</row>"), "100 times its size"),
-        (("</sheetData>", '<row><c r="XFD1"/></row>' * 400 + "</sheetData>"), "over 5,000,000 cells"),
+        (("</sheetData>", '<row><c r="XFD1"/></row>' * 4 + "</sheetData>"), "over 50,000 cells"),
         (("</sheetData>", ""), "damaged"),
     ],
     ids=["packed", "wide", "damaged"],
 )
-def test_what_is_refused(saved, replacement, message):
+def test_what_is_refused(saved, monkeypatch, replacement, message):
+    monkeypatch.setattr("sitemapbot.tables.workbook._MAX_CELLS", 50_000)
     with pytest.raises(OptionsError, match=message):
         moves(saved(workbook(Plan=[[A, B]]), replacement))
