@@ -27,7 +27,6 @@ _SHELLS = ("200.html", "index.csr.html", "__spa-fallback.html")
 _ERROR_STATUSES = {"200", *(str(status.value) for status in HTTPStatus if status >= 400)}
 _ERROR_NAME = re.compile(r"[45]0x|[45]xx|_?(?:page[-_]?)?not[-_]?found|error[-_]?[45]\d\d", re.I)
 _MAY_BE_AN_ERROR = re.compile(rf"/(?:\d{{3}}|{_ERROR_NAME.pattern})\b", re.I)
-_LANGUAGE = re.compile(r"[a-z]{2}(?:[-_][A-Za-z]{2,4})?")
 _TOKEN = re.compile(r"[0-9a-f]{16}")
 _TAIL_BYTES = 512
 _HEAD_BYTES = 65536
@@ -180,9 +179,8 @@ class Folder:
 
     def _is_where_hosts_look(self, named: Path) -> bool:
         """Elsewhere a linked one is a page about that error."""
-        above = named.parent.relative_to(self._root).as_posix()
         is_alone = named.name == "404.html" and self._numbers_in(named.parent) <= {"200", "404", "500"}
-        return above == "." or is_alone or bool(_LANGUAGE.fullmatch(above))
+        return named.parent == self._root or is_alone
 
     @cached_property
     def _stand_ins(self) -> set[Path]:

@@ -49,9 +49,9 @@ def test_under_a_base_path_whose_start_page_has_no_slash(crawl_folder):
 
 
 def test_clean_urls_with_no_canonicals(crawl_folder):
-    clean = ["/about", "/team", "/both", "/guide", "/shop", "/photo", "/errors/404", "/tags/404"]
+    clean = ["/about", "/team", "/both", "/guide", "/shop", "/photo", "/errors/404", "/go/404"]
     plain = "about team both changelog 404 de/404 errors/403 errors/404 guide/intro intro os.iso".split()
-    files = {f"{name}.html": page() for name in (*plain, "shop/index", "legal/index", "tags/404/index", "team/index")}
+    files = {f"{name}.html": page() for name in (*plain, "shop/index", "legal/index", "go/404/index", "team/index")}
     files |= {
         "index.html": page(*clean, "/both.html", "/photo/", "/index.html", "/404.html", "/de/404"),
         "guide/index.html": page("intro", body='<img src="map.png"><img src="lost.png">'),
