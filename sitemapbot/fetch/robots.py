@@ -3,7 +3,6 @@
 from collections.abc import Callable
 from contextlib import closing
 from datetime import UTC, datetime, timedelta
-from typing import Protocol
 
 from scrapy.http import Response
 
@@ -23,12 +22,6 @@ from sitemapbot.urls.robots_txt import Robots, has_rules
 
 _KEPT_FOR = timedelta(days=30)
 _WAY_OUT = "Try again later or, if the site's owner agrees, set ", use("robots", "false"), "."
-
-
-class Memory(Protocol):
-    def keep(self, origin: str, text: str) -> None: ...
-
-    def recall(self, origin: str) -> SavedRobots | None: ...
 
 
 class LeadersMemory:
@@ -57,6 +50,9 @@ class HelpersMemory:
         state = state_of(self._options)
         with closing(state.connect(store_key(state, self._options))) as database:
             return load_robots(database, self._options.public_url or origin) if "robots" in database.tables() else None
+
+
+Memory = LeadersMemory | HelpersMemory
 
 
 async def _ask(download: Download, origin: str, headers: dict[str, str], jar: Jar = NO_COOKIES) -> Response:

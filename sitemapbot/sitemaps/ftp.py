@@ -8,7 +8,6 @@ import ftplib
 import socket
 import ssl
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from urllib.parse import SplitResult, unquote
 
@@ -34,17 +33,7 @@ class FtpStorage(FileServer):
         ftp.login(unquote(uri.username or ""), unquote(uri.password or ""))
         if isinstance(ftp, _FtpOverTls):
             ftp.prot_p()
-        self._enter(unquote(uri.path).rstrip("/"))
-        self.settle_swaps()
-
-    def _enter(self, path: str) -> None:
-        try:
-            self._ftp.cwd(path or "/")
-        except ftplib.error_perm:
-            for folder in accumulate(f"/{step}" for step in path.split("/") if step):
-                with suppress(ftplib.error_perm):
-                    self._ftp.mkd(folder)
-            self._ftp.cwd(path or "/")
+        self.enter(uri.path, ftp.cwd, ftp.mkd)
 
     def names(self) -> set[str]:
         with suppress(ftplib.error_perm):  # not every server knows MLSD

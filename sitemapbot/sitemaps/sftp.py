@@ -1,7 +1,6 @@
 """A folder on an SSH server. Not through fsspec, which reads no known_hosts and so cannot check the server's key."""
 
 from contextlib import suppress
-from itertools import accumulate
 from pathlib import Path
 from urllib.parse import SplitResult, unquote
 
@@ -20,8 +19,7 @@ class SftpStorage(FileServer):
         self._client = paramiko.SSHClient()
         try:
             self._connect(uri)
-            self._enter(unquote(uri.path).rstrip("/"))
-            self.settle_swaps()
+            self.enter(uri.path, self._sftp.chdir, lambda folder: self._sftp.mkdir(folder, 0o755))
         except BaseException:
             self.close()  # or its thread would live on
             raise
@@ -44,15 +42,6 @@ class SftpStorage(FileServer):
         self._sftp = self._client.open_sftp()
         if channel := self._sftp.get_channel():
             channel.settimeout(TIMEOUT_SECONDS)
-
-    def _enter(self, path: str) -> None:
-        try:
-            self._sftp.chdir(path or "/")
-        except FileNotFoundError:
-            for folder in accumulate(f"/{step}" for step in path.split("/") if step):
-                with suppress(OSError):
-                    self._sftp.mkdir(folder, 0o755)
-            self._sftp.chdir(path or "/")
 
     def names(self) -> set[str]:
         return set(self._sftp.listdir())

@@ -1,9 +1,12 @@
 """What a remote folder needs from its storage, and how a file is replaced where that takes a rename."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 from typing import ClassVar, Protocol
+from urllib.parse import unquote
 
 from sitemapbot.errors import Code, OptionsError
 from sitemapbot.installation import needs_extra
@@ -45,6 +48,18 @@ class FileServer(Storage, ABC):
 
     @abstractmethod
     def rename(self, old: str, new: str) -> None: ...
+
+    def enter(self, quoted_path: str, chdir: Callable[[str], object], mkdir: Callable[[str], object]) -> None:
+        """Makes the folder if need be."""
+        path = unquote(quoted_path).rstrip("/") or "/"
+        try:
+            chdir(path)
+        except self.REFUSAL:
+            for folder in accumulate(f"/{step}" for step in path.split("/") if step):
+                with suppress(self.REFUSAL):
+                    mkdir(folder)
+            chdir(path)
+        self.settle_swaps()
 
     def put(self, staged: Path, name: str) -> None:
         temporary = temporary_name(name)
