@@ -56,7 +56,7 @@ class Files:
             pages = ((page.address, page.title, self._entries.date(page.lastmod)) for page in self._listed.pages())
             html.write(batch, stem, pages, self._origin, branches(self._listed.addresses()))
         if "llms" in options.formats:
-            batch.add(LLMS_NAME, [llms_txt(self._listed.pages("v.position, u.address"), self._origin)])
+            batch.add(LLMS_NAME, [llms_txt(self._listed, self._origin)])
         if "txt" in options.formats:
             locs = (self._origin + page.address for page in self._listed.pages())
             write_text(batch, stem, locs, self._origin, options.urls_per_file)

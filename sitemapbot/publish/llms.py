@@ -2,10 +2,11 @@
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
+from sitemapbot.page.content import LINKED, PROSE, TEXT, blocks_of, size_of
 from sitemapbot.sitemaps.llms_file import Link, llms_text
-from sitemapbot.store.listed import ListedPage
+from sitemapbot.store.listed import Listed, ListedPage
 from sitemapbot.text import one_line, readable
 from sitemapbot.urls.branches import branches, name_of
 from sitemapbot.urls.variants import unpaged
@@ -13,6 +14,7 @@ from sitemapbot.urls.variants import unpaged
 MOST_LINKS = 1000
 
 _OTHER_PAGES = "Pages"
+_EXCERPT = 2 * PROSE
 _SEPARATOR = re.compile(r" (?:[-|/\u00b7\u00bb\u2013\u2014\u2022]|::) ")
 _LAST_NUMBER = re.compile(r"(?<=/)(?:page[-_/]?|index)?\d+(?:/|\.html)?$")
 _PAGER_WORDS = {"page", "pagina", "página", "seite", "of", "de", "von"}
@@ -27,10 +29,18 @@ def _words(title: str) -> set[str]:
     return set(re.findall(r"[^\W\d]+", title.lower()))
 
 
-def _is_an_archive(page: ListedPage) -> bool:
+def _is_only_a_list(content: bytes) -> bool:
+    """It has no more text than a line of its own, and an excerpt for each link."""
+    blocks = blocks_of(content)
+    links = sum(block.kind == LINKED for block in blocks)
+    return size_of(block for block in blocks if block.kind == TEXT) < PROSE + links * _EXCERPT
+
+
+def _is_an_archive(page: ListedPage, listed: Listed) -> bool:
     address = unpaged(page.address)
-    by_date = _BY_DATE.search(address)  # a number alone may be a record's
-    return bool(_ARCHIVE.search(address) or (by_date and (by_date[2] or by_date[1] in page.title)))
+    if by_date := _BY_DATE.search(address):  # a number alone may be a record's
+        return bool(by_date[2] or by_date[1] in page.title)
+    return bool(_ARCHIVE.search(address)) and _is_only_a_list(listed.content_of(page))  # /docs/tags/if is a page
 
 
 def _is_a_pager(page: ListedPage, earlier: dict[str, ListedPage]) -> bool:
@@ -46,11 +56,11 @@ def _is_a_pager(page: ListedPage, earlier: dict[str, ListedPage]) -> bool:
     return _words(page.title) <= _words(first.title) | _PAGER_WORDS
 
 
-def _chosen(pages: Iterable[ListedPage]) -> tuple[list[ListedPage], bool]:
-    """And whether there were more."""
+def _chosen(listed: Listed) -> tuple[list[ListedPage], bool]:
+    """In the walk's order, so the first is the start page. And whether there were more."""
     kept: dict[str, ListedPage] = {}
-    for page in pages:
-        if kept and (_is_an_archive(page) or _is_a_pager(page, kept)):
+    for page in listed.pages("v.position, u.address"):
+        if kept and (_is_a_pager(page, kept) or _is_an_archive(page, listed)):
             continue
         if len(kept) == MOST_LINKS:
             return list(kept.values()), True
@@ -73,9 +83,8 @@ def _without(title: str, part: str) -> str:
     return re.sub(f"{separator}{name}$|^{name}{separator}", "", title, count=1)
 
 
-def llms_txt(pages: Iterable[ListedPage], origin: str) -> bytes:
-    """The pages come in the walk's order, so the first is the start page."""
-    chosen, has_more = _chosen(pages)
+def llms_txt(listed: Listed, origin: str) -> bytes:
+    chosen, has_more = _chosen(listed)
     home, shared = chosen[0], _shared_part([page.title for page in chosen])
     name = home.extras.get("site_name") or shared or home.title or origin.partition("://")[2]
     titles_with = defaultdict(set)

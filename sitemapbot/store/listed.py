@@ -66,6 +66,10 @@ class Listed:
             return ListedPage(0, address, None, None, "", extras).extras
         return None
 
+    def content_of(self, page: ListedPage) -> bytes:
+        join = f"{_PAGES} LEFT JOIN contents c ON c.digest = p.content"
+        return self._database.value(f"SELECT c.details {_FROM.format(join)} AND u.id = ?", self._run, page.id) or b""
+
     def move_to_parts(self, parts: Iterable[tuple[int, int]]) -> None:
         part_of = array("I", bytes(4 * (1 + self._database.value("SELECT MAX(id) FROM urls"))))
         for url_id, part in parts:

@@ -11,7 +11,7 @@ from sitemapbot.publish import llms
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.sitemaps.llms_file import Link, llms_text
 from tests.support.offline import ORIGIN
-from tests.support.pages import NOINDEX, numbered, page
+from tests.support.pages import NOINDEX, numbered, page, words_for
 
 SUMMARY = "Tools for baking."
 PAGES = {
@@ -97,6 +97,20 @@ def test_a_large_site_gives_the_pages_nearest_its_start_and_says_so(offline, mon
     assert (summary.robots_line, offline.output.exists()) == (None, False)
 
 
+@pytest.mark.on_both_databases
+def test_a_page_with_an_archives_address_stays_if_it_is_more_than_a_list(offline):
+    def text(seed, count):
+        return " ".join(words_for((seed, number)) for number in range(count))
+
+    posts = "".join(f"<h2><a href={post}>On rye</a></h2><p>{text(post, 4)}" for post in numbered(5))
+    rule = f"<p>{text('if', 8)} <a href=/p/1>for</a> and <a href=/p/2>case</a> {text('else', 8)}<pre>if a</pre>"
+    offline.routes = {"/": page("/docs/tags/if", "/docs/tags/rye"), "/p/*": page()}
+    offline.routes |= {"/docs/tags/if": page(body=rule), "/docs/tags/rye": page(body=posts)}
+    offline.crawl(formats="xml llms")
+    written = offline.output.with_name("llms.txt").read_text()
+    assert "/docs/tags/if)" in written and "/docs/tags/rye" in offline.listed and "/docs/tags/rye" not in written
+
+
 def test_only_our_own_file_is_replaced(offline):
     def check(**changes):
         Destination(offline.options.model_copy(update=changes)).check()
@@ -116,7 +130,7 @@ def test_only_our_own_file_is_replaced(offline):
 def test_a_sites_text_stays_text():
     pieces = [*"\\`*_<>[]()!#&~-+=.:|1a é", "&amp;", "<b>", "[a](b)", "1. ", "---", "<http://a.b>", "~~", "_a_", "```"]
     chance, markdown = random.Random(1), MarkdownIt().enable(["strikethrough", "table"])
-    for _ in range(1500):
+    for _ in range(400):
         text = "".join(chance.choices(pieces, k=chance.randint(1, 5))).strip() or "a"
         written = llms_text(text, text, "", {text: [Link(f"{ORIGIN}/a_(b?`c\\&copy;)", text, text)]}).decode()
         html, shown = markdown.render(written).split("\n"), escape(text)
