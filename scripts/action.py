@@ -11,26 +11,31 @@ from pathlib import Path
 
 from sitemapbot.api import Options, OptionsError, Result, crawl
 from sitemapbot.cli.stores import open_site
-from sitemapbot.errors import SitemapError
+from sitemapbot.errors import Code, SitemapError, warning
 from sitemapbot.options import with_config_and_environment
 from sitemapbot.options.folder import folder_named
+from sitemapbot.options.repeats import added_up
 from sitemapbot.reports.formats import FORMATS
 from sitemapbot.reports.report import report
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.urls.addresses import origin_of
 
 _INPUTS = ("url", "public_url", "output", "previous", "fail_on")
+_FIRST_DEPLOY = "If the site serves no sitemap yet, give the step `previous: false` for its first deploy."
 
 
 def _inputs() -> dict[str, object]:
-    given: dict[str, object] = {name: text for name in _INPUTS if (text := os.environ[f"INPUT_{name.upper()}"].strip())}
+    values = {name: [text] for name in _INPUTS if (text := os.environ[f"INPUT_{name.upper()}"].strip())}
     for number, line in enumerate(map(str.strip, os.environ["INPUT_OPTIONS"].splitlines()), 1):
         if line and not line.startswith("#"):
             name, has_value, value = line.partition("=")
-            if not has_value or (name := name.strip().replace("-", "_")) in given:
-                raise OptionsError(f"Line {number} of options must be NAME=VALUE, for an option not given before.")
-            given[name] = value.strip()
-    return given
+            # The line is not quoted, since a mistyped one may hold a secret.
+            if not has_value or (name := name.strip().replace("-", "_")) not in Options.model_fields:
+                raise OptionsError(f"Line {number} of options must be NAME=VALUE, with the name of an option.")
+            values.setdefault(name, []).append(value.strip())
+            if added_up(name, values[name]) is None:
+                raise OptionsError(f"Line {number} of options gives {name} a second value, and it takes only one.")
+    return {name: added_up(name, texts) for name, texts in values.items()}
 
 
 def _options(scratch: Path) -> Options:
@@ -51,6 +56,8 @@ def _run(scratch: Path) -> tuple[Result, dict[str, object]]:
     options = _options(scratch)
     result = crawl(options)
     if not (summary := result.summary):
+        if any(problem.option == "previous" for problem in result.problems):
+            return result.warned_of(warning(_FIRST_DEPLOY, code=Code.UNREADABLE_SITEMAP)), {}
         return result, {}
     with open_site(str(options.folder or options.url), {"state": options.state, "include": options.include}) as history:
         (page := scratch / "report.html").write_text(FORMATS["html"](report(history)), encoding="utf-8")

@@ -2,6 +2,7 @@
 
 import os
 import re
+import runpy
 import shutil
 import subprocess
 import sys
@@ -11,6 +12,7 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
+from sitemapbot.errors import OptionsError
 from tests.support.crawls import ENVIRONMENT, ROOT
 from tests.support.manual import example
 from tests.support.pages import Reply, words_for
@@ -65,17 +67,33 @@ def test_the_manuals_step_keeps_dates_from_one_fresh_build_to_the_next(tmp_path,
     assert "/gone*now*" in MarkdownIt().render(summary) and "/gone*now*" in Path(outputs["report"]).read_text()
 
 
-@pytest.mark.parametrize(
-    ("inputs", "says"),
-    [
-        ({"url": './$(touch ran)"; touch ran #', "public-url": "https://example.com"}, "Cannot read the folder"),
-        ({"url": ".", "options": "exclude=/a\n\nexclude=/b"}, "Line 3 of options"),
-    ],
-)
-def test_a_bad_input_is_text_and_fails_the_step(tmp_path, inputs, says):
+def test_a_bad_input_is_text_and_fails_the_step(tmp_path):
+    inputs = {"url": './$(touch ran)"; touch ran #', "public-url": "https://example.com"}
     step, outputs, summary = run_step(tmp_path, inputs)
-    assert (step.returncode, outputs, says in summary) == (2, {"outcome": "bad_options"}, True)
+    assert (step.returncode, outputs, "Cannot read the folder" in summary) == (2, {"outcome": "bad_options"}, True)
     assert not (tmp_path / "ran").exists() and not any("${{" in step.get("run", "") for step in STEPS)
+
+
+def test_lists_in_options_add_up_and_a_bad_line_is_not_quoted(monkeypatch):
+    read = runpy.run_path(ROOT / "scripts/action.py")["_inputs"]
+    for name in STEPS[-1]["env"]:
+        monkeypatch.setenv(name, "")
+    monkeypatch.setenv("INPUT_OPTIONS", good := "exclude=/a\r\n\n# more\nexclude = /b\nmax-pages=5\n")
+    assert read() == {"exclude": "/a /b", "max_pages": "5"}
+    for bad in ("auth me:s3cret==", "s3cret", "max_pages=6"):
+        monkeypatch.setenv("INPUT_OPTIONS", good + bad)
+        with pytest.raises(OptionsError, match="Line 6 of options") as refusal:
+            read()
+        assert "s3cret" not in str(refusal.value)
+
+
+def test_a_host_that_has_no_sitemap_yet_and_says_403(tmp_path, site):
+    site.routes = {"/*": Reply(403)}
+    build(tmp_path / "public")
+    previous = f"{site.origin}/sitemap.xml?part=2&token=s3cret"
+    step, _, summary = run_step(tmp_path, {"url": "./public", "public-url": site.origin, "previous": previous})
+    assert step.returncode == 1 and "previous: false" in summary and "/sitemap.xml?part=2: forbidden" in summary
+    assert "s3cret" not in step.stdout + summary and "s3cret" in site.paths[-1]
 
 
 def test_actionlint_accepts_the_manuals_workflow_and_the_actions_steps(tmp_path):

@@ -18,6 +18,7 @@ from sitemapbot.crawl.start import Start
 from sitemapbot.errors import Code, Phrase, Problem, SitemapError, Words, off_the_web, use, warning
 from sitemapbot.fetch.fetcher import Fetcher, answer_of
 from sitemapbot.fetch.files import FetchError, fetch_sitemap
+from sitemapbot.fetch.logins import may_be_a_secret, parameters_in, without_parameters
 from sitemapbot.lastmod.previous import Previous
 from sitemapbot.lastmod.sources import request_budget
 from sitemapbot.lastmod.standings import stamped_dates
@@ -79,6 +80,8 @@ def _piped(path: Path) -> bytes:
 
 def _name_of(location: str | Path) -> Phrase:
     location = "on standard input" if location == _STANDARD_INPUT else location
+    if isinstance(location, str):  # its query may hold a key
+        location = without_parameters(location, [p for p in parameters_in(location) if may_be_a_secret(p, location)])
     return off_the_web(
         one_line(str(location)), instead=one_line(location.name if isinstance(location, Path) else location)
     )
