@@ -13,6 +13,7 @@ from sitemapbot.crawl.frontier import PageRequest, first_page_request
 from sitemapbot.crawl.start import Hop, Start, land
 from sitemapbot.errors import Code, Problem, SitemapError, advice, crawl_of, use, warning
 from sitemapbot.fetch.browser.chromium import launch_options
+from sitemapbot.fetch.curl.faults import tls_fault_told_in
 from sitemapbot.fetch.fetcher import Answered, Fetcher, redirect_target, site_headers
 from sitemapbot.fetch.logins import (
     Key,
@@ -25,7 +26,7 @@ from sitemapbot.fetch.logins import (
     without_parameters,
 )
 from sitemapbot.fetch.robots import HelpersMemory, LeadersMemory, Memory, fetch_robots, folders_robots
-from sitemapbot.fetch.walls import StartPage, means_to_send_back, turned_away, walled
+from sitemapbot.fetch.walls import MadeUp, StartPage, means_to_send_back, turned_away, walled
 from sitemapbot.judge.soft404 import MADE_UP_NAME, MissingPage, made_up_address
 from sitemapbot.middlewares.cookies import NO_COOKIES, Jar, users_jar
 from sitemapbot.middlewares.pacing import URGENT, PacingMiddleware
@@ -45,8 +46,6 @@ logger = logging.getLogger(__name__)
 
 _MAX_PROBE_REDIRECTS = 3
 _LOCKS = {Reason.UNAUTHORIZED, Reason.FORBIDDEN, Reason.CHALLENGE, Reason.BROKEN}
-
-_Answer = tuple[str, Response | None, Page[str]]
 
 
 @dataclass(frozen=True)
@@ -78,6 +77,8 @@ class _Arrived:
                 code=Code.START_PAGE,
                 url=options.url,
             )
+        if self.response and self.response.status == 400 and (fault := tls_fault_told_in(self.response.body)):
+            raise cannot_start(self.url, Reason.CONNECTION, fault)
         reason = self.fetcher.item(self.answers[self.addresses[0]].page_request, self.page).reason
         if reason and reason != Reason.NOINDEX:
             raise cannot_start(self.url, Reason(reason), self.page.detail)
@@ -121,11 +122,12 @@ class Landing:
         start_page = StartPage(fetcher, arrived.hops, arrived.response)
         is_worth_asking = options.cut_traps or start_page.may_be_a_wall
         made_up = await _ask_made_up(fetcher, addresses[0]) if is_worth_asking else None
-        if not fetcher.scope.keeps(addresses[0]) and await start_page.is_a_wall(made_up):
+        is_kept = fetcher.scope.keeps(addresses[0])
+        if not is_kept and await start_page.is_a_wall(made_up):
             is_a_login = start_page.controls.has_a_password
             raise cannot_start(arrived.url, Reason.LOGIN, "") if is_a_login else walled(options.url, arrived.url)
-        if not fetcher.scope.keeps(addresses[0]) and start_page.is_a_bot_wall(made_up):
-            raise turned_away(arrived.url)
+        if not (is_kept or options.folder) and await start_page.is_a_bot_wall(made_up):
+            raise turned_away(arrived.url, arrived.page)
         missing_page = await self._missing_page(fetcher, addresses[0], made_up) if options.cut_traps else None
         start = Start(fetcher.scope, addresses, missing_page, private=private)
         return Landed(fetcher, start, [arrived.answers[address] for address in addresses], options)
@@ -252,7 +254,7 @@ class Landing:
         """Asks for a page that cannot exist, to learn what the site shows in its place."""
         return await self._missing_page(fetcher, start, await _ask_made_up(fetcher, start))
 
-    async def _missing_page(self, fetcher: Fetcher, start: str, answer: _Answer | None) -> MissingPage | None:
+    async def _missing_page(self, fetcher: Fetcher, start: str, answer: MadeUp | None) -> MissingPage | None:
         if answer is None:
             return None
         address, response, page = answer
@@ -289,13 +291,13 @@ def _headers_for(origin: str, options: Options) -> dict[str, str]:
     return site_headers(options)
 
 
-async def _ask_made_up(fetcher: Fetcher, start: str) -> _Answer | None:
+async def _ask_made_up(fetcher: Fetcher, start: str) -> MadeUp | None:
     """The last answer on the way from a URL that cannot exist."""
 
-    async def ask(address: str) -> _Answer:
+    async def ask(address: str) -> MadeUp:
         return address, *await fetcher.fetch(PageRequest(address))
 
-    def leads_to(answer: _Answer) -> str | None:
+    def leads_to(answer: MadeUp) -> str | None:
         target = answer[2].target if answer[2].reason is Reason.REDIRECT else None
         return None if target is None or target == start or fetcher.scope.refusal(target) else target
 

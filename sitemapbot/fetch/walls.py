@@ -18,11 +18,10 @@ from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.judge.difference import compare
 from sitemapbot.judge.login_pages import PAGES_OF_A_SITE, may_be_a_login_page, paragraphs_of
 from sitemapbot.middlewares.html_only import text_of
-from sitemapbot.page.content import SHORT, blocks_of
+from sitemapbot.page.content import blocks_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
-from sitemapbot.page.facts import Page
-from sitemapbot.page.notices import Notice, notice_of
+from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import EXPLANATIONS, SEND_COOKIE, Reason
 from sitemapbot.urls.addresses import bare_host, is_on_site, without_origin
 from sitemapbot.urls.redirects import TEMPORARY_REDIRECTS
@@ -52,21 +51,16 @@ def walled(url: str, wall: str) -> SitemapError:
     )
 
 
-def turned_away(url: str) -> SitemapError:
+def turned_away(url: str, page: Page[str]) -> SitemapError:
+    or_an_app = " If scripts draw the site, use ", use("render", "auto"), "."
     return SitemapError(
-        f"Cannot crawl {url}: it looks like a bot wall, since a made-up URL shows the same few lines. ",
+        f"Cannot crawl {url}: it looks like a bot wall, since it leads nowhere and a made-up URL shows it too. ",
         *EXPLANATIONS[Reason.CHALLENGE].way_out,
+        *(or_an_app if page.marks & Mark.HAS_SCRIPTS else ()),
         *_if_it_is_the_site(url),
         code=Code.START_PAGE,
         url=url,
     )
-
-
-def _notice(response: Response | None) -> Notice | None:
-    if isinstance(response, HtmlResponse):
-        with suppress(UnreadableError), contained():
-            return notice_of(text_of(response)[1])
-    return None
 
 
 def means_to_send_back(hop: Hop) -> bool:
@@ -98,13 +92,12 @@ class StartPage:
         self._address, self._page = hops[-1].address, hops[-1].page
         self._detours = [hop for hop in hops if path_of(hop.address) != path_of(self._address)]
         self.controls = self._controls(response)
-        links = (link for link in (*self._page.links, *self._page.nofollow_links) if link != self._address)
-        leads_on = any(is_on_site(link) and not is_the_cdns(link) for link in links)
-        self._notice = None if leads_on or self._page.size >= SHORT else _notice(response)
+        links = {*self._page.links, *self._page.nofollow_links} - {self._address}
+        self._links = {link for link in links if is_on_site(link) and not is_the_cdns(link)}
 
     @property
     def may_be_a_wall(self) -> bool:
-        return self.controls.sends_a_choice or self._notice is not None
+        return self.controls.sends_a_choice or (self.controls.notice is not None and not self._links)
 
     def _controls(self, response: Response | None) -> Controls:
         def is_on_the_site(action: str) -> bool:
@@ -115,15 +108,14 @@ class StartPage:
                 return controls_of(text_of(response)[1], is_on_the_site)
         return Controls()
 
-    def is_a_bot_wall(self, made_up: MadeUp | None) -> bool:
-        """A site of one page may answer every URL too. But it has a name, refuses nobody and numbers no visit."""
-        if self._notice is None or made_up is None:
+    async def is_a_bot_wall(self, made_up: MadeUp | None) -> bool:
+        """A short page that leads nowhere, and that a made-up URL shows too, is no site."""
+        if self.controls.notice is None or made_up is None or not self._is_shown(*made_up):
             return False
-        _, response, page = made_up
-        other = _notice(response) if page.status == 200 else None
-        if other is None or other.words != self._notice.words:
-            return self._is_shown(*made_up) and (self._notice.is_nameless or self._notice.refuses)
-        return other.is_nameless or other.refuses or other.references != self._notice.references
+        if self._page.marks & Mark.HAS_SCRIPTS or len(self._links) > _LINKS_TRIED:  # an app draws each page itself
+            return not self._links
+        behind, paths = await self._try_links(wants_a_key=False), set(map(path_of, self._links))
+        return not behind.pages and behind.copies == len(paths - {path_of(self._address)})
 
     async def is_a_wall(self, made_up: MadeUp | None) -> bool:
         """`made_up` is where a made-up URL has led. It costs further requests only if there is a doubt."""
@@ -164,19 +156,18 @@ class StartPage:
             return False
         if path_of(address) == path_of(self._address) or (page.shape and page.shape == self._page.shape):
             return True
-        # A wall may repeat the URL that it stands in for.
-        return (
-            page.title == self._page.title
-            and self.controls.sends_a_choice
-            and self._controls(response) == self.controls
-        )
+        # A wall may repeat the URL that it stands in for, or number the visit.
+        own, other = self.controls, self._controls(response)
+        is_the_same_choice = own.sends_a_choice and other._replace(notice=own.notice) == own
+        is_the_same_notice = own.notice is not None and other.notice == own.notice
+        return is_the_same_notice or (is_the_same_choice and page.title == self._page.title)
 
     async def _try_links(self, *, wants_a_key: bool) -> _Behind:
         scope, behind = self._fetcher.scope, _Behind()
-        links = {*self._page.links, *self._page.nofollow_links} - {self._address}
+        links = [link for link in self._links if not scope.refusal(link)]
         # One for each path, or a shop's filters would use up the tries.
-        by_path = {path_of(link): link for link in sorted(links, reverse=True) if not scope.refusal(link)}
-        own = [link for link in links if path_of(link) == path_of(self._address) and not scope.refusal(link)]
+        by_path = {path_of(link): link for link in sorted(links, reverse=True)}
+        own = [link for link in links if path_of(link) == path_of(self._address)]
         others = sorted(link for link in by_path.values() if link not in own)
         for link in [*others[:: len(others) // _LINKS_TRIED + 1], *sorted(own)][:_LINKS_TRIED]:
             visit = await self._fetcher.visit(PageRequest(link))

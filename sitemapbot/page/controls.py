@@ -9,6 +9,7 @@ from selectolax.lexbor import LexborNode
 from sitemapbot.page.content import SHORT
 from sitemapbot.page.document import parse
 from sitemapbot.page.markup import select, select_first
+from sitemapbot.page.shells import EMPTY_CHARACTERS, EMPTY_ROOT
 
 _A_MAIN_OF_ITS_OWN = 30
 _BUTTONS = "button, input[type=submit], input[type=button], input[type=image], [onclick]"
@@ -18,6 +19,8 @@ _FOR_WRITING = (
 _FOR_A_LINE = "input[type=text], input:not([type])"
 _SETS_A_COOKIE = re.compile(r"document\.cookie\s*=[^=]")
 _LOADS_A_PAGE = re.compile(r"location(?:\.href)?\s*=[^=]|location\.(?:reload|replace|assign)\s*\(")
+_ASCII_WORD = re.compile(r"[!-~]+")
+_OF_ONE_VISIT = re.compile(r"[\d/]")  # a reference, a time or the URL
 
 
 class Controls(NamedTuple):
@@ -29,12 +32,14 @@ class Controls(NamedTuple):
     has_a_password: bool = False
     forms: frozenset[str] = frozenset()
     """What stands for each choice or login, wherever it appears."""
+    notice: str | None = None
+    """What it says to every visit, if that is a few lines, with nothing to write in and no app to be drawn."""
 
 
 def controls_of(html: str, is_on_the_site: Callable[[str], bool]) -> Controls:
-    if (body := parse(html).body) is None:
+    if (body := (tree := parse(html)).body) is None:
         return Controls()
-    logins = select(body, "input[type=password]")
+    logins, has_scripts = select(body, "input[type=password]"), bool(tree.tags("script"))
     for node in select(body, "script, style, option, nav, aside"):
         node.decompose(recursive=False)
     # A banner beside a page's own content does not stand in its way.
@@ -46,7 +51,15 @@ def controls_of(html: str, is_on_the_site: Callable[[str], bool]) -> Controls:
     ]
     by_script = has_button and bool(_SETS_A_COOKIE.search(html) and _LOADS_A_PAGE.search(html))
     forms = {*map(_words, choices), *(_words(field.parent or field) for field in logins), *["a script"] * by_script}
-    return Controls(_length(root) < SHORT, has_button, bool(choices) or by_script, bool(logins), frozenset(forms))
+    controls = Controls(_length(root) < SHORT, has_button, bool(choices) or by_script, bool(logins), frozenset(forms))
+    for node in select(body, "noscript, footer"):
+        node.decompose(recursive=False)
+    is_a_shell = has_scripts and (_length(body) < EMPTY_CHARACTERS or EMPTY_ROOT.search(html))
+    if is_a_shell or _length(body) >= SHORT or select_first(body, _FOR_WRITING):
+        return controls
+    text = " ".join(word for node in (*tree.tags("title"), body) for word in node.text(separator=" ").split())
+    notice = _ASCII_WORD.sub(lambda word: "" if _OF_ONE_VISIT.search(word[0]) else word[0], text)
+    return controls._replace(notice=notice)
 
 
 def _words(form: LexborNode) -> str:

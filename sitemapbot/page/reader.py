@@ -34,7 +34,7 @@ from sitemapbot.page.places import headings, prices
 from sitemapbot.page.script_redirects import script_target
 from sitemapbot.page.selected_date import selected_date
 from sitemapbot.page.shells import SETS_LOCATION, SHELL_CHARACTERS, shell_marks, waits_for_scripts
-from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, sets_a_task
+from sitemapbot.page.stand_ins import SAYS_NOT_FOUND, is_challenge, refuses_a_visit, sets_a_task
 from sitemapbot.page.visible_date import visible_dates
 from sitemapbot.reasons import Reason, reason_for_status
 from sitemapbot.text import one_line
@@ -172,7 +172,7 @@ class _Reading:
         self._page: Page[str] = Page(answer.status)
         self._directives = Directives(answer.received)
         self._links = links
-        self._is_brief = self._has_fields = False
+        self._is_brief = self._has_fields = self._refuses = False
         self._clock = Clock(answer.received, answer.header("date"), answer.header("age"))
 
     def page(self, selector: str | None, date_selector: str | None = None) -> Page[str]:
@@ -199,7 +199,7 @@ class _Reading:
         elif self._is_a_file or page.target in links.canonicals:
             page.marks |= Mark.MOVED
         is_a_dead_end = page.marks & Mark.HAS_SCRIPTS and self._is_brief and not (self._has_fields or self._leads_on())
-        if is_a_dead_end and sets_a_task(self._answer.html, noindex=bool(directives.noindex)):
+        if self._refuses or (is_a_dead_end and sets_a_task(self._answer.html, noindex=bool(directives.noindex))):
             return Page(page.status, Reason.CHALLENGE, f"HTTP {page.status}")
         if self._is_our_sitemap:  # its links would keep every page listed for ever
             return page
@@ -335,6 +335,7 @@ class _Reading:
     def _read_marks(self, main: MainPart, has_scripts: bool) -> None:
         page, answer = self._page, self._answer
         self._is_brief, self._has_fields = main.size < SHORT, bool(main.fields)
+        self._refuses = self._is_brief and refuses_a_visit(main.text) and not (self._is_a_file or self._leads_on())
         if main.has_a_sign_in_form:
             page.marks |= Mark.SIGN_IN
         if main.selector_missed:

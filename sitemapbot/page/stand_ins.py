@@ -19,7 +19,10 @@ _FRAMED_BLOCK = re.compile(r"<iframe[^<>]{0,200}/_Incapsula_Resource")
 # A wall may begin in the middle of a crawl, where no made-up URL gives it away.
 _ONLY_IN_A_CHALLENGE = re.compile(
     r"_cf_chl_opt|sucuri_cloudproxy|bm-verify|sec-if-cpt-container|/_fs-ch-\w+/assets/|/go-away/|/\.basedflare/"
+    r"|Your support ID is:? \d"
 )
+_REFUSES = re.compile(r"\b(?:access|request|URL|you) (?:is |was |ha(?:s|ve) been )?(?:denied|blocked|rejected)\b", re.I)
+_REFERENCE = re.compile(r"\d[\da-f.-]{11}", re.I)
 _TASK = re.compile(
     r"challenge(?!-platform)|captcha|turnstile|altcha|proof.?of.?work|(?<![a-z.])pow(?![a-z])|difficulty", re.I
 )
@@ -44,6 +47,11 @@ def is_challenge(status: int, header_names: Container[str], html: str) -> bool:
     if 300 < status < 400 and "location" not in header_names and "<script" in html:  # only the script knows the way
         return True
     return status in (202, 403, 405) and _SCRIPT.search(html, 0, 100_000) is not None
+
+
+def refuses_a_visit(text: str) -> bool:
+    """For a brief page that leads nowhere: whether it is a firewall's, which gives a reference to complain with."""
+    return bool(_REFUSES.search(text) and _REFERENCE.search(text))
 
 
 def sets_a_task(html: str, *, noindex: bool) -> bool:

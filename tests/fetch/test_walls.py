@@ -4,7 +4,6 @@ from urllib.parse import quote
 import pytest
 
 from sitemapbot.page.controls import controls_of
-from sitemapbot.page.notices import notice_of
 from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, reply_to, robots
 
 CHOICE = '<form method="post"><button>Sim</button></form>'
@@ -28,6 +27,10 @@ SCRIPT = """<button onclick="document.cookie='age=1';location.reload()">Ja</butt
 )
 def test_what_asks_for_a_choice(html, is_a_choice):
     assert controls_of(html, lambda action: "//" not in action).sends_a_choice is is_a_choice
+
+
+def notice_of(html):
+    return controls_of(html, bool).notice
 
 
 def behind(wall):
@@ -105,34 +108,31 @@ def everywhere(html, status=200):
     return {"/*": route, "/robots.txt": Reply(404)}
 
 
+F5 = (
+    "<title>Request Rejected</title>The requested URL was rejected.<br>Your support ID is: {number}<br>"
+    "<a href='javascript:history.back();'>[Go Back]</a>"
+)
 BOT_WALLS = {
-    "Akamai": everywhere(
-        "<script src=/a/b?v={token}></script><div id=sec-if-cpt-container role=main style='display: none'>"
-        "<p>Powered and protected by</p><a href=https://vendor.example/privacy>Privacy</a></div>"
-    ),
-    "F5": everywhere(
-        "<title>Request Rejected</title>The requested URL was rejected.<br>Your support ID is: {number}<br>"
-        "<a href='javascript:history.back();'>[Go Back]</a>"
-    ),
-    "Imperva": everywhere(NOINDEX + "<iframe src='/_Incapsula_Resource?incident_id={number}'>ID {number}</iframe>"),
-    "Sucuri": everywhere("<title>Redirecting</title><noscript>No script</noscript><script>e('{token}')</script>", 307),
-    "a new reference": everywhere(NOINDEX + "<title>Sperre</title><h1>Gesperrt</h1><p>Vorgang #18.{token}.7"),
-    "no name": everywhere("<script src=/{token}></script><p>Un instant, nous examinons votre navigateur."),
-    "a refusal": everywhere("<title>Shop</title><h1>Access denied</h1>No {path} <a href=/cdn-cgi/l/help>Help</a>"),
-    "by redirect": {"/*": redirect("/stop", 302), "/stop": page(text="You have been blocked.")},
+    "F5": everywhere(F5),
+    "a new reference": everywhere(NOINDEX + "<title>Sperre</title><h1>Gesperrt</h1><p>Vorgang #18.{token}.7 {path}"),
+    "with links": everywhere("<title>Sperre</title>Nr. {number} <a href=/hilfe>Hilfe</a> <a href=/?neu>Neu</a>"),
+    "by redirect": {"/*": redirect("/stop", 302), "/stop": page("/cdn-cgi/l/help", text="拒否されました")},
 }
 
 
 @pytest.mark.parametrize("kind", BOT_WALLS)
 def test_a_bot_wall_fails_the_run(site, crawl, kind):
     site.routes = BOT_WALLS[kind]
-    log = crawl(exits=1, force=True, cut_traps=kind != "F5").log
+    log = crawl(exits=1, force=True, cut_traps=kind != "a new reference").log
     assert "let sitemapbot in" in log and "[start_page]" in log and not crawl.output.exists()
 
 
-def test_keep_says_that_it_is_no_bot_wall(site, crawl):
-    site.routes = BOT_WALLS["no name"]
-    assert "keep=/$" in crawl(exits=1).log
+def test_a_short_page_at_every_url_is_no_site_unless_keep_says_so(site, crawl):
+    site.routes = everywhere(
+        "<title>Bitte</title><script src=/{token}></script><h1>Wir untersuchen Ihren Browser gerade"
+    )
+    log = crawl(exits=1).log
+    assert "bot wall" in log and "keep=/$" in log and "render=auto" in log
     crawl(keep="/$")
     assert crawl.listed == {"/"}
 
@@ -140,16 +140,31 @@ def test_keep_says_that_it_is_no_bot_wall(site, crawl):
 @pytest.mark.parametrize(
     "routes",
     [
-        everywhere("<title>Plumber</title><p>Blocked drains? Call 0044-1632-960123.<footer>Request {token}</footer>"),
         everywhere("<title>App</title><script src=/_Incapsula_Resource?a={token}></script><div id=app></div>"),
-        {"/": Reply(200, "<p>Hello", {"Content-Type": "text/html"})},
+        {"/": page(text="Hello"), "/*": page(text="Sorry")},
     ],
-    ids=["one page", "an app", "a nameless page at its own URL"],
+    ids=["an app", "a short page at its own URL"],
 )
 def test_what_is_no_bot_wall(site, crawl, routes):
     site.routes = routes
     crawl()
     assert crawl.listed == {"/"}
+
+
+def test_a_folder_has_no_bot_wall(sitemapbot):
+    (sitemapbot.folder / "index.html").write_text("<p>Hello")
+    (sitemapbot.folder / "_redirects").write_text("/* /index.html 200")
+    assert "Listed 1 page" in sitemapbot("crawl", ".", "--public-url", "https://example.com").log
+
+
+def test_a_block_that_begins_in_mid_crawl_costs_no_page_and_moves_no_date(offline):
+    pages = {"/": page(*numbered(12)), "/p/*": page()}
+    blocked = pages | dict.fromkeys(numbered(12)[-2:], everywhere(F5)["/*"])
+    for routes, listed in (blocked, 11), (pages, 13), (blocked, 13), (pages, 13):
+        offline.routes = routes
+        warnings = " ".join(offline.crawl().warnings)
+        assert (len(offline.listed), "challenge" in warnings) == (listed, routes is blocked)
+        assert not any(offline.dates[path] for path in numbered(12) if path in offline.listed)
 
 
 @pytest.mark.parametrize(
@@ -159,16 +174,16 @@ def test_what_is_no_bot_wall(site, crawl, routes):
         "<noscript>You need to enable JavaScript to run this app.</noscript><p id=view><script>draw()</script>",
         "<div id=root></div><p>Copyright of the bakery on the corner</p><script src=/app.js></script>",
         "<p>Access denied" + ", and what to do about it" * 50,
+        "<p>Opening soon<form><input type=email><button>Tell me</button></form>",
     ],
 )
 def test_a_shell_or_an_article_is_no_notice(html):
     assert notice_of(html) is None
 
 
-def test_a_reference_is_no_counter_or_clock():
-    ids = {"18.8b24c317.1700000000.3fa", "18.24031700.1700000000", "0-1199990858670542825", "8c1f2a9be4d07a13"}
-    assert notice_of(f"<p>Reference #{' '.join(ids)}").references == ids
-    assert not notice_of("<p>Visitor 1234567, on 2024-05-01 at 10:11:12, in 0.00123456789012s").references
+def test_a_notice_is_the_same_at_every_visit():
+    said = "<title>Stop</title>参照番号{}、{}です。"
+    assert notice_of(said.format("18.8b24c", "/")) == notice_of(said.format("7-11999", "/a")) != notice_of("Stop 1")
 
 
 def test_what_is_cloudflares_is_no_part_of_the_site(site, crawl):

@@ -31,6 +31,10 @@ def read(html="", status=200, **headers):
         (f"{NOINDEX}<p>Thanks for joining the challenge<script src=/app.js></script>", "noindex"),
         (f"{NOINDEX}<script src=/captcha.js></script><a href=/>Home</a>", "noindex"),
         ("<p>Anubis adds &lt;script id=anubis_challenge&gt;<script src=/app.js></script>", None),
+        ("<h1>Access Denied</h1>Reference #18.8b24c317.1700000000.3fa", "challenge"),
+        ("<script>a()</script><noscript>Your support ID is: 4211999908586705428</noscript>", "challenge"),
+        ("<h1>Access Denied</h1>Mend #18.8b24c317.1700000000.3fa <a href=/>Manual</a>", None),
+        ("<h1>Access Denied</h1>A novel of 1984", None),
         ("<p>Hash it<script>crypto.subtle.digest('SHA-256',x)</script>", None),
     ],
 )

@@ -32,6 +32,11 @@ _HANDSHAKE_FAULTS = {
     f"{NO_HANDSHAKE}; the server refused it": ("alert",),
     f"{NO_HANDSHAKE}; the server hung up": ("unexpected eof", "reset by peer", "ssl_error_syscall"),
 }
+# nginx and Apache let the connection through, and explain in the page of a 400.
+_TOLD_FAULTS = {
+    WANTS_A_CERTIFICATE: ("no required ssl certificate",),
+    "that port wants https://": ("plain http request was sent to https", "speaking plain http"),
+}
 
 
 class CertificateError(exceptions.DownloadFailedError):
@@ -44,6 +49,10 @@ def _named(faults: Mapping[str, tuple[str, ...]], message: str) -> str | None:
 
 def handshake_fault(message: str) -> str:
     return _named(_HANDSHAKE_FAULTS, message) or f"{NO_HANDSHAKE}; {message}"
+
+
+def tls_fault_told_in(body: bytes) -> str | None:
+    return _named(_TOLD_FAULTS, body.decode("latin-1"))
 
 
 def error_for(outcome: Outcome, os_error: int) -> Exception:

@@ -129,7 +129,7 @@ def test_the_browser_has_no_network_but_the_crawls(site, serve, crawl):
         <iframe src="http://{closed}/"></iframe>"""
     cdn.routes = {"/app.js": script(code), "/busy": Reply(429), "*": Reply(headers={"Set-Cookie": "theirs=1"})}
     site.routes = {
-        "/": page(text="Words " * 50, head=head, body=body, headers={"Set-Cookie": ["open=1", "shut=1; HttpOnly"]}),
+        "/": page(text="Words " * 250, head=head, body=body, headers={"Set-Cookie": ["open=1", "shut=1; HttpOnly"]}),
         "/robots.txt": robots("User-agent: *\nDisallow: /private\nCrawl-delay: 0.5"),
         "/to-private": redirect("/private"),
         "/to-cdn": redirect(f"{cdn.origin}/moved"),

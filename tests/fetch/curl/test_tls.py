@@ -114,7 +114,7 @@ def test_a_setting_that_only_scrapys_handler_knows_keeps_that_handler(nginx, aut
 
 
 @pytest.mark.filterwarnings("ignore:ssl.TLSVersion:DeprecationWarning")
-def test_why_a_handshake_failed_is_named(serve, tls, authority, download, crawl):
+def test_why_a_handshake_failed_is_named(serve, tls, authority, download):
     def server(**attributes):
         context = tls()
         context.set_ciphers(attributes.pop("ciphers", "ALL") + ":@SECLEVEL=0")
@@ -131,15 +131,18 @@ def test_why_a_handshake_failed_is_named(serve, tls, authority, download, crawl)
         server(sni_callback=lambda *_: ssl.ALERT_DESCRIPTION_UNRECOGNIZED_NAME): "does not know this host name",
     }
     urls = [*causes] * 5  # a refusal after a TLS 1.3 handshake races with the request
-    for url, got in zip(urls, download(*urls, options={"ca_file": authority.file}), strict=True):
+    *refused, optional = download(*urls, server(verify_mode=ssl.CERT_OPTIONAL), options={"ca_file": authority.file})
+    assert optional["status"] == 404
+    for url, got in zip(urls, refused, strict=True):
         assert causes[url] in got["detail"] and "plain" not in got["detail"]
-    log = crawl(url=urls[0], ca_file=authority.file, exits=1).log
-    assert "client certificate). sitemapbot sends none" in log and "Check the scheme" not in log
     by_twisted = download(urls[2], options={"insecure": True}, DOWNLOAD_TLS_MIN_VERSION="TLSv1.2")
     assert "old protocol" in by_twisted[0]["detail"]
 
 
-def test_a_client_certificate_may_be_optional(serve, tls, authority, download):
-    context = tls()
-    context.verify_mode = ssl.CERT_OPTIONAL
-    assert download(serve(tls=context).origin, options={"ca_file": authority.file})[0]["status"] == 404
+def test_what_nginx_tells_in_a_400_is_named(tmp_path, authority, crawl):
+    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(tmp_path / "site.pem")
+    server = NGINX.replace("WIRE", "http://127.0.0.1:PORT") + "ssl_verify_client on; ssl_client_certificate ca.pem;"
+    with running_nginx(tmp_path, server) as port:
+        log = crawl(url=f"https://127.0.0.1:{port}", ca_file=authority.file, exits=1).log
+        assert "client certificate). sitemapbot sends none" in log
+        assert "that port wants https://" in crawl(url=f"http://127.0.0.1:{port}", exits=1).log
