@@ -7,6 +7,7 @@ from sitemapbot.errors import Code, SitemapError
 from sitemapbot.text import one_line
 
 _LIBRARIES = ("scrapy", "twisted")
+_OF_NO_DOWNLOAD = ("CloseSpider", "DropItem", "NotSupported")
 
 
 def hook_error(hook: str, fault: str | BaseException) -> SitemapError:
@@ -37,7 +38,9 @@ def is_raised_by_us(error: BaseException) -> bool:
 
 def is_of_the_network(error: BaseException) -> bool:
     """A middleware that downloads by itself raises these, and that is no mistake of its own."""
-    return isinstance(error, OSError) or type(error).__module__.partition(".")[0] in _LIBRARIES
+    if isinstance(error, OSError):
+        return error.filename is None
+    return type(error).__module__.partition(".")[0] in _LIBRARIES and type(error).__name__ not in _OF_NO_DOWNLOAD
 
 
 def dropped_by(error: BaseException) -> str:

@@ -15,16 +15,12 @@ class SitemapPipeline:
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
-        if (driver := Driver.of(crawler)) is None:
-            raise NotConfigured
-        pipeline = cls(driver)
+        if not isinstance(driver := getattr(crawler.spider, "driver", None), Driver):
+            raise NotConfigured  # it is another spider, or ours on trial
         # Unlike a pipeline's own close_spider, the signal says why the spider closed.
-        crawler.signals.connect(pipeline.spider_closed, signals.spider_closed)
-        return pipeline
+        crawler.signals.connect(driver.finish, signals.spider_closed)
+        return cls(driver)
 
     def process_item(self, item: object) -> object:
         self._driver.collect(item)
         return item
-
-    def spider_closed(self, reason: str) -> None:
-        self._driver.finish(reason)

@@ -48,6 +48,13 @@ async def scrape(crawler: Crawler, response: Response) -> None:
     await maybe_deferred_to_future(crawler.engine.scraper.enqueue_scrape(response, response.request))
 
 
+async def pipe(crawler: Crawler, item: object) -> None:
+    """Takes an item that no callback has yielded through the pipelines."""
+    scraper = crawler.engine.scraper
+    await scraper.start_itemproc_async(item, response=None)
+    scraper._check_if_closing()  # or a close that has begun meanwhile would wait for ever
+
+
 class ExactRequest(Request):
     """Its URL is sent as it is spelt. Before 2.17, Scrapy escapes it in spite of `verbatim_url`."""
 

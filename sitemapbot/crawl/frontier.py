@@ -8,6 +8,7 @@ from sitemapbot.crawl.needs import Need, Steps
 from sitemapbot.crawl.signatures import readers_for
 from sitemapbot.crawl.suspects import suspicions_among
 from sitemapbot.crawl.walk import Walk
+from sitemapbot.judge.soft404 import MADE_UP_NAME
 from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
 from sitemapbot.page.facts import Page
@@ -142,9 +143,8 @@ class Frontier:
             return None
         known = None if self._fresh else known
         depth, cookies_from = (discovery.depth, discovery.cookies_from) if discovery else (0, None)
-        return PageRequest(
-            address, depth, known, cookies_from, is_probe=discovery is None, may_be_published=last_run is not None
-        )
+        is_probe = discovery is None and MADE_UP_NAME in address  # any other may be listed, once a link leads to it
+        return PageRequest(address, depth, known, cookies_from, is_probe, may_be_published=last_run is not None)
 
 
 def first_page_request(store: Store, site: Site, address: str, options: Options) -> PageRequest:

@@ -191,7 +191,7 @@ class Fetcher:
         reason, loc = page.reason or facts.reason, self._site.public_url(page_request.address)
         item = PageItem(loc, facts.declared, facts.title, page.status, reason.value if reason else None)
         if amended := page.amendment or facts.amendment:  # by another worker, or before a 304
-            page.amendment, amendment = amended, amendment_in(amended)
+            amendment = amendment_in(amended)
             item.loc = self._site.public_url(amendment.get("address", page_request.address))
             item.lastmod = amendment.get("lastmod", item.lastmod)
         return item

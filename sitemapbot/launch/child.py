@@ -12,7 +12,7 @@ from typing import NoReturn
 from scrapy import signals
 from scrapy.crawler import Crawler
 
-from sitemapbot.errors import ExitCode, InterruptedRunError
+from sitemapbot.errors import Code, ExitCode, InterruptedRunError, OptionsError
 from sitemapbot.items import PageItem
 from sitemapbot.launch.job import Job
 from sitemapbot.launch.parent import PULSE_SECONDS, Ended, Found, Logged, Message, Order, Progressed, Said
@@ -73,10 +73,15 @@ def main() -> None:
         order: Order = pickle.load(sys.stdin.buffer)
     except (EOFError, KeyboardInterrupt):
         return
+    except (AttributeError, ImportError) as error:
+        what = f"A class must be in a module of its own to be used in another process: {error}."
+        parent.end(Result.of(OptionsError(what, code=Code.BAD_SETTING)), None)
     if order.only_helps:
         threading.Thread(target=parent.keep_pulse, daemon=True).start()
     process = own_process(parent, order.settings)
-    crawler = process.create_crawler(SitemapSpider)
+    # A helper's own settings would bring back the pipelines, feeds and log that are the parent's.
+    helper = order.spider and type(order.spider.__name__, (order.spider,), {"update_settings": lambda _: None})
+    crawler = process.create_crawler(helper or SitemapSpider)
     job = Job(order.audience, only_helps=order.only_helps)
     if order.tells_progress:
         job.on_progress = lambda progress: parent.send(Progressed(progress=progress))
@@ -88,7 +93,7 @@ def main() -> None:
         reactor.callFromThread(lambda: parent.end(_cut_short(crawler, job, why), job.run))
 
     threading.Thread(target=_obey_parent, args=[cut_short], daemon=True).start()
-    parent.end(run_crawl(process, crawler, job, order.options), job.run)
+    parent.end(run_crawl(process, crawler, job, order.options, **order.arguments), job.run)
 
 
 if __name__ == "__main__":

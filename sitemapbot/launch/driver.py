@@ -23,14 +23,14 @@ from sitemapbot.launch.job import Job, as_sitemap_error, unexpected
 from sitemapbot.launch.underway import NOT_PASSED_ON, Deliver, Underway
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
-from sitemapbot.page.amendment import amendment_in
+from sitemapbot.page.amendment import is_dropped
 from sitemapbot.page.facts import Page
 from sitemapbot.publish.amending import Filter
 from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.run import Run
-from sitemapbot.scrapy_internals import has_requests, is_closing, scrape
+from sitemapbot.scrapy_internals import has_requests, is_closing, pipe, scrape
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store, open_store
 
@@ -80,24 +80,14 @@ class Driver(ABC):
         crawler.signals.connect(self._on_item_error, signals.item_error)
         crawler.signals.connect(self._on_error, signals.spider_error)
 
-    @staticmethod
-    def of(crawler: Crawler) -> "Driver | None":
-        """None for another spider, and for ours on trial."""
-        driver = getattr(crawler.spider, "driver", None)
-        return driver if isinstance(driver, Driver) else None
-
     @abstractmethod
     async def _begin(self) -> None: ...
 
     @abstractmethod
     def _is_over(self) -> bool: ...
 
-    @abstractmethod
-    async def _wind_up(self) -> None:
-        """Once it is over, and before the spider closes."""
-
     async def _ask_for_dates(self) -> None:
-        if self.run and not is_closing(self.crawler):
+        if self.run and not (self.run.has_ended or is_closing(self.crawler)):
             await self.run.ask_for_dates(partial(fetch_evidence, self.fetcher))
 
     async def page_requests(self) -> AsyncIterator[PageRequest]:
@@ -110,19 +100,18 @@ class Driver(ABC):
             await self._begin()
             while not (self._failure or is_closing(self.crawler)):
                 self._news.clear()
-                if self._has_lost_some():
-                    self._underway.drop_items()
-                    self._underway.drop_requests(self._deliver)
-                for page_request in self.due():
+                # Scrapy tells nobody when a spider middleware drops a request or an item.
+                again = self._underway.settle() if self._is_idle() else []
+                for page_request in again + self.due():
                     yield page_request
                 if self._is_over():
-                    await self._wind_up()
+                    await self._ask_for_dates()
                     return
                 await self._news.wait()
         except SitemapError as error:
             self.fail(error)
 
-    def due(self) -> list[PageRequest]:
+    def due(self, after: PageItem | None = None) -> list[PageRequest]:
         """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
         supply = self._supply
         if supply is None or supply.outstanding > self._window // 2 or is_closing(self.crawler):
@@ -132,25 +121,23 @@ class Driver(ABC):
         except SitemapError as error:
             self.fail(error)
             return []
-        self._underway.requests.update(page_request.address for page_request in page_requests)
+        self._underway.send(page_requests, self._deliver, after)
         return page_requests
 
     def item_for(self, page_request: PageRequest, page: Page[str]) -> PageItem | None:
         """None for a probe, and for a second answer to one request."""
-        if page_request.address not in self._underway.requests:
-            return None
-        self._underway.requests.remove(page_request.address)
-        return self._offer(page_request, page, self._deliver)
+        deliver = self._underway.requests.pop(page_request.address, None)
+        return self._offer(page_request, page, deliver) if deliver else None
 
     def _offer(self, page_request: PageRequest, page: Page[str], deliver: Deliver) -> PageItem | None:
-        if page_request.is_probe or "dropped" in amendment_in(page.amendment):
+        if page_request.is_probe or is_dropped(page.amendment):
             deliver(page_request.address, page)
             return None
         item = self.fetcher.item(page_request, page)
-        self._underway.offer(item, self.fetcher.scope.site, page_request.address, page, deliver)
+        self._underway.offer(item, self.fetcher.scope.site, page_request, page, deliver)
         return item
 
-    def is_for_the_leader(self, item: object) -> bool:
+    def takes_for_the_leader(self, item: object) -> bool:
         """Then it is not for this process's pipelines."""
         return False
 
@@ -161,10 +148,7 @@ class Driver(ABC):
             self.fail(error)
 
     def _deliver(self, address: str, page: Page[str]) -> None:
-        """An answer that this process has fetched."""
-        self.record(address, page)
-
-    def record(self, address: str, page: Page[str]) -> None:
+        """For an answer to one of this process's `due` requests."""
         if self.run:
             self.run.frontier.record(address, page)
             if self.run.frontier.outstanding < self._window // 4:  # few answers are left to ask for more
@@ -238,24 +222,26 @@ class Driver(ABC):
         if previous := run.wanted_previous:
             await reader.read_previous(previous, destination.served_at(start.scope.site.public_origin))
         await run.ask_what_changed(partial(fetch_evidence, landed.fetcher))
-        await self._emit(landed.answers)
+        await self._emit(run, landed.answers)
         if self._is_for_the_page:
             run.drop_guard()
         return run
 
-    async def _emit(self, answers: Iterable[Answered]) -> None:
+    async def _emit(self, run: Run, answers: Iterable[Answered]) -> None:
         """Sends the items of answers that no callback has had through the project's code, and waits for them."""
         self._is_emitting = True
         try:
             for page_request, page, response in answers:
-                if (item := self._offer(page_request, page, self.record)) is None:
+                if is_closing(self.crawler):  # and so are the pipelines
+                    return
+                if (item := self._offer(page_request, page, run.frontier.record)) is None:
                     continue
                 if response is None:
-                    await self.crawler.engine.scraper.start_itemproc_async(item, response=None)
+                    await pipe(self.crawler, item)
                 else:
                     response.meta[START_ITEM] = item
                     await scrape(self.crawler, response)
-                if not self._failure:
+                if not (self._failure or is_closing(self.crawler)):
                     self._underway.drop(item, NOT_PASSED_ON)
         finally:
             self._is_emitting = False
@@ -296,12 +282,11 @@ class Driver(ABC):
         if self.run and self.job.on_progress:
             self.job.on_progress(self.run.progress())
 
-    def _has_lost_some(self) -> bool:
-        """Scrapy tells nobody when a spider middleware drops a request or an item."""
-        return bool(self._underway) and not (self._is_emitting or has_requests(self.crawler))
+    def _is_idle(self) -> bool:
+        return not (self._is_emitting or has_requests(self.crawler))
 
     def _notice_idleness(self) -> None:
-        if self._has_lost_some():
+        if self._is_idle():
             self._news.set()
 
     def _on_dropped_item(self, item: object, exception: Exception) -> None:
@@ -349,6 +334,3 @@ class SoloDriver(Driver):
 
     def _is_over(self) -> bool:
         return self.run is None or self.run.frontier.is_done
-
-    async def _wind_up(self) -> None:
-        await self._ask_for_dates()

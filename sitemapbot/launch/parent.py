@@ -94,13 +94,16 @@ class Order:
     tells_progress: bool = False
     only_helps: bool = False
     """Fetch for the parent's own crawl."""
+    spider: type | None = None
+    """For a helper, its parent's class."""
+    arguments: Mapping[str, object] = field(default_factory=dict)
 
     def encode(self) -> bytes:
         """It goes through a pipe, which keeps secrets out of the process list."""
         try:
             return pickle.dumps(self)
         except (pickle.PicklingError, TypeError, AttributeError) as error:
-            what = f"A setting cannot be passed to another process: {error}."
+            what = f"A setting or a spider cannot be passed to another process: {error}."
             raise OptionsError(what, code=Code.BAD_SETTING) from None
 
 

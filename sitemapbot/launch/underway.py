@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Callable
+from dataclasses import replace
 from typing import NamedTuple
 
 from itemadapter import ItemAdapter
 
+from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.hooks import hook_error
 from sitemapbot.items import PageItem, first_loc_of
 from sitemapbot.page.amendment import BY_PROJECT, Amendment, address_given, amendment_in, date_given
-from sitemapbot.page.facts import Page
+from sitemapbot.page.facts import NOT_MODIFIED, Page
 from sitemapbot.reasons import Reason
 from sitemapbot.urls.addresses import Site
 
@@ -20,70 +22,85 @@ NOT_PASSED_ON = "its item was not passed on"
 
 class _Offer(NamedTuple):
     site: Site
-    address: str
+    page_request: PageRequest
     page: Page[str]
     lastmod: str | None
     deliver: Deliver
-
-    def end(self, amendment: Amendment) -> None:
-        if amendment:
-            self.page.amendment = json.dumps(amendment_in(self.page.amendment) | amendment)
-        self.deliver(self.address, self.page)
+    followers: list[PageRequest]
+    """The requests that the same callback has yielded."""
 
 
-def _first_loc(item: object) -> str | None:
-    """A pipeline may have made a dict of it."""
+def _first_loc(item: object) -> str:
+    """Empty for an item of another kind. A pipeline may have made a dict of ours."""
     if isinstance(item, PageItem):
         return first_loc_of(item)
     fields = ItemAdapter(item) if ItemAdapter.is_item(item) else {}
-    return str(fields["loc"]) if "loc" in fields and "lastmod" in fields else None
+    return str(fields["loc"]) if "loc" in fields and "lastmod" in fields else ""
 
 
 class Underway:
     def __init__(self) -> None:
-        self.requests: set[str] = set()
-        """Addresses."""
+        self.requests: dict[str, Deliver] = {}
+        """By address."""
         self._offers: dict[str, _Offer] = {}
+        self._again: list[tuple[PageRequest, Deliver]] = []
 
-    def __bool__(self) -> bool:
-        return bool(self.requests or self._offers)
+    def send(self, page_requests: list[PageRequest], deliver: Deliver, after: PageItem | None) -> None:
+        self.requests.update((page_request.address, deliver) for page_request in page_requests)
+        if after and (offer := self._offers.get(first_loc_of(after))):
+            offer.followers.extend(page_requests)
 
-    def offer(self, item: PageItem, site: Site, address: str, page: Page[str], deliver: Deliver) -> None:
+    def offer(self, item: PageItem, site: Site, page_request: PageRequest, page: Page[str], deliver: Deliver) -> None:
         """The page is delivered when its item has arrived, or never will."""
-        self._offers[first_loc_of(item)] = _Offer(site, address, page, item.lastmod, deliver)
+        self._offers[first_loc_of(item)] = _Offer(site, page_request, page, item.lastmod, deliver, [])
 
     def way_of(self, item: object) -> Deliver | None:
         """None if the item is not awaited."""
-        offer = self._offers.get(_first_loc(item) or "")
+        offer = self._offers.get(_first_loc(item))
         return offer.deliver if offer else None
 
     def collect(self, item: object) -> None:
-        first_loc = _first_loc(item) or ""
-        if (offer := self._offers.get(first_loc)) is None:
-            if isinstance(item, PageItem):
-                what = f"made an item of its own for {item.loc}. Change the one it is given, or use sitemap_filter"
-                raise hook_error(BY_PROJECT, what)
+        if not (first_loc := _first_loc(item)):
             return
         fields = vars(item) if isinstance(item, PageItem) else ItemAdapter(item)
+        loc, lastmod = fields["loc"], fields["lastmod"]
+        if (offer := self._offers.get(first_loc)) is None:
+            if "status" in fields:
+                what = f"made an item of its own for {loc}. Change the one it is given, or use sitemap_filter"
+                raise hook_error(BY_PROJECT, what)
+            return
         amendment: Amendment = {}
-        if (
-            fields["loc"] != first_loc
-            and (address := address_given(fields["loc"], offer.site, BY_PROJECT)) != offer.address
-        ):
+        if loc != first_loc and (address := address_given(loc, offer.site, BY_PROJECT)) != offer.page_request.address:
             amendment["address"] = address
-        if fields["lastmod"] != offer.lastmod:
-            amendment["lastmod"] = date_given(fields["lastmod"], first_loc, BY_PROJECT)
-        self._offers.pop(first_loc).end(amendment)
+        if lastmod != offer.lastmod:
+            amendment["lastmod"] = date_given(lastmod, first_loc, BY_PROJECT)
+        self._end(self._offers.pop(first_loc), amendment)
 
     def drop(self, item: object, by: str) -> None:
-        if offer := self._offers.pop(_first_loc(item) or "", None):
-            offer.end({"dropped": by})
+        if offer := self._offers.pop(_first_loc(item), None):
+            self._end(offer, {"dropped": by})
 
-    def drop_items(self) -> None:
-        """For when Scrapy holds none of them."""
+    def _end(self, offer: _Offer, amendment: Amendment) -> None:
+        page_request, page, known = offer.page_request, offer.page, offer.page_request.known
+        if known and page.status == NOT_MODIFIED:
+            if not amendment.items() <= amendment_in(known.amendment).items():
+                # It may be due to the status or the missing body, so the whole page decides.
+                self._again.append((replace(page_request, known=None), offer.deliver))
+                return
+        elif amendment:
+            page.amendment = json.dumps(amendment_in(page.amendment) | amendment)
+        offer.deliver(page_request.address, page)
+
+    def settle(self) -> list[PageRequest]:
+        """For when Scrapy holds none of them. Returns those to send again, and drops the rest."""
         while self._offers:
-            self._offers.popitem()[1].end({"dropped": NOT_PASSED_ON})
-
-    def drop_requests(self, deliver: Deliver) -> None:
-        while self.requests:
-            deliver(self.requests.pop(), Page(reason=Reason.DROPPED, detail="its request was not passed on"))
+            _, offer = self._offers.popitem()
+            # Whoever drops all of one page's output means its links, which these are not.
+            lost = (each for each in offer.followers if each.address in self.requests)
+            self._again += [(each, self.requests.pop(each.address)) for each in lost]
+            self._end(offer, {"dropped": NOT_PASSED_ON})
+        for address, deliver in self.requests.items():
+            deliver(address, Page(reason=Reason.DROPPED, detail="its request was not passed on"))
+        again, self._again = self._again, []
+        self.requests = {page_request.address: deliver for page_request, deliver in again}
+        return [page_request for page_request, _ in again]

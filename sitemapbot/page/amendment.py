@@ -24,6 +24,10 @@ def amendment_in(stored: str | None) -> Amendment:
     return amendment
 
 
+def is_dropped(stored: str | None) -> bool:
+    return "dropped" in amendment_in(stored)
+
+
 def outlasts_a_304(stored: str | None) -> bool:
     """Any other page is fetched whole, so that a rule can be withdrawn, and one that reads the body holds."""
     return amendment_in(stored).keys() <= {"lastmod"}

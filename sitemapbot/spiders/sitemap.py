@@ -1,23 +1,26 @@
 """The spider: asks for the URLs that the walk wants, and yields one item for each answer."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterable, Iterator
-from typing import Any, ClassVar, Self, cast
+import sys
+from collections.abc import AsyncIterator, Callable, Iterable, Iterator
+from contextlib import contextmanager
+from functools import partial
+from typing import Any, ClassVar, NoReturn, Self, cast
 
 from scrapy import Request, Spider
 from scrapy.crawler import Crawler
+from scrapy.exceptions import NotConfigured
 from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 
 from sitemapbot.crawl.frontier import PageRequest
 from sitemapbot.errors import Code, HeldBackError, SitemapError, named, off_the_web
-from sitemapbot.fetch.visitor import CRAWL_IS_ENDING
 from sitemapbot.hooks import hook_error
 from sitemapbot.items import PageItem
 from sitemapbot.launch.configuration import configure
 from sitemapbot.launch.driver import START_ITEM, Driver, SoloDriver
 from sitemapbot.launch.job import Job, read_options
-from sitemapbot.middlewares.pacing import SiteRefusesError
+from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError
 from sitemapbot.options import SCRAPYD_ARGUMENTS, Options
 from sitemapbot.spiders.trial import Trial, is_on_trial
 from sitemapbot.urls.spelling import path_of
@@ -48,6 +51,15 @@ def _let_requests_go_out() -> asyncio.Future[None]:
     return gone
 
 
+class SetUp:
+    """An add-on, because those come after a subclass's own `from_crawler`, and before the settings are frozen."""
+
+    @classmethod
+    def from_crawler(cls, crawler: Crawler) -> NoReturn:
+        cast("SitemapSpider", crawler.spider).set_up()
+        raise NotConfigured
+
+
 class SitemapSpider(Args[Options], Spider):
     """In a subclass, `start_urls` and attributes that are named as options are defaults, under `-a`."""
 
@@ -55,7 +67,7 @@ class SitemapSpider(Args[Options], Spider):
     metadata: ClassVar[dict[str, str]] = {"title": "Sitemap", "description": "Crawls a site and writes its sitemap."}
 
     driver: Driver
-    _depth_priority: int
+    set_up: Callable[[], None]
     _trial: Trial | None = None
 
     def __init__(self, name: str | None = None, **arguments: Any) -> None:
@@ -78,13 +90,18 @@ class SitemapSpider(Args[Options], Spider):
             spider.args = spider._trial.options
             return spider
         job = job or Job.in_scrapy(scrapyds.get("_job"), crawler.settings)
-        with job.ending_on_bad_options():
-            spider.args = configure(crawler.settings, options or read_options(spider._given() | scrapyds))
-        has_a_filter = cls.sitemap_filter is not SitemapSpider.sitemap_filter
-        kind = TeamDriver if needs_a_team(spider.args) else SoloDriver
-        spider.driver = kind(crawler, job, spider.args, spider.sitemap_filter if has_a_filter else None)
-        spider._depth_priority = crawler.settings.getint("DEPTH_PRIORITY")
+        spider.set_up = partial(spider._set_up, job, options, arguments, scrapyds)
+        crawler.settings["ADDONS"].set(SetUp, -sys.maxsize, "cmdline")
         return spider
+
+    def _set_up(self, job: Job, options: Options | None, arguments: dict[str, Any], scrapyds: dict[str, Any]) -> None:
+        with job.ending_on_bad_options():
+            self.args = options = configure(self.settings, options or read_options(self._given() | scrapyds))
+        last_filter = None if type(self).sitemap_filter is SitemapSpider.sitemap_filter else self.sitemap_filter
+        if needs_a_team(options):
+            self.driver = TeamDriver(self.crawler, job, options, last_filter, arguments)
+        else:
+            self.driver = SoloDriver(self.crawler, job, options, last_filter)
 
     def _given(self) -> dict[str, object]:
         defaults = {name: value for name in Options.model_fields if (value := getattr(self, name, None)) is not None}
@@ -108,48 +125,45 @@ class SitemapSpider(Args[Options], Spider):
             async for output in self._trial.parse(response):
                 yield output
             return
-        if item := await self._item(response):
+        if item := response.meta.pop(START_ITEM, None) or await self._item(response):
             yield item
-        for following in self.driver.due():
-            yield self._request(following)
+            for following in self.driver.due(after=item):
+                yield self._request(following)
 
     async def _item(self, response: Response) -> PageItem | None:
-        if item := response.meta.pop(START_ITEM, None):
-            return cast("PageItem", item)
         if (page_request := response.meta.get(_PAGE_REQUEST)) is None:
             what = f"asked for {path_of(response.url)} with no callback of its own. To list a page, use start_urls"
             self.driver.fail(hook_error("the project's code", what))
             return None
         await _let_requests_go_out()
-        try:
+        with self._unless_ending():
             page, _ = await self.driver.fetcher.visit(page_request, response)
-        except (*CRAWL_IS_ENDING, SitemapError) as error:
-            self._on_ending(error)
-            return None
-        return self.driver.item_for(page_request, page)
+            return self.driver.item_for(page_request, page)
+        return None
 
     def parse_failure(self, failure: Any) -> PageItem | None:
         page_request = failure.request.meta[_PAGE_REQUEST]
-        try:
+        with self._unless_ending():
             page = self.driver.fetcher.read_failure_in_crawl(failure.value, page_request)
-        except (*CRAWL_IS_ENDING, SitemapError) as error:
-            self._on_ending(error)
-            return None
-        item = self.driver.item_for(page_request, page)
-        if self.driver.is_for_the_leader(item):  # no spider middleware sees what an errback gives
-            self.driver.collect(item)
-            return None
-        return item
+            item = self.driver.item_for(page_request, page)
+            if not self.driver.takes_for_the_leader(item):  # no spider middleware sees what an errback gives
+                return item
+        return None
 
-    def _on_ending(self, error: Exception) -> None:
-        if isinstance(error, SiteRefusesError):
+    @contextmanager
+    def _unless_ending(self) -> Iterator[None]:
+        try:
+            yield
+        except SiteRefusesError:
             self.driver.fail(HeldBackError(*_SITE_REFUSES, code=Code.SITE_REFUSES, option="delay"))
-        elif isinstance(error, SitemapError):
+        except SitemapError as error:
             self.driver.fail(error)
+        except AbandonedError:
+            pass
 
     def _request(self, page_request: PageRequest) -> Request:
         request = self.driver.fetcher.request(page_request)
-        request.priority = -page_request.depth * self._depth_priority
+        request.priority = -page_request.depth * self.settings.getint("DEPTH_PRIORITY")
         request.callback, request.errback = self.parse, self.parse_failure
         request.meta[_PAGE_REQUEST] = page_request
         return request

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
 
-from sitemapbot.page.amendment import outlasts_a_304
+from sitemapbot.page.amendment import is_dropped, outlasts_a_304
 from sitemapbot.page.content import blocks_of
 from sitemapbot.page.digests import digest, pack, unpack
 from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
@@ -129,7 +129,6 @@ class Pages:
         ids = self._urls.intern(chain(named, for_dates))
         as_read: dict[int, Page[str]] = {}
         failures: list[Row] = []
-        amended: list[Row] = []
         renewed, read = [], []
         published: dict[int, int] = dict(
             self._database.rows_in(_PUBLISHED, [ids[observation.address] for observation in observations])
@@ -142,7 +141,6 @@ class Pages:
             elif page.status == NOT_MODIFIED and page.reason is not Reason.STATUS:
                 says_something = page.reason or page.marks or page.target not in (None, address)
                 renewed.append((url_id, _with_ids(page, ids) if says_something else None))
-                amended += [(page.amendment, url_id)] if page.amendment else ()
             elif (suspicion := suspicions.get(address)) is not None:
                 answer = _OBSERVATIONS.dump_json(observation).decode()
                 failures.append((url_id, run.id, run.published_before, page.status, Reason.BROKEN, suspicion, answer))
@@ -155,7 +153,9 @@ class Pages:
         save_contents(self._database, ((key, content) for _, key, content, _ in read))
         self._database.execute_many(_SAVE, (row for *_, row in read))
         self._renew(renewed, run.id)
-        self._database.execute_many("UPDATE pages SET amendment = ? WHERE url_id = ?", amended)
+        # A page that fails is kept as it was, but a drop holds all the same.
+        dropped = ((page.amendment, ids[at]) for at, page, _ in observations if is_dropped(page.amendment))
+        self._database.execute_many("UPDATE pages SET amendment = ? WHERE url_id = ?", dropped)
         self._database.execute_many("DELETE FROM faults WHERE url_id = ?", ((row[0],) for row in (*read, *renewed)))
         self._database.execute_many(
             """INSERT INTO faults VALUES (?, ?, ?, ?, ?, ?, ?) ON CONFLICT (url_id) DO UPDATE SET

@@ -2,12 +2,12 @@
 
 import threading
 from collections.abc import Callable
+from dataclasses import replace
 
 from scrapy.settings import BaseSettings
 
 from sitemapbot.errors import Code, Problem, warning
 from sitemapbot.launch.parent import PULSE_SECONDS, Child, Order
-from sitemapbot.options import Options
 from sitemapbot.reports.result import Result
 from sitemapbot.workers.worker import LEASE_SECONDS
 
@@ -26,10 +26,10 @@ def _end_when_silent(child: Child, is_frozen: threading.Event) -> None:
 
 
 class Helpers:
-    def __init__(self, settings: BaseSettings, options: Options, warn: Callable[[Problem], None]) -> None:
+    def __init__(self, settings: BaseSettings, order: Order, warn: Callable[[Problem], None]) -> None:
         self._warn = warn
         self._settings = settings
-        self._options = options
+        self._order = order
         self._children: list[Child] = []
         self._is_stopping = False
 
@@ -38,9 +38,10 @@ class Helpers:
         for name in map(str, self._settings):
             if (priority := self._settings.getpriority(name)) and not name.startswith(_NOT_PASSED_ON):
                 settings.set(name, self._settings[name], priority)
-        for _ in range(self._options.workers - 1):
+        order = replace(self._order, settings=settings, only_helps=True)
+        for _ in range(order.options.workers - 1):
             # Ctrl-C would break into one that is still starting.
-            self._children.append(Child(Order(self._options, settings, only_helps=True), is_apart=True))
+            self._children.append(Child(order, is_apart=True))
             threading.Thread(target=self._watch, args=self._children[-1:], daemon=True).start()
 
     def _watch(self, child: Child) -> None:

@@ -39,7 +39,3 @@ class Leader:
         with self._worker.queue() as queue:
             queue.forget(recorded)
             queue.offer(tasks)
-
-    @property
-    def is_done(self) -> bool:
-        return not self._offered

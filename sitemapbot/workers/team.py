@@ -7,9 +7,11 @@ queue and publishes. When it dies, its lock goes to another, which resumes the r
 import asyncio
 import logging
 import sys
+from collections.abc import AsyncIterator, Mapping
 from contextlib import suppress
 from functools import cached_property
 from itertools import starmap
+from typing import Any, Self
 
 from scrapy.crawler import Crawler
 
@@ -17,6 +19,7 @@ from sitemapbot.errors import Code, ExitCode, HeldBackError, SitemapError, warni
 from sitemapbot.fetch.fetcher import Answered
 from sitemapbot.launch.driver import Driver
 from sitemapbot.launch.job import Job
+from sitemapbot.launch.parent import Order
 from sitemapbot.options import Options
 from sitemapbot.page.facts import Page
 from sitemapbot.publish.amending import Filter
@@ -34,7 +37,6 @@ from sitemapbot.workers.worker import Ending, Worker
 
 logger = logging.getLogger(__name__)
 
-_ITEMS_TO_THE_LEADER = "sitemapbot.workers.items.ItemsToTheLeaderMiddleware"
 _LAST = -sys.maxsize  # output meets the higher number first
 _TICK_SECONDS = 0.05
 _TRIES_THE_LOCK_EVERY = 1.0
@@ -46,13 +48,35 @@ def needs_a_team(options: Options) -> bool:
     return options.workers > 1 or is_shared(options)
 
 
+class ItemsToTheLeaderMiddleware:
+    """Takes a worker's items once its spider middlewares have seen them, since pipelines and feeds are the leader's."""
+
+    _driver: Driver
+
+    @classmethod
+    def from_crawler(cls, crawler: Any) -> Self:
+        middleware = cls()
+        middleware._driver = crawler.spider.driver
+        return middleware
+
+    async def process_spider_output(self, response: object, result: AsyncIterator[object]) -> AsyncIterator[object]:
+        async for output in result:
+            if not self._driver.takes_for_the_leader(output):
+                yield output
+
+
 class TeamDriver(Driver):
-    def __init__(self, crawler: Crawler, job: Job, options: Options, last_filter: Filter | None) -> None:
+    def __init__(
+        self, crawler: Crawler, job: Job, options: Options, last_filter: Filter | None, arguments: Mapping[str, object]
+    ) -> None:
+        """The helpers make the same spider, from the same `arguments`."""
         super().__init__(crawler, job, options, last_filter)
-        crawler.settings["SPIDER_MIDDLEWARES"].set(_ITEMS_TO_THE_LEADER, _LAST, "cmdline")
+        crawler.settings["SPIDER_MIDDLEWARES"].set(ItemsToTheLeaderMiddleware, _LAST, "cmdline")
         self._destination: Destination | None = None
         """With none, this process never leads."""
-        self._helpers = Helpers(crawler.settings, options, job.warn)
+        self._helpers = Helpers(
+            crawler.settings, Order(options, spider=crawler.spidercls, arguments=arguments), job.warn
+        )
         self._working: asyncio.Task[None] | None = None
         self._summary: Summary | None = None
         self._owns_queue = False
@@ -71,16 +95,15 @@ class TeamDriver(Driver):
     def _is_over(self) -> bool:
         return self._working is None or self._working.done()
 
-    async def _wind_up(self) -> None:
-        """Nothing is left: the leader has published."""
-
     def _deliver(self, address: str, page: Page[str]) -> None:
         # A failure may be due to the closing itself, so another worker tries again.
         if not (page.reason in FAILURES and is_closing(self.crawler)):
             self._worker.record(address, page)
 
-    def is_for_the_leader(self, item: object) -> bool:
-        return self._underway.way_of(item) == self._deliver
+    def takes_for_the_leader(self, item: object) -> bool:
+        if is_the_leaders := self._underway.way_of(item) == self._deliver:
+            self.collect(item)
+        return is_the_leaders
 
     async def _work(self, worker: Worker) -> None:
         """Returns when the run has ended, here or elsewhere."""
@@ -143,19 +166,21 @@ class TeamDriver(Driver):
             return False
         self._supply, leader = worker, Leader(run, worker)
         while not is_closing(self.crawler):
-            await self._exchange(leader)
-            if leader.is_done:
+            await self._exchange(run, leader)
+            if run.frontier.is_done:
                 await self._ask_for_dates()
-            if leader.is_done and not is_closing(self.crawler):
+            if run.frontier.is_done and not is_closing(self.crawler):
                 self._publish_for_all(run, destination)
                 break
             self._news.set()
             await asyncio.sleep(_TICK_SECONDS)
         return True
 
-    async def _exchange(self, leader: Leader) -> None:
+    async def _exchange(self, run: Run, leader: Leader) -> None:
         answers = leader.collect()
-        await self._emit(starmap(Answered, answers))
+        await self._emit(run, starmap(Answered, answers))
+        if is_closing(self.crawler):  # the answers stay in the queue, for the next leader
+            return
         wanted = max(_QUEUED_PER_WORKER, 8 * self.options.concurrency) * self._worker.team_size
         leader.refill([page_request.address for page_request, _ in answers], wanted)
         self._collected += len(answers)

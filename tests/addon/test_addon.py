@@ -103,6 +103,7 @@ def test_one_line_gives_a_crawl_spider_a_sitemap_and_leaves_it_alone(shop, site,
         "/broken": "server_error",
         "/hidden": "noindex",
         "/data": "not_html",
+        "/cut-short": "connection",
         "/private": "robots",
         "/skipped": "not_fetched",
         "/red": "canonical",
@@ -111,6 +112,7 @@ def test_one_line_gives_a_crawl_spider_a_sitemap_and_leaves_it_alone(shop, site,
     links = [path for path in left_out if path not in ("/older", "/copy?sort=1")]
     sorted_copy = '<a rel=nofollow href="/copy?sort=1">sorted</a>'
     packed = gzip.compress(b"<title>Packed</title>" + NOINDEX.encode())
+    cut_short = gzip.compress(words_for(1).encode() * 9)[:-20]
     routes = {
         "/robots.txt": robots("User-agent: *\nDisallow: /private"),
         "/": page(*links, "/flaky", "/form", "/copy", "/packed", f"{elsewhere.origin}/a", outside=sorted_copy),
@@ -122,6 +124,7 @@ def test_one_line_gives_a_crawl_spider_a_sitemap_and_leaves_it_alone(shop, site,
         "/broken": Reply(500),
         "/hidden": page(head=NOINDEX),
         "/packed": Reply(body=packed, headers={"Content-Type": "text/html", "Content-Encoding": "gzip"}),
+        "/cut-short": Reply(body=cut_short, headers={"Content-Type": "text/html", "Content-Encoding": "gzip"}),
         "/data": Reply(body="{}", headers={"Content-Type": "application/json"}),
         "/red": page(head=canonical("/skipped/shirt")),
         "/copy*": page(text="The same"),
@@ -190,12 +193,6 @@ def test_a_recording_of_another_release_costs_the_sitemap_and_not_the_crawl(site
     result = run(JOBDIR=tmp_path)
     assert (result["outcome"], result["items"]) == ("bad_options", [{"url": f"{site.origin}/a"}])
     assert "from another release" in result["error"] and "empty JOBDIR" in result["error"]
-
-
-def test_a_body_that_is_cut_short_is_a_failure(site, run):
-    packed = gzip.compress(words_for(1).encode() * 9)[:-20]
-    site.routes = {"/": page("/a"), "/a": Reply(200, packed, {"Content-Type": "text/html", "Content-Encoding": "gzip"})}
-    assert run()["left_out"] == {"connection": 1}
 
 
 def test_bad_options_cost_the_sitemap_and_not_the_crawl(site, run):

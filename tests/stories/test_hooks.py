@@ -15,6 +15,8 @@ from tests.support.sitemaps import read_sitemap
 
 OURS = "sitemapbot.pipelines.SitemapPipeline"
 HOOKS = """
+    import asyncio
+    import signal
     from dataclasses import asdict, replace
     from datetime import UTC, datetime
 
@@ -26,6 +28,8 @@ HOOKS = """
         def process_item(self, item):
             if item.loc.endswith("/draft"):
                 raise DropItem("not ready")
+            if "/strict/" in item.loc and item.status != 200:
+                raise DropItem("no page")
             if item.loc.endswith("/dated") and item.status == 200:
                 item.lastmod = datetime(2020, 1, 2, 3, tzinfo=UTC)
             return asdict(item) if item.loc.endswith("/dated") else replace(item, loc=item.loc.removesuffix(".html"))
@@ -36,7 +40,7 @@ HOOKS = """
             async for output in result:
                 if isinstance(output, Request):
                     print("request", output.url)
-                    if "/unwanted/" in output.url:
+                    if "/unwanted/" in output.url or b"and its links" in response.body:
                         continue
                 elif b"sold out" in response.body:
                     continue
@@ -61,7 +65,7 @@ HOOKS = """
 
         def process_request(self, request):
             if request.url.endswith("/a"):
-                raise KeyError("token")
+                open("rules.txt")
 
         async def process_spider_output(self, response, result):
             async for output in result:
@@ -71,9 +75,46 @@ HOOKS = """
     class NoDate:
         def process_item(self, item):
             return replace(item, lastmod="yesterday")
+
+
+    class LosesTrack:
+        def process_item(self, item):
+            return asdict(item) | {"loc": item.loc.replace("/a", "/b")}
+
+
+    class Interrupts:
+        async def process_item(self, item):
+            if item.loc.endswith("/p/9"):
+                signal.raise_signal(signal.SIGINT)
+                await asyncio.sleep(1)
+            return item
 """
 SPIDERS = """
+    from sitemapbot.items import PageItem
     from sitemapbot.spiders.sitemap import SitemapSpider
+
+
+    class Ruled(SitemapSpider):
+        name = "ruled"
+        custom_settings = {"FEEDS": {"%(feed)s": {"format": "json", "overwrite": True}}}
+
+        def __init__(self, feed, hidden, **arguments):
+            super().__init__(**arguments)
+            self.feed, self.hidden = feed, hidden
+
+        @classmethod
+        def from_crawler(cls, crawler, *arguments, **keywords):
+            spider = super().from_crawler(crawler, *arguments, **keywords)
+            spider.exclude = ["/cart"]
+            return spider
+
+        async def parse(self, response):
+            async for output in super().parse(response):
+                if isinstance(output, PageItem) and self.hidden in output.loc:
+                    continue
+                if isinstance(output, PageItem) and output.loc.endswith("/stamped"):
+                    output.lastmod = response.css("i::text").get()
+                yield output
 
 
     class Client(SitemapSpider):
@@ -138,29 +179,45 @@ def night(shop, site, tmp_path):
 
 
 @pytest.mark.parametrize("workers", [1, 2])
-def test_pipelines_and_middlewares_drop_date_and_rename_and_a_304_undoes_none_of_it(site, night, workers):
-    kept, unwanted = numbered(40), numbered(100, "/unwanted/")
+def test_pipelines_and_middlewares_drop_date_and_rename_and_a_304_undoes_none_of_it(site, night, workers, tmp_path):
+    kept, unwanted, strict = numbered(150), numbered(60, "/unwanted/"), numbered(2, "/strict/")
+    sold, hidden = kept[::5], numbered(40, "/h/")
+    others = "/draft", "/dated", "/sold", "/admin", "/about.html", "/cart", "/stamped", "/late/draft?id=1"
     routes = {
-        "/": page("/draft", "/dated", "/sold", "/admin", "/about.html", *kept, *unwanted),
+        "/": page(*others, *strict, *kept, *hidden, *unwanted),
+        "/stamped": page(body="<i>2019-05-06</i>"),
+        "/behind-sold": page("/late/draft"),  # by then it has been fetched, to be compared with the one with a query
+        "/p/*": page(delay=0.01),
+        "/h/*": page(delay=0.01),
+        **dict.fromkeys(sold, page(body="sold out, and its links", delay=0.01)),
         "/draft": page("/behind-draft"),
         "/sold": page("/behind-sold", body="sold out"),
         "/*": page(),
     }
     site.routes = {path: with_etag(route) for path, route in routes.items()}
+    site.routes["/robots.txt"] = Reply(404, held_until=lambda: site.paths.count("/robots.txt") >= workers)
     hooks = {
+        "spider": "ruled",
         "ITEM_PIPELINES": {"shop.hooks.Rules": 100, OURS: 200},
         "SPIDER_MIDDLEWARES": {"shop.hooks.ByBody": 500},
         "DOWNLOADER_MIDDLEWARES": {"shop.hooks.NoAdmin": 100},
     }
-    expected = dict.fromkeys(["/", "/about", "/behind-draft", "/behind-sold", *kept]) | {"/dated": "2020-01-02"}
+    listed = {"/", "/about", "/behind-draft", "/behind-sold", "/late/draft?id=1", *strict, *kept} - {*sold}
+    expected = dict.fromkeys(listed) | {"/dated": "2020-01-02", "/stamped": "2019-05-06"}
+    arguments = f"-aworkers={workers}", "-atimeout=120", f"-afeed={tmp_path}/items.json", "-ahidden=/h/"
 
-    first = night(f"-aworkers={workers}", **hooks)
+    first = night(*arguments, **hooks)
     assert night.dates() == expected
+    assert {site.origin + path for path in listed} < {
+        i["loc"] for i in json.loads((tmp_path / "items.json").read_text())
+    }
     assert not {"/admin", *unwanted} & {request.path for request in site.requests}
     if workers == 1:  # a helper's output goes nowhere
         assert {f"request {site.origin}{path}" for path in (*kept, *unwanted)} < set(first.stdout.splitlines())
 
-    night(f"-aworkers={workers}", **hooks)
+    site.routes["/strict/2"] = Reply(403)  # which would keep its place
+    del expected["/strict/2"]
+    night(*arguments, **hooks)
     assert night.dates() == expected
     assert any(request.path == "/dated" and "If-None-Match" in request.headers for request in site.requests)
     assert night.why("/dated")["lastmod_source"] == "from a pipeline or middleware"
@@ -173,9 +230,17 @@ def test_pipelines_and_middlewares_drop_date_and_rename_and_a_304_undoes_none_of
     }.items():
         assert night.why(path)["reason"] == "dropped" and words in night.why(path)["rule"]
 
-    night(ITEM_PIPELINES={"shop.hooks.Rules": 100})  # ours is first again
-    assert night.dates().keys() >= {"/draft", "/sold", "/admin", "/about.html", *unwanted}
-    assert "/about" not in night.dates()
+    if workers == 1:
+        night(ITEM_PIPELINES={"shop.hooks.Rules": 100})  # ours is first again
+        assert night.dates().keys() >= {"/draft", "/sold", "/admin", "/about.html", *unwanted}
+        assert "/about" not in night.dates()
+
+
+def test_ctrl_c_ends_a_leader_whose_pipeline_is_waiting_and_drops_nothing(site, night):
+    site.routes = {"/": page(*numbered(40)), "/*": page()}
+    night("-aworkers=2", exits=130, ITEM_PIPELINES={"shop.hooks.Interrupts": 1, OURS: 2})
+    night()
+    assert len(night.dates()) == 41
 
 
 def test_a_spider_middleware_sees_the_start_page_too(site, night):
@@ -188,9 +253,10 @@ def test_a_spider_middleware_sees_the_start_page_too(site, night):
     ("how", "words"),
     [
         ({"ITEM_PIPELINES": {"shop.hooks.Breaks": 1, OURS: 2}}, "shop.hooks.Breaks.process_item raised TypeError"),
-        ({"DOWNLOADER_MIDDLEWARES": {"shop.hooks.Breaks": 1}}, "shop.hooks.Breaks.process_request raised KeyError"),
+        ({"DOWNLOADER_MIDDLEWARES": {"shop.hooks.Breaks": 1}}, "shop.hooks.Breaks.process_request raised FileNot"),
         ({"SPIDER_MIDDLEWARES": {"shop.hooks.Breaks": 1}}, "shop.hooks.Breaks.process_spider_output raised Zero"),
         ({"ITEM_PIPELINES": {"shop.hooks.NoDate": 1, OURS: 2}}, "the lastmod 'yesterday', which is no date"),
+        ({"ITEM_PIPELINES": {"shop.hooks.LosesTrack": 1, OURS: 2}}, "made an item of its own"),
         ({"spider": "broken"}, "sitemap_filter raised AttributeError"),
     ],
 )

@@ -62,29 +62,24 @@ def test_two_sites_at_once_with_one_cancelled_and_resumed_and_jobs_that_end_badl
     assert set(shown) == {"sitemapbot/", *PROJECT_FILES}
 
 
-def test_the_same_job_on_two_daemons_is_one_run_that_outlives_a_cancel(scrapyd, site, postgres, tmp_path):
+def test_a_project_of_ones_own_on_a_second_daemon_joins_the_run_and_outlives_a_cancel(
+    scrapyd, site, postgres, tmp_path
+):
     both_have_begun = Reply(404, held_until=lambda: site.paths.count("/robots.txt") > 1)
     site.routes = {"/": page(*numbered(200)), "/p/*": page(delay=0.5), "/robots.txt": both_have_begun}
-    with Scrapyd(tmp_path / "second") as second:
-        second.deploy()
-        job = {"url": site.origin, "state": postgres.url, "output": tmp_path / "sitemap.xml", "timeout": 120}
-        leader = scrapyd.schedule(**job)
+    site.routes["/p/200"] = page(title="Sold out")
+    project = HostProject(tmp_path / "project")
+    project.add("spiders/catalogue.py", example("scrapy.md", "class Catalogue", site.origin))
+    with Scrapyd(tmp_path / "second", has_sitemapbot=True) as second:
+        second.deploy(project.folder)
+        job = {"state": postgres.url, "output": tmp_path / "sitemap.xml", "timeout": 120, "delay": 0, "concurrency": 8}
+        leader = scrapyd.schedule(url=site.origin, **job)
         scrapyd.wait(lambda: site.requests)
-        follower = second.schedule(**job)
+        follower = second.schedule("catalogue", **job)
         second.wait(lambda: site.paths.count("/") == 2 and "/p/1" in site.paths)
         scrapyd.cancel(leader)
         assert scrapyd.result(leader)["outcome"] == "interrupted"
         site.routes["/p/*"] = page()
-        assert second.result(follower)["listed"] == len(read_sitemap(job["output"])) == 201
+        result = second.result(follower, spider="catalogue")
+    assert (result["listed"], result["left_out"], len(read_sitemap(job["output"]))) == (200, {"dropped": 1}, 200)
     assert sorted(path for path in site.paths if path.startswith("/p/")) == sorted(numbered(200))
-
-
-def test_a_project_of_ones_own_is_deployed_to_a_daemon_that_has_sitemapbot(site, tmp_path):
-    site.routes = {"/": page("/a", "/b"), "/a": page(), "/b": page(title="Sold out")}
-    project = HostProject(tmp_path / "project")
-    project.add("spiders/catalogue.py", example("scrapy.md", "class Catalogue", site.origin))
-    with Scrapyd(tmp_path / "daemon", has_sitemapbot=True) as daemon:
-        daemon.deploy(project.folder)
-        result = daemon.result(daemon.schedule("catalogue", delay=0), spider="catalogue")
-    assert (result["outcome"], result["left_out"]) == ("published", {"dropped": 1})
-    assert set(read_sitemap(folder_of(daemon, site) / "sitemap.xml")) == {f"{site.origin}/", f"{site.origin}/a"}

@@ -92,7 +92,7 @@ async def engine_log(crawler, url):
 async def item(crawler):
     scraped = []
     crawler.signals.connect(lambda item: scraped.append(item), signals.item_scraped, weak=False)
-    await crawler.engine.scraper.start_itemproc_async({"name": "mine"}, response=None)
+    await internals.pipe(crawler, {"name": "mine"})
     seen["scraped on return"] = list(scraped)
 
 
