@@ -43,7 +43,7 @@ class Run:
         signature = crawl_signature(readers, options)
         row = store.runs.begin(site, signature, datetime.now(UTC), fresh=options.fresh, taken_over=taken_over)
         self.id, self.resumed = row.id, row.resumed
-        self._is_guarded = not options.force
+        self.is_guarded = not options.force
         self._cut_short_by: Stop | None = None
         self._store = store
         self._start, self._options = start, options
@@ -68,10 +68,7 @@ class Run:
         """What has not been fetched is left out, for that reason. Whoever asks for this wants the pages so far."""
         self.frontier.cut_short(why)
         self._cut_short_by = cast("Stop", why.value)
-        self.drop_guard()
-
-    def drop_guard(self) -> None:
-        self._is_guarded = False
+        self.is_guarded = False
 
     @property
     def has_ended(self) -> bool:
@@ -96,7 +93,7 @@ class Run:
         if self._options.lastmod != "none" and self.frontier.is_done:
             stored = ListedEvidence(self._store.database, self.id)
             await Sources(stored, self._start.scope, self._start.sitemaps, self._options.lastmod_from, get).make()
-        if self._is_guarded and self.frontier.is_done:
+        if self.is_guarded and self.frontier.is_done:
             self._publication.settle(self.frontier.walk, self._last_filter)
             await self._publication.guard.ask_about_the_unlinked(get)
 
@@ -108,4 +105,4 @@ class Run:
         summary = self._publication.settle(self.frontier.walk, self._last_filter)
         existing = None if self._start.sitemaps else summary.existing_sitemap
         summary = replace(summary, stop=self._cut_short_by or summary.stop, existing_sitemap=existing)
-        return self._publication.publish(self.frontier.walk, summary, indexnow_endpoint, is_guarded=self._is_guarded)
+        return self._publication.publish(self.frontier.walk, summary, indexnow_endpoint, is_guarded=self.is_guarded)

@@ -19,10 +19,11 @@ def is_closing(crawler: Crawler) -> bool:
     return slot is None or slot.closing is not None
 
 
-def has_requests(crawler: Crawler) -> bool:
-    """Whether any is queued, on its way, or with a callback or a pipeline."""
-    slot = crawler.engine._slot
-    return slot is not None and (bool(slot.inprogress) or slot.scheduler.has_pending_requests())
+def is_busy(crawler: Crawler) -> bool:
+    """Whether anything is queued, on its way, or with a callback or a pipeline."""
+    slot, scraping = crawler.engine._slot, crawler.engine.scraper.slot
+    is_scraping = scraping and (scraping.active or scraping.itemproc_size)
+    return slot is not None and bool(slot.inprogress or is_scraping or slot.scheduler.has_pending_requests())
 
 
 def is_downloading(crawler: Crawler) -> bool:

@@ -124,7 +124,7 @@ class Recorder:
         """A start may lead to another's site, and a host that serves only data or files is no site."""
         by_site: dict[str, Session] = {}
         for host, session in self._sessions.items():
-            has_moved = session.host != host and session.host in self._sessions and not session.has_landed
+            has_moved = session.host != host and session.host in self._sessions and not session.landed
             if not has_moved and not self._recording.has_only_files(host):
                 by_site.setdefault(session.host, session)
         return list(by_site.values()) or list(self._sessions.values())

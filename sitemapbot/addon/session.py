@@ -45,10 +45,8 @@ class Session:
         self._failure: SitemapError | None = None
         self._fetcher_for = lru_cache(maxsize=8)(self._new_fetcher)
         self._lost_to_proxy: dict[str, str] = {}
-        self._landed: tuple[Scope, list[str]] | None = None
-
-    def _site(self, origin: str) -> Site:
-        return Site.of(origin, self._options)
+        self.landed: tuple[Scope, list[str]] | None = None
+        self._site = partial(Site.of, options=options)
 
     def _new_fetcher(self, origin: str) -> Fetcher:
         return Fetcher(self._crawler.engine, Scope(self._site(origin), Robots(), self._options), {}, self._options)
@@ -92,14 +90,10 @@ class Session:
         return await fetcher.read(answer, page_request)
 
     @property
-    def has_landed(self) -> bool:
-        return self._landed is not None
-
-    @property
     def host(self) -> str:
         """Where its start leads, even if that is another site."""
-        if self._landed:
-            return bare_host(self._landed[0].site.origin)
+        if self.landed:
+            return bare_host(self.landed[0].site.origin)
         problem = self._failure and self._failure.problem
         elsewhere = problem.url if problem and problem.code is Code.OTHER_SITE else None
         return bare_host(origin_of(elsewhere or self._options.url))
@@ -117,7 +111,7 @@ class Session:
             with closing(open_store(self._of_the_store)) as store:
                 memory = LeadersMemory(store, self._options)
                 robots = await fetch_robots(self._download, origin, {}, memory, self.job.warn)
-        self._landed = Scope(self._site(origin), robots, self._options), start
+        self.landed = Scope(self._site(origin), robots, self._options), start
 
     async def _download(self, request: Request) -> Response:
         """Unseen by the spider's limits."""
@@ -139,7 +133,7 @@ class Session:
     def _publish(self) -> Summary:
         if self._failure:
             raise self._failure
-        if self._landed is None:
+        if self.landed is None:
             raise InterruptedRunError("Stopped while the spider was closing, so no sitemap was published.")
         if lost := self._lost_to_proxy:
             self.job.warn(warning(f"{min(lost.values())} That cost {plural(len(lost), 'URL')}.", code=Code.PROXY))
@@ -149,6 +143,6 @@ class Session:
         endpoint = self._crawler.settings.get("SITEMAPBOT_INDEXNOW_ENDPOINT", ours.SITEMAPBOT_INDEXNOW_ENDPOINT)
         with closing(open_store(self._of_the_store)) as store:
             self._run_log.begin(store)
-            run = replay(self._recording, *self._landed, store, destination, options)
+            run = replay(self._recording, *self.landed, store, destination, options)
             self.job.run = run.id
             return run.publish(endpoint)

@@ -20,7 +20,7 @@ from sitemapbot.fetch.seeds import SeedReader
 from sitemapbot.hooks import dropped_by, hook_behind, hook_error
 from sitemapbot.items import PageItem
 from sitemapbot.launch.job import Job, as_sitemap_error, unexpected
-from sitemapbot.launch.underway import NOT_PASSED_ON, Deliver, Underway
+from sitemapbot.launch.underway import Deliver, Underway
 from sitemapbot.middlewares.pacing import PacingMiddleware
 from sitemapbot.options import Options
 from sitemapbot.page.amendment import is_dropped
@@ -30,7 +30,7 @@ from sitemapbot.publish.run_log import RunLog
 from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result, Summary
 from sitemapbot.run import Run
-from sitemapbot.scrapy_internals import has_requests, is_closing, pipe, scrape
+from sitemapbot.scrapy_internals import is_busy, is_closing, pipe, scrape
 from sitemapbot.sitemaps.destination import Destination
 from sitemapbot.store.store import Store, open_store
 
@@ -74,7 +74,6 @@ class Driver(ABC):
         self._chores: list[asyncio.Task[None]] = []
         self._closing: asyncio.Task[None] | None = None
         self._underway = Underway()
-        self._is_emitting = False
         crawler.signals.connect(self._notice_idleness, signals.scheduler_empty)
         crawler.signals.connect(self._on_dropped_item, signals.item_dropped)
         crawler.signals.connect(self._on_item_error, signals.item_error)
@@ -101,7 +100,7 @@ class Driver(ABC):
             while not (self._failure or is_closing(self.crawler)):
                 self._news.clear()
                 # Scrapy tells nobody when a spider middleware drops a request or an item.
-                again = self._underway.settle() if self._is_idle() else []
+                again = [] if is_busy(self.crawler) else self._underway.settle()
                 for page_request in again + self.due():
                     yield page_request
                 if self._is_over():
@@ -224,27 +223,20 @@ class Driver(ABC):
         await run.ask_what_changed(partial(fetch_evidence, landed.fetcher))
         await self._emit(run, landed.answers)
         if self._is_for_the_page:
-            run.drop_guard()
+            run.is_guarded = False
         return run
 
     async def _emit(self, run: Run, answers: Iterable[Answered]) -> None:
         """Sends the items of answers that no callback has had through the project's code, and waits for them."""
-        self._is_emitting = True
-        try:
-            for page_request, page, response in answers:
-                if is_closing(self.crawler):  # and so are the pipelines
-                    return
-                if (item := self._offer(page_request, page, run.frontier.record)) is None:
-                    continue
-                if response is None:
-                    await pipe(self.crawler, item)
-                else:
-                    response.meta[START_ITEM] = item
-                    await scrape(self.crawler, response)
-                if not (self._failure or is_closing(self.crawler)):
-                    self._underway.drop(item, NOT_PASSED_ON)
-        finally:
-            self._is_emitting = False
+        for page_request, page, response in answers:
+            if is_closing(self.crawler):  # and so are the pipelines
+                return
+            item = self._offer(page_request, page, run.frontier.record)
+            if item and response:
+                response.meta[START_ITEM] = item
+                await scrape(self.crawler, response)
+            elif item:
+                await pipe(self.crawler, item)
 
     def _resign(self) -> None:
         if self._store:
@@ -282,11 +274,8 @@ class Driver(ABC):
         if self.run and self.job.on_progress:
             self.job.on_progress(self.run.progress())
 
-    def _is_idle(self) -> bool:
-        return not (self._is_emitting or has_requests(self.crawler))
-
     def _notice_idleness(self) -> None:
-        if self._is_idle():
+        if not is_busy(self.crawler):
             self._news.set()
 
     def _on_dropped_item(self, item: object, exception: Exception) -> None:

@@ -3,8 +3,7 @@
 import json
 import logging
 from collections import Counter
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Self
 
@@ -12,7 +11,7 @@ from scrapy.crawler import Crawler
 from scrapy.settings import BaseSettings
 
 from sitemapbot import signals
-from sitemapbot.errors import Audience, Code, OptionsError, Problem, SitemapError, warning
+from sitemapbot.errors import Audience, Code, Problem, SitemapError, warning
 from sitemapbot.launch.many import worst_exit_code
 from sitemapbot.options import Options
 from sitemapbot.publish.run_log import RunLog
@@ -81,15 +80,6 @@ class Job:
             job._result_file = Path(log).with_suffix(".json")
         job._write({"outcome": "unfinished", "exit_code": None})  # what a job that is killed leaves behind
         return job
-
-    @contextmanager
-    def ending_on_bad_options(self) -> Iterator[None]:
-        try:
-            yield
-        except OptionsError as error:
-            self.log(*error.problems)
-            self.leave(error)
-            raise
 
     def begin(self, options: Options) -> RunLog:
         self.run_log = RunLog(options, "web" if self._audience == "web" else "command")

@@ -17,8 +17,6 @@ from sitemapbot.urls.addresses import Site
 
 Deliver = Callable[[str, Page[str]], None]
 
-NOT_PASSED_ON = "its item was not passed on"
-
 
 class _Offer(NamedTuple):
     site: Site
@@ -98,7 +96,7 @@ class Underway:
             # Whoever drops all of one page's output means its links, which these are not.
             lost = (each for each in offer.followers if each.address in self.requests)
             self._again += [(each, self.requests.pop(each.address)) for each in lost]
-            self._end(offer, {"dropped": NOT_PASSED_ON})
+            self._end(offer, {"dropped": "its item was not passed on"})
         for address, deliver in self.requests.items():
             deliver(address, Page(reason=Reason.DROPPED, detail="its request was not passed on"))
         again, self._again = self._again, []

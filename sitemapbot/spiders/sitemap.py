@@ -14,7 +14,7 @@ from scrapy.http import Response
 from scrapy_spider_metadata import Args  # type: ignore[attr-defined]  # it has no __all__
 
 from sitemapbot.crawl.frontier import PageRequest
-from sitemapbot.errors import Code, HeldBackError, SitemapError, named, off_the_web
+from sitemapbot.errors import Code, HeldBackError, OptionsError, SitemapError, named, off_the_web
 from sitemapbot.hooks import hook_error
 from sitemapbot.items import PageItem
 from sitemapbot.launch.configuration import configure
@@ -95,8 +95,12 @@ class SitemapSpider(Args[Options], Spider):
         return spider
 
     def _set_up(self, job: Job, options: Options | None, arguments: dict[str, Any], scrapyds: dict[str, Any]) -> None:
-        with job.ending_on_bad_options():
+        try:
             self.args = options = configure(self.settings, options or read_options(self._given() | scrapyds))
+        except OptionsError as error:
+            job.log(*error.problems)
+            job.leave(error)
+            raise
         last_filter = None if type(self).sitemap_filter is SitemapSpider.sitemap_filter else self.sitemap_filter
         if needs_a_team(options):
             self.driver = TeamDriver(self.crawler, job, options, last_filter, arguments)

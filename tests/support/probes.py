@@ -29,7 +29,7 @@ async def outcome(crawler, url, **meta):
 
 async def slot(crawler, url):
     def look(moment):
-        seen[moment] = {"closing": internals.is_closing(crawler), "requests": internals.has_requests(crawler)}
+        seen[moment] = {"closing": internals.is_closing(crawler), "requests": internals.is_busy(crawler)}
 
     async def parse(response):
         look("in a callback")
