@@ -44,10 +44,6 @@ def names_its_site(settings: BaseSettings) -> bool:
     return "url" in with_config_and_environment(settings.getdict(_SETTING) | switched_off(SECRET | FETCHING))
 
 
-def serves_any_site(options: Options) -> bool:
-    return "%(host)s" in options.output and not (options.public_url or options.sitemap_url)
-
-
 def without_refused_advice(publish: Callable[[], Summary]) -> Summary:
     try:
         summary = publish()

@@ -12,7 +12,7 @@ from scrapy.crawler import Crawler
 from scrapy.http import HtmlResponse, Response
 from scrapy.http.request import NO_CALLBACK
 
-from sitemapbot.addon.choices import names_its_site, options_for, serves_any_site
+from sitemapbot.addon.choices import names_its_site, options_for
 from sitemapbot.addon.recording import Recording
 from sitemapbot.addon.session import Session
 from sitemapbot.errors import Code, InterruptedRunError, SitemapError, warning
@@ -88,7 +88,8 @@ class Recorder:
             session = Session(self._crawler, name, options, request.meta.get("proxy"), job, self._recording)
             self._sessions[bare_host(origin_of(options.url))] = session
             self._by_name.setdefault(host_name(origin_of(options.url)), session)
-            self._takes_more = serves_any_site(options) and not names_its_site(self._crawler.settings)
+            serves_any_site = "%(host)s" in options.output and not (options.public_url or options.sitemap_url)
+            self._takes_more = serves_any_site and not names_its_site(self._crawler.settings)
 
     async def record(self, request: Request, answer: Response | Exception) -> None:
         # A request with NO_CALLBACK is a component's own, for robots.txt or an item's images.

@@ -31,11 +31,13 @@ class PageRequest:
     cookies_from: str | None = None
     """A page to get cookies from, if this one refuses without them."""
     is_probe: bool = False
-    """Only the walk wants the answer, so it makes no item."""
+    """Only the walk wants the answer, so it makes an item only if it could be listed."""
     may_be_published: bool = True
     """Then the store may want excerpts of what has changed."""
     is_asset: bool = False
     """The only question is whether it is there."""
+    may_be_linked: bool = False
+    """Then a probe's answer stands for the page if a link leads there later."""
 
 
 class Frontier:
@@ -143,8 +145,8 @@ class Frontier:
             return None
         known = None if self._fresh else known
         depth, cookies_from = (discovery.depth, discovery.cookies_from) if discovery else (0, None)
-        is_probe = discovery is None and MADE_UP_NAME in address  # any other may be listed, once a link leads to it
-        return PageRequest(address, depth, known, cookies_from, is_probe, may_be_published=last_run is not None)
+        is_probe, is_real = discovery is None, MADE_UP_NAME not in address
+        return PageRequest(address, depth, known, cookies_from, is_probe, last_run is not None, may_be_linked=is_real)
 
 
 def first_page_request(store: Store, site: Site, address: str, options: Options) -> PageRequest:

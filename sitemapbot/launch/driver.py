@@ -124,12 +124,12 @@ class Driver(ABC):
         return page_requests
 
     def item_for(self, page_request: PageRequest, page: Page[str]) -> PageItem | None:
-        """None for a probe, and for a second answer to one request."""
+        """None for most probes, and for a second answer to one request."""
         deliver = self._underway.requests.pop(page_request.address, None)
         return self._offer(page_request, page, deliver) if deliver else None
 
     def _offer(self, page_request: PageRequest, page: Page[str], deliver: Deliver) -> PageItem | None:
-        if page_request.is_probe or is_dropped(page.amendment):
+        if (page_request.is_probe and (page.reason or not page_request.may_be_linked)) or is_dropped(page.amendment):
             deliver(page_request.address, page)
             return None
         item = self.fetcher.item(page_request, page)
