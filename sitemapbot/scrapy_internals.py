@@ -5,7 +5,7 @@ from typing import Any
 
 from scrapy import Request
 from scrapy.crawler import Crawler
-from scrapy.http import Response
+from scrapy.http import HtmlResponse, Response
 from scrapy.logformatter import LogFormatter, LogFormatterResult
 from scrapy.statscollectors import MemoryStatsCollector
 from scrapy.utils.defer import maybe_deferred_to_future
@@ -44,9 +44,18 @@ async def download_past_the_engine(crawler: Crawler, request: Request) -> Respon
 
 
 async def scrape(crawler: Crawler, response: Response) -> None:
-    """Takes a response that was downloaded apart through the spider middlewares, `parse` and the pipelines."""
+    """Takes a response that was not scheduled through the spider middlewares, its callback and the pipelines."""
     assert response.request is not None
     await maybe_deferred_to_future(crawler.engine.scraper.enqueue_scrape(response, response.request))
+
+
+async def pass_through_middlewares(crawler: Crawler, requests: list[Request], url: str) -> None:
+    """Schedules them as if the callback of an empty page at `url` had yielded them."""
+
+    def callback(_: Response) -> list[Request]:
+        return requests
+
+    await scrape(crawler, HtmlResponse(url, request=Request(url, callback)))
 
 
 async def pipe(crawler: Crawler, item: object) -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import logging
 from abc import ABC, abstractmethod
-from collections.abc import AsyncIterator, Callable, Coroutine, Iterable
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from functools import cached_property, partial
 from typing import Any, Protocol
 
@@ -89,8 +89,8 @@ class Driver(ABC):
         if self.run and not (self.run.has_ended or is_closing(self.crawler)):
             await self.run.ask_for_dates(partial(fetch_evidence, self.fetcher))
 
-    async def page_requests(self) -> AsyncIterator[PageRequest]:
-        """Finds the site. Then, until the crawl is over, gives the URLs that no answer has taken along."""
+    async def drive(self, send: Callable[[list[PageRequest]], Awaitable[None]]) -> None:
+        """Finds the site. Then, until the crawl is over, sends the URLs that no answer has taken along."""
         self.every(_LOGS_PROGRESS_EVERY, self._log_progress)
         if self.job.on_progress:
             self.every(_TELLS_PROGRESS_EVERY, self._tell_progress)
@@ -101,8 +101,7 @@ class Driver(ABC):
                 self._news.clear()
                 # Scrapy tells nobody when a spider middleware drops a request or an item.
                 again = [] if is_busy(self.crawler) else self._underway.settle()
-                for page_request in again + self.due():
-                    yield page_request
+                await send(again + self.due())
                 if self._is_over():
                     await self._ask_for_dates()
                     return
@@ -110,7 +109,7 @@ class Driver(ABC):
         except SitemapError as error:
             self.fail(error)
 
-    def due(self, after: PageItem | None = None) -> list[PageRequest]:
+    def due(self) -> list[PageRequest]:
         """Tops up Scrapy's queue once half of it has been answered, so that the store works in batches."""
         supply = self._supply
         if supply is None or supply.outstanding > self._window // 2 or is_closing(self.crawler):
@@ -120,7 +119,7 @@ class Driver(ABC):
         except SitemapError as error:
             self.fail(error)
             return []
-        self._underway.send(page_requests, self._deliver, after)
+        self._underway.requests.update((page_request.address, self._deliver) for page_request in page_requests)
         return page_requests
 
     def item_for(self, page_request: PageRequest, page: Page[str]) -> PageItem | None:

@@ -24,8 +24,6 @@ class _Offer(NamedTuple):
     page: Page[str]
     lastmod: str | None
     deliver: Deliver
-    followers: list[PageRequest]
-    """The requests that the same callback has yielded."""
 
 
 def _first_loc(item: object) -> str:
@@ -43,14 +41,9 @@ class Underway:
         self._offers: dict[str, _Offer] = {}
         self._again: list[tuple[PageRequest, Deliver]] = []
 
-    def send(self, page_requests: list[PageRequest], deliver: Deliver, after: PageItem | None) -> None:
-        self.requests.update((page_request.address, deliver) for page_request in page_requests)
-        if after and (offer := self._offers.get(first_loc_of(after))):
-            offer.followers.extend(page_requests)
-
     def offer(self, item: PageItem, site: Site, page_request: PageRequest, page: Page[str], deliver: Deliver) -> None:
         """The page is delivered when its item has arrived, or never will."""
-        self._offers[first_loc_of(item)] = _Offer(site, page_request, page, item.lastmod, deliver, [])
+        self._offers[first_loc_of(item)] = _Offer(site, page_request, page, item.lastmod, deliver)
 
     def way_of(self, item: object) -> Deliver | None:
         """None if the item is not awaited."""
@@ -92,11 +85,7 @@ class Underway:
     def settle(self) -> list[PageRequest]:
         """For when Scrapy holds none of them. Returns those to send again, and drops the rest."""
         while self._offers:
-            _, offer = self._offers.popitem()
-            # Whoever drops all of one page's output means its links, which these are not.
-            lost = (each for each in offer.followers if each.address in self.requests)
-            self._again += [(each, self.requests.pop(each.address)) for each in lost]
-            self._end(offer, {"dropped": "its item was not passed on"})
+            self._end(self._offers.popitem()[1], {"dropped": "its item was not passed on"})
         for address, deliver in self.requests.items():
             deliver(address, Page(reason=Reason.DROPPED, detail="its request was not passed on"))
         again, self._again = self._again, []

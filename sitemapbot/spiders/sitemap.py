@@ -22,6 +22,7 @@ from sitemapbot.launch.driver import START_ITEM, Driver, SoloDriver
 from sitemapbot.launch.job import Job, read_options
 from sitemapbot.middlewares.pacing import AbandonedError, SiteRefusesError
 from sitemapbot.options import SCRAPYD_ARGUMENTS, Options
+from sitemapbot.scrapy_internals import pass_through_middlewares
 from sitemapbot.spiders.trial import Trial, is_on_trial
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.workers.team import TeamDriver, needs_a_team
@@ -118,21 +119,29 @@ class SitemapSpider(Args[Options], Spider):
         return entries
 
     async def start(self) -> AsyncIterator[Request]:
-        if self._trial:  # an older Scrapy's shell asks
-            return
-        async for page_request in self.driver.page_requests():
-            yield self._request(page_request)
+        if not self._trial:  # an older Scrapy's shell asks
+            await self.driver.drive(self._send)
+        return
+        yield  # Scrapy asks for a generator
 
     async def parse(self, response: Response, **_: Any) -> AsyncIterator[PageItem | Request]:
-        """Its requests are not the page's links, which go through the store, but the walk's next ones."""
+        """The page's links come back through the store, so that they are asked for in breadth-first order."""
         if self._trial:
             async for output in self._trial.parse(response):
                 yield output
             return
         if item := response.meta.pop(START_ITEM, None) or await self._item(response):
             yield item
-            for following in self.driver.due(after=item):
-                yield self._request(following)
+        await self._send(self.driver.due())
+
+    async def _send(self, page_requests: list[PageRequest]) -> None:
+        """Yielded, they would cost a tenth more CPU, and seem to be the links of a page that they are not from."""
+        requests = list(map(self._request, page_requests))
+        if requests and any(place is not None for place in self.settings["SPIDER_MIDDLEWARES"].values()):
+            await pass_through_middlewares(self.crawler, requests, self.driver.fetcher.scope.site.url("/"))
+        else:
+            for request in requests:
+                self.crawler.engine.crawl(request)
 
     async def _item(self, response: Response) -> PageItem | None:
         if (page_request := response.meta.get(_PAGE_REQUEST)) is None:

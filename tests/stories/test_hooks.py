@@ -46,12 +46,6 @@ HOOKS = """
                     continue
                 yield output
 
-        async def process_start(self, start):
-            async for request in start:
-                print("request", request.url)
-                if "/unwanted/" not in request.url:
-                    yield request
-
 
     class NoAdmin:
         def process_request(self, request):
