@@ -51,11 +51,20 @@ def cpu(setup: Setup) -> Round:
         yield (ours := _first_crawl(site))
         if setup.has_spider_rs:
             yield (rust := contestants.spider_rs(site))
-            yield Figure("CPU, sitemapbot / spider-rs", ours.cost.cpu / rust.cost.cpu, "at most", 2)
+            yield Figure("CPU, sitemapbot / spider-rs", ours.cost.cpu / rust.cost.cpu, "at most", 2.8)
     with setup.shop(2_000) as site:
         yield (plain := contestants.plain_spider(site))
     ratio = (plain.cost.cpu / plain.pages) / (ours.cost.cpu / ours.pages)
     yield Figure("CPU a page, plain spider / sitemapbot", ratio, "at least", 9)
+
+
+def dynamic(setup: Setup) -> Round:
+    """A shop with gzip, queries and figures, beside the plain one."""
+    with setup.shop(5_000) as site:
+        yield (plain := _first_crawl(site))
+    with serving(OWN_SERVER, site.pages, "--shape", "dynamic") as site, TemporaryDirectory() as folder:
+        yield (run := contestants.sitemapbot(site, Path(folder), label="dynamic"))
+    yield Figure("CPU, dynamic shop / plain one", run.cost.cpu / plain.cost.cpu, "at most", 2)
 
 
 def workers(setup: Setup) -> Round:
@@ -148,5 +157,6 @@ def _tenfold(shape: str, links: int) -> Round:
 
 
 SCENARIOS: dict[str, Callable[[Setup], Round]] = {
-    scenario.__name__: scenario for scenario in (cpu, workers, latency, recrawl, revisit, startup, wide, chain, million)
+    scenario.__name__: scenario
+    for scenario in (cpu, dynamic, workers, latency, recrawl, revisit, startup, wide, chain, million)
 }

@@ -2,7 +2,9 @@
 
 import argparse
 import asyncio
+import gzip
 import json
+import re
 import time
 from collections import defaultdict
 from contextlib import closing, suppress
@@ -13,12 +15,16 @@ import uvloop
 
 from benchmarks import pages
 
-_SHAPES = {"shop": pages.shop, "chain": pages.chain, "wide": pages.wide}
+_SHAPES = {"shop": pages.shop, "dynamic": pages.dynamic, "chain": pages.chain, "wide": pages.wide}
+_ID = re.compile(r"(?:/|\?id=)(\d+)(?:&.*)?$")
 
 
-def _response(status: int, body: str = "", media_type: str = "text/html", etag: str = "") -> bytes:
-    content = body.encode()
+def _response(
+    status: int, body: str = "", media_type: str = "text/html", etag: str = "", *, pack: bool = False
+) -> bytes:
+    content = gzip.compress(body.encode(), 1) if pack else body.encode()
     lines = [f"HTTP/1.1 {status} {HTTPStatus(status).phrase}", *([f"ETag: {etag}"] if etag else [])]
+    lines += ["Content-Encoding: gzip"] if pack else []
     lines += [f"Content-Type: {media_type}; charset=utf-8", f"Content-Length: {len(content)}", "", ""]
     return "\r\n".join(lines).encode() + content
 
@@ -57,14 +63,15 @@ class _Server:
     def _resource(self, path: str, request: str) -> bytes:
         if path == "/robots.txt":
             return _response(200, "User-agent: *\nDisallow: /account/\n", "text/plain")
-        last_segment = path.rpartition("/")[2]
-        number = int(last_segment) if last_segment.isdecimal() else 0
-        if path != pages.path(number) or number >= self.options.pages:
+        number, is_dynamic = int(found[1]) if (found := _ID.search(path)) else 0, self.options.shape == "dynamic"
+        is_there = path.partition("&")[0] == pages.query(number) if is_dynamic else path == pages.path(number)
+        if not is_there or number >= self.options.pages:
             return _response(404, "<title>No such page</title>")
         etag = f'"page-{number}"' if self.options.validators else ""
         if etag and etag in request:
             return _response(304, etag=etag)
-        return _response(200, _SHAPES[self.options.shape](number, self.options.pages), etag=etag)
+        html = _SHAPES[self.options.shape](number, self.options.pages)
+        return _response(200, html, etag=etag, pack=is_dynamic and "gzip" in request)
 
 
 if __name__ == "__main__":

@@ -27,6 +27,15 @@ def test_a_tiny_run_measures_each_contestant(tmp_path):
     assert all(run["requests"] > run["pages"] and run["cpu_s"] > 0 and run["peak_mb"] > 10 for run in runs)
 
 
+def test_the_dynamic_shop_is_listed_without_its_views(tmp_path):
+    finished = benchmark("dynamic", "--scale=0.006", f"--json={tmp_path}/figures.json")
+
+    assert finished.returncode == 0, finished.stdout + finished.stderr
+    plain, dynamic = json.loads((tmp_path / "figures.json").read_text())["scenarios"]["dynamic"]["runs"]
+    assert plain["urls_found"] == dynamic["urls_found"] == 30
+    assert dynamic["requests"] >= plain["requests"] + 4
+
+
 def test_a_crawl_that_lists_too_few_pages_gets_no_figure():
     three_pages = ["/bin/sh", "-c", 'exec "$0" -m benchmarks.server "$@" --pages 3', sys.executable]
     finished = benchmark("startup", f"--site-command={shlex.join(three_pages)}")
