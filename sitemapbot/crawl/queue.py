@@ -1,10 +1,11 @@
 """The walk's breadth-first order, kept in memory: a resumed run rebuilds it from the stored pages."""
 
-from collections import deque
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from sitemapbot.crawl.discovery import Discovery
+from sitemapbot.crawl.id_queue import IdQueue
 
 UNSEEN, HELD, QUEUED, DONE, VISITED = range(5)
 
@@ -22,9 +23,9 @@ class Queue:
         self.answered: set[int] = set()
         """Those that have been fetched, and not yet visited."""
         self._discoveries: list[Discovery | None] = []
-        self._levels: dict[int, deque[int]] = {}
+        self._levels: defaultdict[int, IdQueue] = defaultdict(IdQueue)
         self._sent = bytearray()
-        self._unsent: deque[int] = deque()
+        self._unsent = IdQueue()
 
     def make_room(self, url_id: int) -> None:
         if (missing := url_id + 1 - len(self.stages)) > 0:
@@ -49,10 +50,10 @@ class Queue:
         """Queues a URL, or moves a queued one to a shallower level."""
         self.waiting += self.stages[url_id] != QUEUED
         self.stages[url_id], self._discoveries[url_id] = QUEUED, discovery
-        level = self._levels.setdefault(discovery.depth, deque())
+        level = self._levels[discovery.depth]
         if discovery.hops:
             level.insert(_ALIAS_DISTANCE, url_id)
-            self._unsent.appendleft(url_id)
+            self._unsent.insert(0, url_id)
         else:
             level.append(url_id)
             self._unsent.append(url_id)
@@ -66,21 +67,24 @@ class Queue:
         self._sent[url_id] = False  # if it ends as DONE, the walk may want it again, and would wait for ever
         return discovery
 
+    def _is_queued(self, url_id: int) -> bool:
+        return self.stages[url_id] == QUEUED
+
+    def _is_unsent(self, url_id: int) -> bool:
+        return not self._sent[url_id] and self.stages[url_id] == QUEUED
+
     def head(self) -> int | None:
         while self._levels:
             depth = min(self._levels)
-            level = self._levels[depth]
-            while level:
-                if self.stages[level[0]] == QUEUED:
-                    return level[0]
-                level.popleft()
+            if head := self._levels[depth].head(self._is_queued):
+                return head
             del self._levels[depth]
         return None
 
     def upcoming(self, count: int) -> Iterator[int]:
         """The head and those after it on its level."""
         level: Iterable[int] = self._levels[min(self._levels)] if self.head() is not None else ()
-        return islice((url_id for url_id in level if self.stages[url_id] == QUEUED), count)
+        return islice(filter(self._is_queued, level), count)
 
     def mark_sent(self, url_id: int) -> None:
         self._sent[url_id] = True
@@ -90,15 +94,11 @@ class Queue:
         chosen = [url_id for url_id in wanted if not (self._sent[url_id] or self.has_answer(url_id))][:count]
         candidates = self.upcoming(within or _NEXT)
         if within is None and len(self.answered) < _MOST_AHEAD:
-            candidates = chain(candidates, self._pop_unsent())
+            candidates = chain(candidates, iter(lambda: self._unsent.head(self._is_unsent) or 0, 0))
         for url_id in chosen:
             self._sent[url_id] = True
         while len(chosen) < count and (url_id := next(candidates, 0)):
-            if not self._sent[url_id] and self.stages[url_id] == QUEUED:
+            if self._is_unsent(url_id):
                 self._sent[url_id] = True
                 chosen.append(url_id)
         return chosen
-
-    def _pop_unsent(self) -> Iterator[int]:
-        while self._unsent:
-            yield self._unsent.popleft()
