@@ -1,12 +1,13 @@
 """Which members of a family of URLs are fetched: all of them, until many in a row have brought nothing."""
 
-from collections import Counter, OrderedDict
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from enum import Enum, auto
 from zlib import crc32
 
 from sitemapbot.crawl.discovery import Discovery
+from sitemapbot.crawl.id_queue import IdQueue
 from sitemapbot.options import Options
 from sitemapbot.store.families import Kind, Learnt
 from sitemapbot.urls.spelling import name_matcher
@@ -40,13 +41,15 @@ _NEXT = {
 }
 
 
-@dataclass(eq=False)
+@dataclass(eq=False, slots=True)
 class Family:
     name: str
     state: State = State.TRYING
     fetched: int = 0
     nothing_in_a_row: int = 0
-    held: OrderedDict[int, tuple[str, Discovery]] = field(default_factory=OrderedDict)
+    held: int = 0
+    once_held: IdQueue = field(default_factory=IdQueue)
+    """In order. Some may have been recalled since."""
     spare: set[str] = field(default_factory=set)
     """The parameters without which its members are the same."""
     found: Counter[Kind] = field(default_factory=Counter)
@@ -68,7 +71,10 @@ class Families:
         """Each member that is fetched takes one, and each page of the site gives two back."""
         self._shapes = Shapes()
         self._families: dict[str, Family] = {}
-        self._holders: dict[int, Family] = {}
+        self.held = 0
+        self._once_held = IdQueue()
+        self._discoveries: list[Discovery | None] = []
+        """By URL id, of those that are held back."""
 
     def of(self, address: str, *, is_a_combination: bool = False) -> Family | None:
         """None for a URL that is no variant. All that add a parameter to a view of one path are one family."""
@@ -91,28 +97,39 @@ class Families:
     def forget(self, family: Family) -> None:
         self._families.pop(family.name, None)
 
-    def hold(self, family: Family, url_id: int, address: str, discovery: Discovery) -> None:
-        if url_id not in self._holders:
-            family.held[url_id], self._holders[url_id] = (address, discovery), family
+    def hold(self, family: Family, url_id: int, discovery: Discovery) -> None:
+        if not self.discovery(url_id):
+            self._discoveries += [None] * (url_id + 1 - len(self._discoveries))
+            self._discoveries[url_id] = discovery
+            self.held += 1
+            family.held += 1
+            self._once_held.append(url_id)
+            family.once_held.append(url_id)
+
+    def discovery(self, url_id: int) -> Discovery | None:
+        """If it is held back."""
+        return self._discoveries[url_id] if url_id < len(self._discoveries) else None
 
     def recall(self, url_id: int) -> Discovery | None:
         """For a URL that is queued after all. Returns its discovery, if it was held back."""
-        family = self._holders.pop(url_id, None)
-        return family.held.pop(url_id)[1] if family else None
+        if (discovery := self.discovery(url_id)) and discovery.member_of:
+            self._discoveries[url_id] = None
+            self.held -= 1
+            discovery.member_of.held -= 1
+        return discovery
 
-    def held(self) -> dict[int, tuple[str, Discovery]]:
-        return {url_id: family.held[url_id] for url_id, family in self._holders.items()}
+    def held_ids(self, family: Family | None = None) -> Iterator[int]:
+        """Of one family or of all, in the order in which they were held back."""
+        return filter(self.discovery, family.once_held if family else self._once_held)
 
-    def share(self, pages: int, run: int) -> list[int]:
+    def share(self, held: Iterable[tuple[int, str]], pages: int, run: int) -> list[int]:
         """Some of those that are held back, and other ones each run. On a small site that is all of them."""
         count = max(self.spare_requests - 2 * pages, 1 + pages // _PAGES_FOR_A_SAMPLE)
-        every = -(-len(self._holders) // count)
-        return [
-            url_id for url_id, (address, _) in self.held().items() if crc32(address.encode()) % every == run % every
-        ]
+        every = -(-self.held // count)
+        return [url_id for url_id, address in held if crc32(address.encode()) % every == run % every]
 
     def learnt(self) -> Iterator[Learnt]:
         for family in self._families.values():
             kind = next((kind for kind in Kind if family.found[kind]), None)
             if kind and (family.held or (kind is not Kind.UNLISTABLE and family.fetched > 1)):
-                yield Learnt(family.name, kind, family.fetched + len(family.held), len(family.held), family.examples)
+                yield Learnt(family.name, kind, family.fetched + family.held, family.held, family.examples)

@@ -1,5 +1,6 @@
 """Decides, for each link that the walk meets, whether it is queued, held back or ruled out."""
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator
 from dataclasses import replace
 
@@ -120,10 +121,11 @@ class Links:
     def _admit(self, links: list[tuple[str, int]], discovery: Discovery, translations: Collection[int] = ()) -> None:
         came_from = discovery.came_from
         view = _names(came_from.address) if came_from and discovery.behind else None
+        shared: dict[Family | None, Discovery] = {None: discovery}  # one for a page's links of each family
         for address, url_id in links:
             is_a_combination = bool(view and view[0] == path_of(address) and view[1] < _names(address)[1])
             family = None if url_id in translations else self.families.of(address, is_a_combination=is_a_combination)
-            own = replace(discovery, member_of=family) if family else discovery
+            own = shared[family] = shared.get(family) or replace(discovery, member_of=family)
             if family and not self.families.admits(family):
                 self._hold_back(family, url_id, address, own)
             elif (
@@ -137,7 +139,7 @@ class Links:
                 self.enqueue(url_id, own)
 
     def _hold_back(self, family: Family, url_id: int, address: str, discovery: Discovery) -> None:
-        self.families.hold(family, url_id, address, discovery)
+        self.families.hold(family, url_id, discovery)
         self.rule_out(url_id, discovery, (Reason.VIEW, family.name), HELD)
         if family.spare and not discovery.behind:
             self.follow_base(without(address, family.spare), discovery)
@@ -150,7 +152,12 @@ class Links:
 
     def reopen(self, family: Family) -> None:
         while family.held and self.families.admits(family):
-            self.release([next(iter(family.held))])
+            self.release([family.once_held.head(self.families.discovery) or 0])
+
+    def follow_bases_of_the_held(self, family: Family) -> None:
+        for url_id, address in self._store.urls.in_order(array("I", self.families.held_ids(family))):
+            if discovery := self.families.discovery(url_id):
+                self.follow_base(without(address, family.spare), discovery)
 
     def enqueue(self, url_id: int, discovery: Discovery) -> None:
         if discovery.member_of:

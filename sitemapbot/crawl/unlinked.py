@@ -2,10 +2,12 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import replace
+from functools import lru_cache
 from itertools import islice
 
 from sitemapbot.crawl.built_files import Folder
 from sitemapbot.crawl.discovery import Discovery
+from sitemapbot.crawl.families import Family
 from sitemapbot.crawl.file_spellings import Habit, own_addresses
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.queue import HELD, QUEUED
@@ -18,6 +20,11 @@ from sitemapbot.store.verdicts import Verdicts
 _AT_ONCE = 5000
 
 
+@lru_cache(maxsize=256)  # so that a sitemap's million URLs share a few
+def _as_member(discovery: Discovery, family: Family | None) -> Discovery:
+    return replace(discovery, member_of=family)
+
+
 class Unlinked:
     def __init__(self, store: Store, verdicts: Verdicts, links: Links, run: RunRow) -> None:
         self._store = store
@@ -28,7 +35,7 @@ class Unlinked:
 
     def _add(self, url_id: int, address: str, discovery: Discovery) -> None:
         families = self._links.families
-        self._links.enqueue(url_id, families.recall(url_id) or replace(discovery, member_of=families.of(address)))
+        self._links.enqueue(url_id, families.recall(url_id) or _as_member(discovery, families.of(address)))
 
     def add(self, discoveries: Mapping[int, Discovery]) -> None:
         for url_id, discovery in discoveries.items():
@@ -63,17 +70,24 @@ class Unlinked:
 
     def add_the_likely_of_the_held(self, pages: int) -> None:
         """Of what families hold back: those that were listed, and those on a page that has changed."""
-        held, database = self._links.families.held(), self._store.database
-        if not held:
+        families, database = self._links.families, self._store.database
+        if not families.held:
             return
         self._links.save()
-        before = Verdicts(database, self._store.runs.last_published() or 0).reasons_of(list(held))
+        before = Verdicts(database, self._store.runs.last_published() or 0)
+        listed, remaining = list[int](), families.held_ids()
+        while some := list(islice(remaining, _AT_ONCE)):
+            reasons = before.reasons_of(some)
+            listed += (url_id for url_id in some if url_id in reasons and reasons[url_id] is None)
         changed = set(Records(database, self._run.id).differing())
-        on_a_changed_page = [url_id for url_id, (_, discovery) in held.items() if discovery.parent in changed]
-        listed = (url_id for url_id in held if url_id in before and before[url_id] is None)
-        self._links.release([*listed, *on_a_changed_page[:pages]])
+        on_a_changed_page = (
+            url_id for url_id in families.held_ids() if (held := families.discovery(url_id)) and held.parent in changed
+        )
+        self._links.release([*listed, *islice(on_a_changed_page, pages)])
 
     def add_share_of_the_held(self, pages: int) -> bool:
         """Whether that leaves some out, so that it is a draw."""
-        self._links.release(self._links.families.share(pages, self._run.published_before))
-        return bool(self._links.families.held())
+        families = self._links.families
+        held = self._store.urls.in_order(families.held_ids())
+        self._links.release(families.share(held, pages, self._run.published_before))
+        return bool(families.held)

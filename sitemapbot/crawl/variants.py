@@ -235,8 +235,8 @@ class Variants:
                 return self._take(member, stored)
             is_new = not family.spare
             family.spare |= parameters_of(member.address).keys() - parameters_of(base[1])
-            for address, discovery in list(family.held.values()) if is_new else ():
-                self._links.follow_base(without(address, family.spare), discovery)
+            if is_new:
+                self._links.follow_bases_of_the_held(family)
             self._links.follow_base(base[1], member.discovery)
         is_the_same = variant.page.fingerprint == variant.other.fingerprint
         if member.id not in self.views:

@@ -1,11 +1,12 @@
 """The id of each address."""
 
-from collections.abc import Iterable, Mapping, Sequence
-from itertools import count
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from itertools import count, islice
 
 from sitemapbot.store.database import Database
 
 _CACHED_IDS = 50_000
+_AT_ONCE = 500
 
 
 class Urls:
@@ -29,6 +30,13 @@ class Urls:
                 self._database.execute_many("INSERT INTO urls (address, id) VALUES (?, ?)", ids.items())
                 self._ids.update(ids)
         return self._ids
+
+    def in_order(self, ids: Iterable[int]) -> Iterator[tuple[int, str]]:
+        """Each with its address. There may be millions."""
+        remaining = iter(ids)
+        while some := list(islice(remaining, _AT_ONCE)):
+            addresses = {url_id: address for address, url_id in self.sorted_addresses(some)}
+            yield from ((url_id, addresses[url_id]) for url_id in some)
 
     def sorted_addresses(self, ids: Sequence[int]) -> list[tuple[str, int]]:
         return sorted(self._database.rows_in("SELECT address, id FROM urls WHERE id IN ({})", ids))
