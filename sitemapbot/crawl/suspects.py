@@ -1,6 +1,5 @@
 """Listed pages whose answers may be an outage. They wait until the queue is empty, and are then judged together."""
 
-from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
@@ -48,25 +47,32 @@ def _leads_nowhere(before: Page[int], target: str | None, asking: Asking) -> Ste
 
 
 class Suspects(Generic[_Waiting]):
-    def __init__(self, accept: Callable[[Observation], Stored], is_in_grace: Callable[[Stored], bool]) -> None:
+    def __init__(
+        self, store: Store, accept: Callable[[Observation], Stored], is_in_grace: Callable[[Stored], bool]
+    ) -> None:
         """`accept` stores an answer in the place of its page."""
+        self._load = store.pages.in_order
         self._accept = accept
         self._is_in_grace = is_in_grace
-        self._shown: defaultdict[Hashable, set[int]] = defaultdict(set)
+        self._first_to_show: dict[Hashable, int] = {}
+        self._shown_by_several: set[Hashable] = set()
         self._examined: set[int] = set()
         self._dead_ends: set[int] = set()
-        self.waiting: list[tuple[Stored, _Waiting]] = []
+        self.waiting: dict[int, _Waiting] = {}
+        """By URL id. The pages stay in the store, since on a bad night they are all of the site."""
 
     def count(self, stored: Stored) -> None:
         """Pages that were the same before count once."""
         if (answer := suspect_answer(stored)) and stored.page:
             before = likeness(stored.page)
             for kind, key in shown_by(answer.page, stored.page).items():
-                self._shown[key].add(hash(before.get(kind, stored.id)))
+                was = hash(before.get(kind, stored.id))
+                if self._first_to_show.setdefault(key, was) != was:
+                    self._shown_by_several.add(key)
 
     def examine(self, asking: Asking, behind: Callable[[Page[int]], Iterable[str]]) -> Steps[None]:
         """Looks where a lone one redirects to, and at some pages behind it."""
-        for stored, _ in self.waiting:
+        for stored in self._load(self.waiting):
             if len(self._examined) == _MOST_EXAMINED:
                 return
             answer = suspect_answer(stored)
@@ -86,7 +92,7 @@ class Suspects(Generic[_Waiting]):
         answer = suspect_answer(stored)
         assert answer is not None and stored.failure is not None and stored.page is not None
         shown = shown_by(answer.page, stored.page).values()
-        return not stored.failure.detail and all(len(self._shown[key]) < 2 for key in shown)
+        return not stored.failure.detail and self._shown_by_several.isdisjoint(shown)
 
     def plain_failure(self, stored: Stored) -> Stored | None:
         """One that the answer alone shows need not wait, so the pages behind it keep their turn under a limit."""
@@ -94,16 +100,16 @@ class Suspects(Generic[_Waiting]):
 
     def settle(self) -> Iterator[tuple[Stored, _Waiting]]:
         """Some as failures, or all with their answers accepted."""
-        failures = [self._as_failure(stored) for stored, _ in self.waiting]
+        waiting, self.waiting = self.waiting, {}
         # The pages behind those that fail may yet show the same as the others.
-        may_accept, waiting, self.waiting = not any(failures), self.waiting, []
-        for (stored, rest), failed in zip(waiting, failures, strict=True):
-            if failed:
-                yield failed, rest
-            elif may_accept and (answer := suspect_answer(stored)):
-                yield self._accept(answer), rest
+        may_accept = not any(map(self._as_failure, self._load(waiting)))
+        for stored in self._load(waiting):
+            if may_accept and (answer := suspect_answer(stored)):
+                yield self._accept(answer), waiting[stored.id]
+            elif failed := self._as_failure(stored):
+                yield failed, waiting[stored.id]
             else:
-                self.waiting.append((stored, rest))
+                self.waiting[stored.id] = waiting[stored.id]
 
     def _as_failure(self, stored: Stored) -> Stored | None:
         answer, failure = suspect_answer(stored), stored.failure

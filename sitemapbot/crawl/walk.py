@@ -34,15 +34,13 @@ from sitemapbot.options import Options
 from sitemapbot.page.content import Block, blocks_of
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import LIMITS, Reason
-from sitemapbot.store.pages import Observation, Stored
+from sitemapbot.store.pages import PAGES_PER_READ, Observation, Stored
 from sitemapbot.store.respelt import follow_respelt
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
 from sitemapbot.store.verdicts import Verdict, Verdicts
 from sitemapbot.urls.scope import Refusal
 from sitemapbot.urls.spelling import path_of
-
-_PAGES_PER_READ = 64
 
 
 class Walk:
@@ -59,8 +57,8 @@ class Walk:
         self._unlinked = Unlinked(store, verdicts, links, run)
         self._sections = Sections(store, verdicts, self._asking)
         self._sign_in_forms = SignInForms()
-        self._suspects: Suspects[tuple[Discovery, int]] = Suspects(self._believe, self.failures.is_in_grace)
-        self._forbidden: list[tuple[Stored, Discovery]] = []
+        self._suspects: Suspects[tuple[Discovery, int]] = Suspects(store, self._believe, self.failures.is_in_grace)
+        self._forbidden: dict[int, Discovery] = {}
         self.listable = self.depth = 0
         self._store, self._run, self._start, self._options, self._folder = store, run, start, options, folder
         self._edits: Edits | None = None
@@ -133,7 +131,7 @@ class Walk:
             return
         if url_id not in loaded:
             loaded.clear()
-            ids = takewhile(self.queue.answered.__contains__, self.queue.upcoming(_PAGES_PER_READ))
+            ids = takewhile(self.queue.answered.__contains__, self.queue.upcoming(PAGES_PER_READ))
             loaded |= self._store.pages.load(list(ids))
             self.save()
         yield from self._visit(loaded.pop(url_id), self.queue.take(url_id))
@@ -152,9 +150,9 @@ class Walk:
             if failed := self._suspects.plain_failure(stored):
                 yield from self._judge(failed, discovery, self.visited)
             else:
-                self._suspects.waiting.append((stored, (discovery, self.visited)))
+                self._suspects.waiting[stored.id] = discovery, self.visited
         elif self.failures.note(stored):
-            self._forbidden.append((stored, discovery))  # what a 403 means depends on how many follow it
+            self._forbidden[stored.id] = discovery  # what a 403 means depends on how many follow it
         else:
             yield from self._judge_forbidden()
             self.failures.end_row()
@@ -162,9 +160,9 @@ class Walk:
 
     def _judge_forbidden(self) -> Steps[None]:
         while self._forbidden:
-            waiting, self._forbidden = self._forbidden, []
-            for stored, discovery in waiting:
-                yield from self._judge(stored, discovery)
+            waiting, self._forbidden = self._forbidden, {}
+            for stored in self._store.pages.in_order(waiting):
+                yield from self._judge(stored, waiting[stored.id])
 
     def _judge_suspects(self) -> Steps[None]:
         def behind(page: Page[int]) -> Iterator[str]:

@@ -2,9 +2,9 @@
 
 import json
 from collections import Counter
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
@@ -20,6 +20,7 @@ from sitemapbot.store.evidence import save_evidence
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.urls import Urls
 
+PAGES_PER_READ = 64
 _EXCERPTS_AT_A_PLACE, _EXCERPTS = 3, 60
 
 _FACTS = """
@@ -207,6 +208,12 @@ class Pages:
 
     def load(self, ids: Sequence[int]) -> dict[int, Stored]:
         return {row[0]: _stored(row) for row in self._database.rows_in(_LOAD, ids)}
+
+    def in_order(self, ids: Iterable[int]) -> Iterator[Stored]:
+        """A few at a time, since they may be the whole site."""
+        remaining = iter(ids)
+        while some := list(islice(remaining, PAGES_PER_READ)):
+            yield from map(self.load(some).__getitem__, some)
 
     def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, bool, Known | None]]:
         """Id, address, the run that last saw it, whether that read it as this one does, and validators to send."""
