@@ -3,10 +3,14 @@
 Only verdicts come of it. The answers are not stored and take no turn in the walk, so they cannot change what is listed.
 """
 
+from array import array
+from collections.abc import Sequence
+from struct import iter_unpack
 from typing import NamedTuple
 
 from sitemapbot.crawl.built_files import Folder
 from sitemapbot.crawl.needs import Need, Steps
+from sitemapbot.judge.id_set import IdSet
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import FAILURES, Reason, rule_of
 from sitemapbot.store.store import Store
@@ -19,6 +23,7 @@ from sitemapbot.urls.scope import Scope
 _NEVER_HTML = ASSET_EXTENSIONS | {"css", "js", "mjs"}
 # No request was made for these, but not because none may be.
 _PASSED_OVER = (Reason.ASSET, Reason.VIEW, Reason.NOFOLLOW, Reason.NOT_INCLUDED)
+_AT_ONCE = 2000
 
 
 class _Check(NamedTuple):
@@ -35,34 +40,40 @@ class Assets:
         self._scope = scope
         self._folder = folder
         self._is_due = wanted
-        self._loaded: dict[int, Verdict] = {}
+        self._loaded = IdSet()
+        self._first_met = array("I")
+        """Four numbers for each that is loaded: the first fields of its verdict."""
         self._unsent: list[str] = []
         self._checks: dict[str, _Check] = {}
 
     def note(self, page: Page[int], holder: Verdict) -> None:
         for url_id in page.assets:
             if url_id not in self._loaded:
-                self._loaded[url_id] = Verdict(url_id, holder.position, holder.depth + 1, holder.url_id, Reason.ASSET)
+                self._loaded.add(url_id)
+                self._first_met.extend((url_id, holder.position, holder.depth + 1, holder.url_id))
 
     def check(self) -> Steps[None]:
-        if self._is_due:
-            self._plan()
-        while self._unsent:
-            addresses, self._unsent = self._unsent, []
-            yield Need(addresses=addresses, record=self._record, is_for_assets=True)
+        if not self._is_due:
+            return
+        self._verdicts.add_missing(
+            Verdict(i, at, depth, by, Reason.ASSET) for i, at, depth, by in iter_unpack("4I", self._first_met)
+        )
+        ids = self._verdicts.ids_having(_PASSED_OVER)
+        for first in range(0, len(ids), _AT_ONCE):
+            self._plan(ids[first : first + _AT_ONCE])
+            while self._unsent:
+                addresses, self._unsent = self._unsent, []
+                yield Need(addresses=addresses, record=self._record, is_for_assets=True)
+            self._checks.clear()
 
-    def _plan(self) -> None:
-        for address, verdict in self._verdicts.having(_PASSED_OVER):
+    def _plan(self, ids: Sequence[int]) -> None:
+        for address, verdict in self._verdicts.of(ids):
             is_loaded = verdict.url_id in self._loaded
             # Of a long row of documents, the walk asks only for a sample.
             is_unsampled = verdict.reason is Reason.VIEW and is_named_like_a_document(address)
             is_in_the_folder = self._folder and verdict.reason is not Reason.NOT_INCLUDED
             if is_loaded or is_unsampled or is_in_the_folder or verdict.reason is Reason.ASSET:
                 self._add(address, _Check(verdict, is_loaded))
-        judged = self._verdicts.reasons_of(list(self._loaded))
-        for address, url_id in self._urls.sorted_addresses([*self._loaded.keys() - judged.keys()]):
-            self._add(address, _Check(self._loaded[url_id], is_loaded=True))
-        self._loaded.clear()
 
     def _add(self, address: str, check: _Check) -> None:
         refusal = self._scope.refusal(address, as_asset=True)

@@ -1,5 +1,6 @@
 """For one run, every URL that it saw: listed, or why not."""
 
+from array import array
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
@@ -51,10 +52,16 @@ class Verdicts:
         self._run = run
 
     def save(self, verdicts: Iterable[Verdict]) -> None:
+        self._insert(verdicts, "UPDATE SET " + ", ".join(f"{name} = excluded.{name}" for name in Verdict._fields[1:]))
+
+    def add_missing(self, verdicts: Iterable[Verdict]) -> None:
+        self._insert(verdicts, "NOTHING")
+
+    def _insert(self, verdicts: Iterable[Verdict], on_conflict: str) -> None:
         columns = Verdict._fields
         self._database.execute_many(
             f"""INSERT INTO verdicts (run, {", ".join(columns)}) VALUES (?{", ?" * len(columns)})
-                ON CONFLICT (run, url_id) DO UPDATE SET {", ".join(f"{c} = excluded.{c}" for c in columns[1:])}""",
+                ON CONFLICT (run, url_id) DO {on_conflict}""",
             ((self._run, *verdict[:-1], int(verdict.from_sitemap)) for verdict in verdicts),
         )
 
@@ -104,10 +111,15 @@ class Verdicts:
     def with_reason(self, reason: Reason) -> Iterator[tuple[int, str]]:
         return self._database.rows(f"SELECT u.id, u.address {_WITH_ADDRESS} AND v.reason = ?", self._run, reason)
 
-    def having(self, reasons: Sequence[Reason]) -> list[tuple[str, Verdict]]:
-        columns, marks = ", ".join(f"v.{name}" for name in Verdict._fields), ", ".join("?" * len(reasons))
-        sql = f"SELECT u.address, {columns} {_WITH_ADDRESS} AND v.reason IN ({marks})"
-        rows = ((address, Verdict(*row)) for address, *row in self._database.rows(sql, self._run, *reasons))
+    def ids_having(self, reasons: Sequence[Reason]) -> Sequence[int]:
+        sql = f"SELECT url_id FROM verdicts WHERE run = ? AND reason IN ({', '.join('?' * len(reasons))})"
+        return array("I", (url_id for (url_id,) in self._database.rows(sql, self._run, *reasons)))
+
+    def of(self, ids: Sequence[int]) -> list[tuple[str, Verdict]]:
+        """For URLs that are not listed. Each comes with its address."""
+        columns = ", ".join(f"v.{name}" for name in Verdict._fields)
+        sql = f"SELECT u.address, {columns} {_WITH_ADDRESS} AND v.url_id IN ({{}})"
+        rows = ((address, Verdict(*row)) for address, *row in self._database.rows_in(sql, ids, self._run))
         return [(address, verdict._replace(reason=Reason(verdict.reason or ""))) for address, verdict in rows]
 
     def on_the_site(self) -> Iterator[str]:
