@@ -16,6 +16,7 @@ from sitemapbot.store.records import Lastmod
 from sitemapbot.store.store import Store
 
 _SAMPLE = 2000
+_SAVED_AT_ONCE = 1000
 _CHOOSE_FILES = {"include", "exclude", "unlisted", "keep", "max_pages", "max_depth", "robots", "cut_traps", "documents"}
 
 
@@ -116,6 +117,9 @@ class Carrying:
             now = self._digest(page, blocks)
             if must_change(page) or now.words != PageDigest.parse(page.digest or "").words:
                 digests.append((str(now), page.url_id))
+            if len(digests) == _SAVED_AT_ONCE:
+                self._carried.save_digests(digests)
+                digests.clear()
         self._carried.save_digests(digests)
 
     def publish(self) -> None:
