@@ -258,8 +258,8 @@ class Walk:
                 self._name_private(self._start.private)
             if self._options.max_pages:
                 self._verdicts.keep_shallowest(self._options.max_pages)
-            carried = Carrying(self._store, self._run.id, self._options).seemingly_edited()
-            self._edits = Edits(self._store, self._run.id, limited=self._verdicts.has_any(LIMITS), carried=carried)
+            carrying = Carrying(self._store, self._run.id, self._options)
+            self._edits = Edits(self._store, self._run.id, limited=self._verdicts.has_any(LIMITS), carrying=carrying)
         return self._edits
 
     def _name_private(self, linked: Collection[str]) -> None:

@@ -3,7 +3,9 @@
 from collections.abc import Collection, Iterator, Mapping
 from datetime import UTC, datetime
 from functools import cached_property
+from itertools import chain
 
+from sitemapbot.judge.id_set import IdSet
 from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, NEW_FILE
 from sitemapbot.lastmod.page_digest import Changes, Compared, Finding, PageDigest, slots_of
 from sitemapbot.options import Options
@@ -16,7 +18,6 @@ from sitemapbot.store.records import Lastmod
 from sitemapbot.store.store import Store
 
 _SAMPLE = 2000
-_SAVED_AT_ONCE = 1000
 _CHOOSE_FILES = {"include", "exclude", "unlisted", "keep", "max_pages", "max_depth", "robots", "cut_traps", "documents"}
 
 
@@ -29,6 +30,8 @@ class Carrying:
         self._is_a_folder = bool(options.folder)
         self._now = w3c(datetime.now(UTC))
         self._has_edits = False
+        self._same = IdSet()
+        """The pages whose digests are those of the previous sitemap."""
 
     @cached_property
     def _slots(self) -> set[int]:
@@ -44,23 +47,38 @@ class Carrying:
         last, now = PageDigest.parse(page.digest), PageDigest.of((), page.reader, self._scope, frozenset())
         return last.reader == now.reader, last.scope == now.scope
 
+    def _with_a_digest(self) -> Iterator[CarriedPage]:
+        return (page for page in self._carried.pages() if page.digest and page.has_no_record)
+
     def _compared(self) -> Iterator[tuple[CarriedPage, Compared]]:
-        carried = (page for page in self._carried.pages() if page.digest and page.has_no_record)
+        """Less those that have been found the same, so most pages' blocks are read once."""
+        carried = (page for page in self._with_a_digest() if page.url_id not in self._same)
         for page, blocks in self._carried.with_blocks(carried):
-            before, places = PageDigest.parse(page.digest or ""), {block.place for block in blocks}
-            yield page, Compared(before, self._digest(page, blocks), places)
+            before, now = PageDigest.parse(page.digest or ""), self._digest(page, blocks)
+            if before == now:
+                self._same.add(page.url_id)
+            yield page, Compared(before, now, {block.place for block in blocks})
+
+    def _the_same(self) -> Iterator[tuple[CarriedPage, Compared]]:
+        for page in self._with_a_digest():
+            if page.url_id in self._same:
+                yield page, Compared(before := PageDigest.parse(page.digest or ""), before, ())
+
+    @cached_property
+    def _changes(self) -> Changes:
+        return Changes(compared for _, compared in self._compared())
 
     def seemingly_edited(self) -> list[int]:
         """Since the previous sitemap. A second fetch shows whether they change by themselves."""
         if self._last_run or self._is_a_folder:
             return []
-        changes = Changes(compared for _, compared in self._compared())
+        changes = self._changes
         return [page.url_id for page, compared in self._compared() if changes.finding(compared) is Finding.EDITED]
 
     def dates_from_previous(self, second: Mapping[int, list[Block]]) -> Iterator[tuple[int, Lastmod]]:
         """For a run with no state, whose pages have been dated as on first sight."""
-        changes = Changes(compared for _, compared in self._compared())
-        for page, compared in self._compared():
+        changes = self._changes
+        for page, compared in chain(self._the_same(), self._compared()):
             old, finding = page.previous_lastmod or "", changes.finding(compared)
             if page.url_id in second:
                 again = self._digest(page, second[page.url_id])
@@ -110,17 +128,16 @@ class Carrying:
 
         def is_due(page: CarriedPage) -> bool:
             may_differ = self._has_edits and page.digested != page.content
-            return page.url_id not in held and (may_differ or must_change(page))
+            return page.url_id not in held and page.url_id not in self._same and (may_differ or must_change(page))
 
-        digests = []
-        for page, blocks in self._carried.with_blocks(filter(is_due, self._carried.pages())):
-            now = self._digest(page, blocks)
-            if must_change(page) or now.words != PageDigest.parse(page.digest or "").words:
-                digests.append((str(now), page.url_id))
-            if len(digests) == _SAVED_AT_ONCE:
-                self._carried.save_digests(digests)
-                digests.clear()
-        self._carried.save_digests(digests)
+        def made() -> Iterator[tuple[str, int]]:
+            for page, blocks in self._carried.with_blocks(filter(is_due, self._carried.pages())):
+                now = self._digest(page, blocks)
+                if must_change(page) or now.words != PageDigest.parse(page.digest or "").words:
+                    yield str(now), page.url_id
+
+        same = () if self._last_run else self._the_same()
+        self._carried.save_digests(chain(((page.digest or "", page.url_id) for page, _ in same), made()))
 
     def publish(self) -> None:
         self._carried.publish(all_were_checked=self._has_edits)

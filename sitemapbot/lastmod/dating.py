@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from sitemapbot.errors import Code, Problem, warning
-from sitemapbot.lastmod.carrying import Carrying
 from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, after_an_edit, time_of_change
 from sitemapbot.lastmod.edits import Edits
 from sitemapbot.lastmod.previous import Previous, carries_dates
@@ -22,7 +21,7 @@ class Dating:
         """`previous` is None if the store has published before."""
         database = store.database
         self._options, self._previous = options, previous
-        self._carrying = Carrying(store, run, options)
+        self._carrying = edits.carrying
         self.template = save_template(database, edits.template)
         self._database = database
         self._run = run

@@ -2,13 +2,14 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Sequence, Set
+from collections.abc import Iterator, Set
 from datetime import datetime
 from functools import cache
 from itertools import groupby
 from typing import NamedTuple
 
 from sitemapbot.judge.difference import template_of
+from sitemapbot.lastmod.carrying import Carrying
 from sitemapbot.lastmod.choice import STALE_RUNS
 from sitemapbot.lastmod.noise import Change, Furniture, Tally, Versions, own_noise
 from sitemapbot.page.content import LINKED, TEXT, Block, editable
@@ -35,8 +36,8 @@ class Finding(NamedTuple):
 
 
 class Edits:
-    def __init__(self, store: Store, run: int, *, limited: bool, carried: Sequence[int]) -> None:
-        """`carried` are pages that the store has no record of, and that differ from the previous sitemap's."""
+    def __init__(self, store: Store, run: int, *, limited: bool, carrying: Carrying) -> None:
+        self.carrying = carrying
         self._records = records = Records(store.database, run)
         sample, listed = records.sample_listed(_SAMPLE)
         self.template = template_of(map(editable, sample.values()), least=2 if limited else _TEMPLATE_PAGES)
@@ -61,7 +62,7 @@ class Edits:
         if self._maybe_edited:
             self._count(sample, listed / len(sample))
             self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
-        self._carried = store.urls.sorted_addresses(carried[:_MOST_FETCHES])
+        self._carried = store.urls.sorted_addresses(carrying.seemingly_edited()[:_MOST_FETCHES])
         self.wanted += (address for address, _ in self._carried)
 
     def _versions(self, page: Difference, before: list[Block], now: list[Block]) -> Versions:

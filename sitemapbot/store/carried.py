@@ -82,7 +82,9 @@ class Carried:
 
     def save_digests(self, digests: Iterable[tuple[str, int]]) -> None:
         sql = "UPDATE verdicts SET digest = ? WHERE run = ? AND url_id = ?"
-        self._database.execute_many(sql, ((digest, self._run, url_id) for digest, url_id in digests))
+        rows = ((digest, self._run, url_id) for digest, url_id in digests)
+        while batch := list(islice(rows, _AT_ONCE)):  # making them reads the store
+            self._database.execute_many(sql, batch)
 
     def publish(self, *, all_were_checked: bool) -> None:
         """After the records."""
