@@ -3,6 +3,7 @@
 import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import repeat
 from typing import NamedTuple
 
 from sitemapbot.page.digests import pack, unpack
@@ -21,7 +22,8 @@ NO_DIGITS, TOKEN, ECHO, FIGURES = range(4)
 FILE_BIT = 2**30
 """Set in the value of a file, and above that of any text."""
 
-_SMALL_WINDOW = -9  # the default one takes longer to set up than to use
+# zlib's defaults take longer to set up than to use. The window reaches from a page's shapes back to its checksums.
+_WINDOW, _MEMORY = -12, 4
 
 
 class Block(NamedTuple):
@@ -52,15 +54,16 @@ class Block(NamedTuple):
 def packed(columns: Iterable[Sequence[int]]) -> bytes:
     """Content as it is stored. There is a column for each field of `Block`."""
     data = b"".join(map(pack, columns))
-    return data and zlib.compress(data, 1, _SMALL_WINDOW)
+    packer = zlib.compressobj(1, zlib.DEFLATED, _WINDOW, _MEMORY)
+    return data and packer.compress(data) + packer.flush()
 
 
 @lru_cache(maxsize=128)
 def blocks_of(content: bytes) -> Sequence[Block]:
-    numbers = unpack(zlib.decompress(content, _SMALL_WINDOW)) if content else ()
+    numbers = unpack(zlib.decompress(content, _WINDOW)) if content else ()
     count = len(numbers) // len(Block._fields)
     columns = (numbers[first : first + count] for first in range(0, len(numbers), count or 1))
-    return list(map(Block._make, zip(*columns, strict=True)))
+    return list(map(tuple.__new__, repeat(Block), zip(*columns, strict=True)))  # twice as fast as `_make`
 
 
 def editable(content: bytes) -> list[Block]:
