@@ -79,7 +79,8 @@ class Links:
         for node in nodes:
             attributes = node.attributes
             if href := attributes.get(attribute) or attributes.get("xlink:href"):
-                action = _action_of(attributes) if len(attributes) > 1 else None
+                names = _of_actions(tuple(attributes)) if len(attributes) > 1 else None
+                action = _action_of(attributes, names) if names else None
                 if action or (self.sends_a_login and _is_a_command(node, href)):
                     self.acting[address_of(href)] = action == "confirm"
                     continue
@@ -93,9 +94,9 @@ def _of_actions(names: tuple[str, ...]) -> list[str]:
     return list(filter(_OF_AN_ACTION.search, names))
 
 
-def _action_of(attributes: Mapping[str, str | None]) -> Literal["method", "confirm"] | None:
+def _action_of(attributes: Mapping[str, str | None], names: list[str]) -> Literal["method", "confirm"] | None:
     """The address of a link that names another method is often a page as well."""
-    values = {name: (attributes[name] or "").lower() for name in _of_actions(tuple(attributes))}
+    values = {name: (attributes[name] or "").lower() for name in names}
     if any(("hx-" in name and "confirm" not in name) or value in _METHODS for name, value in values.items()):
         return "method"
     asks = (_ASKS.search(value) if name.endswith("click") else "confirm" in name for name, value in values.items())

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from functools import reduce
-from itertools import compress
+from itertools import compress, repeat
 from operator import itemgetter
 from urllib.parse import unquote, unquote_plus
 from zlib import crc32
@@ -81,32 +80,35 @@ class Pieces:
         self._shapes, self._digits = self._checksums.copy(), [blocks.NO_DIGITS] * len(self._bare)
         self._values = [0] * len(self._bare)
         self._mask(row, _echoes(address), _bare(subject).lower() if len(subject) > 2 else b"")
-        self._weigh(row, len(placed.texts), len(main.urls) + len(main.queries))
+        self._weigh(len(placed.texts), len(main.urls) + len(main.queries))
 
     def _mask(self, row: bytes, echoes: list[bytes], subject: bytes) -> None:
         lower = row.lower()
         echoing = {index for echo in (*echoes, subject) if echo for index in _indexes(lower, echo)}
         numbered = set(_indexes(row.translate(_DIGITS_TO_ZERO), b"0"))
-        own_numbers = list(map(int, _DIGITS.findall(unquote(self._address).encode())))
+        own_numbers = map(int, _DIGITS.findall(unquote(self._address).encode()))
+        nearby = {number for own in own_numbers for number in range(own - _NEARBY, own + _NEARBY + 1)}
         for index in echoing | numbered:
             text, kind = self._bare[index], self._kinds[index]
             if index in numbered and kind != blocks.LINK and _CLOCK_OR_TOKEN.search(self._texts[index]):
                 text = _bare(_CLOCK_OR_TOKEN.sub("", self._texts[index]))
             has_numbers = index in numbered and _DIGITS.search(text)
             if index in echoing:
-                text = reduce(lambda text, echo: text.replace(echo, b""), echoes, text.lower())
+                text = text.lower()
+                for echo in echoes:
+                    text = text.replace(echo, b"")
                 self._sizes[index] = len(text)
             if index in numbered:
-                numbers = map(int, digits := _DIGITS.findall(text))
+                digits = _DIGITS.findall(text)
                 self._values[index] = int(b"".join(digits)[-9:] or 0)
-                is_echo = all(any(abs(number - own) <= _NEARBY for own in own_numbers) for number in numbers)
+                is_echo = nearby.issuperset(map(int, digits))
                 is_echo |= _A_YEAR.fullmatch(text) is not None  # a calendar's address may only count its months
                 self._digits[index] = (blocks.ECHO if is_echo else blocks.FIGURES) if has_numbers else blocks.TOKEN
             self._shapes[index] = crc32(_NUMBER.sub(b"", text.replace(subject, b"") if kind == blocks.TEXT else text))
 
-    def _weigh(self, row: bytes, texts: int, urls: int) -> None:
-        for index in (index for ending in _CUT_OFF for index in _indexes(row + _BREAK, ending + _BREAK)):
-            if index < texts and self._sizes[index] < blocks.SHORT:
+    def _weigh(self, texts: int, urls: int) -> None:
+        for index in compress(range(texts), map(bytes.endswith, self._bare, repeat(_CUT_OFF))):
+            if self._sizes[index] < blocks.SHORT:
                 self._kinds[index] = blocks.LINKED
         for index in range(texts, texts + urls):
             self._values[index] = file_value(self._texts[index], is_media=self._kinds[index] != blocks.LINK)

@@ -20,7 +20,9 @@ _MOST_COUNTED = 12
 _NAME_LENGTH = 80
 _ID_IN_A_CLASS = re.compile(r"[-_]\d+|\d{3,}")
 _TITLE_BREAK = re.compile(r"\s[-\u2013\u2014\u00b7\u00bb\u00ab\u2022/:]+\s|:\s|[|\uff5c]")
-_FILE = re.compile(r"([^/=?&]+?)(?:-\d+x\d+|@\dx)?\.(?:jpe?g|png|gif|webp|avif|svg|pdf|zip|mp[34]|webm)\b", re.I)
+_FILE = re.compile(
+    r"(?<![^/=?&])([^/=?&]+?)(?:-\d+x\d+|@\dx)?\.(?:jpe?g|png|gif|webp|avif|svg|pdf|zip|mp[34]|webm)\b", re.I
+)
 _PRICES = ("price", "lowPrice", "highPrice")
 
 
@@ -66,7 +68,7 @@ class Placed:
                 add_place(of_elements[parent])
             elif node.is_element_node:
                 tag = node.tag
-                classes: str | int | None = node.attrs.get("class")
+                classes: str | int | None = node.attributes.get("class")  # `attrs` is slow to find that there is none
                 if classes is None and tag in _COUNTED_TAGS:
                     classes = counts[parent] = min(counts.get(parent, 0) + 1, _MOST_COUNTED)
                 elif tag == "time" and (moment := node.attrs.get("datetime")):
