@@ -168,9 +168,8 @@ class Variants:
         )
 
     def _less(self, ids: Collection[int], spare: Set[str], base: str | None) -> dict[int, str]:
-        """Each one's address less the parameters that a variant passes on; empty if that is then its base."""
-        links = ((url_id, without(address, spare)) for address, url_id in self._store.urls.sorted_addresses(list(ids)))
-        return {url_id: "" if base and unpaged(address) == unpaged(base) else address for url_id, address in links}
+        links = self._store.urls.sorted_addresses(list(ids))
+        return {url_id: _less_the_spare(address, spare, base) for address, url_id in links}
 
     def _read_links_of_other(
         self, ids: Sequence[int], spare: Set[str], base: str | None
@@ -265,6 +264,13 @@ class Variants:
             )
             for url_id, member in self.views.items()
         }
+
+
+@lru_cache(maxsize=1024)  # the menu is on every page
+def _less_the_spare(link: str, spare: Set[str], base: str | None) -> str:
+    """Less the parameters that a variant passes on; empty if that is then its base."""
+    address = without(link, spare)
+    return "" if base and unpaged(address) == unpaged(base) else address
 
 
 def _is_a_later_page(member: Member) -> bool:

@@ -12,6 +12,7 @@ from sitemapbot.page.facts import Page, Ref
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _SAMPLE = 50
 _REMEMBERED = 150_000
+_FEATURED = TITLE, IMAGE
 
 
 class Difference(NamedTuple):
@@ -90,6 +91,10 @@ class Shown:
         """A block's checksum or shape, or a page's shape."""
         return key in self._recent or key in self._older
 
+    def new_among(self, blocks: Iterable[Block]) -> list[Block]:
+        recent, older = self._recent, self._older
+        return [block for block in blocks if block.checksum not in recent and block.checksum not in older]
+
     def has_title(self, title: str, *, exactly: bool = False) -> bool:
         """Its numbers count only if `exactly`."""
         return _keys_of(title)[exactly] in self
@@ -102,8 +107,9 @@ class Shown:
         if len(self._recent) > _REMEMBERED:
             self._older, self._recent = self._recent, set()
         self._recent.update((page.shape or 0, *_keys_of(page.title)))
-        self._recent.update(key for block in blocks if block.kind != LINK for key in (block.checksum, block.shape))
-        self._recent.update(-block.checksum for block in blocks if block.kind in (TITLE, IMAGE))
+        self._recent.update([block.checksum for block in blocks if block.kind != LINK])
+        self._recent.update([block.shape for block in blocks if block.kind != LINK])
+        self._recent.update([-block.checksum for block in blocks if block.kind in _FEATURED])
         if len(self._sample) < _SAMPLE:
             self._sample[page.shape], self._template = blocks, None
 

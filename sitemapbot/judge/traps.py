@@ -47,7 +47,7 @@ class Yield:
 
 
 def text_of(blocks: Iterable[Block]) -> int:
-    return hash(tuple(block.checksum for block in blocks if block.kind != LINK))
+    return hash(tuple([block.checksum for block in blocks if block.kind != LINK]))
 
 
 class Traps(Generic[_Discovery]):
@@ -63,7 +63,7 @@ class Traps(Generic[_Discovery]):
         self, url_id: int, address: str, page: Page[int], blocks: Sequence[Block], depth: int, came_from: Yield | None
     ) -> Yield:
         """`blocks` are empty for a page that cannot be listed."""
-        new = [block for block in blocks if block.kind not in (LINK, FIELD) and block.checksum not in self._shown]
+        new = [block for block in self._shown.new_among(blocks) if block.kind not in (LINK, FIELD)]
         text = text_of(blocks)
         names_another = page.target not in (None, url_id)
         if names_another:  # which is believed unless it has much of its own
