@@ -40,8 +40,10 @@ class PageDigest(NamedTuple):
             elif block not in numbered:
                 lines.add(block.shape if block.digits == TOKEN else _meaning(block))
         figures = {block.checksum for block in numbered}
-        own = (block for block in blocks if block.place not in slots or (block.kind == LINK and block.is_a_file))
-        outside = set(map(_meaning, own)) & (figures | links)
+        counted = figures | links
+        likely = [block for block in blocks if block.checksum in counted or block.value in counted]
+        own = (block for block in likely if block.place not in slots or (block.kind == LINK and block.is_a_file))
+        outside = counted.intersection(map(_meaning, own))
         sums = map(sum, (prose, lines, figures, links, outside))
         return cls._make(number % 256**_BYTES for number in (reader, scope, *sums))
 
@@ -69,7 +71,8 @@ def _meaning(block: Block) -> int:
 def _with_figures(blocks: Sequence[Block]) -> set[Block]:
     """The texts that may count something. Beside prose, so may "1 week ago" on /post/1, which seems to echo it."""
     digits = (FIGURES, ECHO) if any(block.is_prose for block in blocks) else (FIGURES,)
-    return {block for block in blocks if block.place == PRICE.key or (block.kind == TEXT and block.digits in digits)}
+    price = PRICE.key
+    return {block for block in blocks if block.place == price or (block.digits in digits and block.kind == TEXT)}
 
 
 def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:
