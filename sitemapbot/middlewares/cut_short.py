@@ -14,7 +14,7 @@ from scrapy.downloadermiddlewares.retry import get_retry_request
 from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Response
 
-from sitemapbot.middlewares.html_only import ANY_TYPE, may_be_html
+from sitemapbot.middlewares.html_only import ANY_TYPE, UNPACKED, may_be_html
 from sitemapbot.reasons import MAX_PAGE_BYTES
 
 if sys.version_info >= (3, 14):
@@ -85,23 +85,29 @@ def _breaks_off(html: bytes) -> bool:
 
 
 def is_cut_short(response: Response, limit: int) -> bool:
+    return _examine(response, limit)[0]
+
+
+def _examine(response: Response, limit: int) -> tuple[bool, bytes | None]:
+    """Whether it is cut short, and its body if that was packed and has been unpacked whole."""
     if "dataloss" in response.flags:
-        return True
+        return True, None
     body, is_vouched_for = response.body, "partial" not in response.flags  # Scrapy's word for "ended by hanging up"
     for coding in reversed(b",".join(response.headers.getlist(b"Content-Encoding")).lower().split(b",")):
         if (unpacked := _unpack(body, coding.strip(), limit)) is None:
-            break
+            return not is_vouched_for and may_be_html(response.headers) and _breaks_off(body), None
         body, is_vouched_for = unpacked
         if len(body) > limit:
-            return False  # Scrapy refuses it as too large
+            return False, None  # Scrapy refuses it as too large
         if not is_vouched_for:
-            return not _has_its_end(body)  # some servers never finish the stream
-    return not is_vouched_for and may_be_html(response.headers) and _breaks_off(body)
+            return not _has_its_end(body), None  # some servers never finish the stream
+    return False, body
 
 
 class CutShortMiddleware:
     def __init__(self, crawler: Crawler) -> None:
         self._crawler = crawler
+        self._limit = crawler.settings.getint("DOWNLOAD_MAXSIZE") or MAX_PAGE_BYTES
 
     @classmethod
     def from_crawler(cls, crawler: Crawler) -> Self:
@@ -111,8 +117,11 @@ class CutShortMiddleware:
         is_read = request.meta.get(ANY_TYPE) or may_be_html(response.headers)
         if response.status != 200 or request.method == "HEAD" or not is_read:
             return response
-        if is_cut_short(response, request.meta.get("download_maxsize") or MAX_PAGE_BYTES):
+        is_cut, unpacked = _examine(response, request.meta.get("download_maxsize") or self._limit)
+        if is_cut:
             return self._retry(request)
+        if unpacked is not None:  # for later: a cache and the stats are to see the body as it came
+            request.meta[UNPACKED] = response.body, unpacked
         is_in_doubt = "partial" in response.flags and b"Content-Encoding" not in response.headers
         if is_in_doubt and not _has_its_end(response.body):
             response.flags.append(MAY_BE_CUT)

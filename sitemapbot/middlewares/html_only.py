@@ -6,11 +6,14 @@ from scrapy import Request, signals
 from scrapy.crawler import Crawler
 from scrapy.exceptions import IgnoreRequest, StopDownload
 from scrapy.http import Headers, HtmlResponse, Response
+from scrapy.responsetypes import responsetypes
 
 from sitemapbot.page.decoding import decode
 
 ANY_TYPE = "sitemapbot_any_type"
 """In a request's meta: the answer is wanted whatever its type, as robots.txt is."""
+UNPACKED = "sitemapbot_unpacked"
+"""In a request's meta: the answer's packed body, and what that holds."""
 
 _HTML_TYPES = (b"text/html", b"application/xhtml+xml")
 # Stopping a body closes its connection, which costs more than reading a small one.
@@ -42,10 +45,17 @@ def may_be_html(headers: Headers) -> bool:
 
 
 class StillPackedMiddleware:
-    """Keeps the middleware that unpacks a body from first decoding it as text."""
+    """Keeps the middleware that unpacks a body from first decoding it as text, and from unpacking it a second time."""
 
     def process_response(self, request: Request, response: Response) -> Response:
-        return copy_of(response) if b"Content-Encoding" in response.headers else response
+        packed, body = request.meta.pop(UNPACKED, (None, b""))
+        if b"Content-Encoding" not in response.headers:
+            return response
+        if response.body is not packed:
+            return copy_of(response)
+        headers = response.headers.copy()
+        del headers[b"Content-Encoding"]
+        return copy_of(response, responsetypes.from_args(headers, response.url, body=body), headers=headers, body=body)
 
 
 class HtmlOnlyMiddleware:

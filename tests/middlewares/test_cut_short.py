@@ -3,9 +3,13 @@ import zlib
 
 import brotli
 import pytest
-from scrapy.http import Response
+from scrapy import Request
+from scrapy.crawler import Crawler
+from scrapy.http import HtmlResponse, Response
+from scrapy.spiders import Spider
 
-from sitemapbot.middlewares.cut_short import is_cut_short, zstd
+from sitemapbot.middlewares.cut_short import CutShortMiddleware, is_cut_short, zstd
+from sitemapbot.middlewares.html_only import StillPackedMiddleware
 from tests.support.extensions import fast_clock
 from tests.support.pages import Reply, in_turn, page, words_for
 
@@ -32,6 +36,20 @@ def test_a_packed_body_needs_its_end(coding):
     assert not cut(whole, coding, ["partial"])
     assert all(cut(whole[:size], coding) for size in (1, 12, len(whole) // 2, len(whole) - 12))
     assert not cut(PACKERS[coding](b"x" * 200_000), coding)  # that one is too large
+
+
+@pytest.mark.parametrize("coding", PACKERS)
+def test_a_whole_body_is_unpacked_once_unless_it_is_too_large_or_has_been_replaced(coding):
+    def passed_on(html, between=lambda response: response):
+        request, headers = Request("http://a.test/"), {"Content-Encoding": coding, "Content-Type": "text/html"}
+        response = Response(request.url, headers=headers, body=PACKERS[coding](html))
+        response = CutShortMiddleware(Crawler(Spider, {"DOWNLOAD_MAXSIZE": 1000})).process_response(request, response)
+        response = StillPackedMiddleware().process_response(request, between(response))
+        return isinstance(response, HtmlResponse), "Content-Encoding" in response.headers, response.body
+
+    assert passed_on(b"<p>Whole") == (True, False, b"<p>Whole")
+    assert passed_on(b"<p>Whole", lambda response: response.replace(body=b"other")) == (False, True, b"other")
+    assert passed_on(b"x" * 1001)[:2] == (False, True)
 
 
 def test_what_browsers_forgive_is_whole():
