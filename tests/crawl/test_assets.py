@@ -12,7 +12,8 @@ def broken(ask):
 
 
 @pytest.mark.on_both_databases
-def test_missing_files_are_broken_links_after_a_304_too(offline, ask):
+def test_missing_files_are_broken_links_after_a_304_too(offline, ask, monkeypatch):
+    monkeypatch.setattr("sitemapbot.crawl.assets._AT_ONCE", 3)
     head = '<link rel="stylesheet" href="/a.css"><link rel="preconnect" href="/no"><script src="/gone.js"></script>'
     body = """<img src="/moved.png" srcset="/a,1.png 1x, /gone,2.png 2x"><img src="data:," data-src="/lazy.jpg">
         <img src=""><img src="/app.png"><img src="/closed/a.png"><img src="https://other.example/a.png">
