@@ -4,6 +4,7 @@ A variant waits until its level has been walked, so that plainer pages show thei
 its own, it waits again until nothing else is left: what it then lists or leads to, nothing plainer does.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence, Set
 from dataclasses import dataclass, replace
@@ -74,7 +75,7 @@ class Variants:
         self._order: list[tuple[tuple[int, bool, int, str], Family]] = []
         self._shared: defaultdict[Family, set[Hashable]] = defaultdict(set)
         # By a list's first page: its other pages, and what all those link to.
-        self._pages_of: defaultdict[str, list[int]] = defaultdict(list)
+        self._pages_of: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         self._listed_in: defaultdict[str, set[int]] = defaultdict(set)
 
     @property

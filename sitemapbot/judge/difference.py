@@ -1,6 +1,8 @@
 """The one comparison of two pages, and what a site's pages have shown so far."""
 
 import re
+from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
@@ -83,17 +85,21 @@ class Shown:
 
     def __init__(self) -> None:
         self._recent: set[int] = set()
-        self._older: set[int] = set()
+        self._older = array("q")
+        """In order. Few keys are sought there, and a set would take seven times the memory."""
         self._sample: dict[int | None, Sequence[Block]] = {}
         self._template: frozenset[int] | None = None
 
     def __contains__(self, key: int) -> bool:
         """A block's checksum or shape, or a page's shape."""
-        return key in self._recent or key in self._older
+        return key in self._recent or self._is_older(key)
+
+    def _is_older(self, key: int) -> bool:
+        return (at := bisect_left(self._older, key)) < len(self._older) and self._older[at] == key
 
     def new_among(self, blocks: Iterable[Block]) -> list[Block]:
-        recent, older = self._recent, self._older
-        return [block for block in blocks if block.checksum not in recent and block.checksum not in older]
+        new = [block for block in blocks if block.checksum not in self._recent]
+        return [block for block in new if not self._is_older(block.checksum)] if self._older else new
 
     def has_title(self, title: str, *, exactly: bool = False) -> bool:
         """Its numbers count only if `exactly`."""
@@ -105,7 +111,7 @@ class Shown:
 
     def add(self, page: Page[Ref], blocks: Sequence[Block]) -> None:
         if len(self._recent) > _REMEMBERED:
-            self._older, self._recent = self._recent, set()
+            self._older, self._recent = array("q", sorted(self._recent)), set()
         self._recent.update((page.shape or 0, *_keys_of(page.title)))
         self._recent.update([block.checksum for block in blocks if block.kind != LINK])
         self._recent.update([block.shape for block in blocks if block.kind != LINK])
