@@ -4,6 +4,7 @@ A variant waits until its level has been walked, so that plainer pages show thei
 its own, it waits again until nothing else is left: what it then lists or leads to, nothing plainer does.
 """
 
+from array import array
 from collections import defaultdict
 from collections.abc import Callable, Collection, Hashable, Sequence, Set
 from dataclasses import dataclass, replace
@@ -74,7 +75,7 @@ class Variants:
         self._order: list[tuple[tuple[int, bool, int, str], Family]] = []
         self._shared: defaultdict[Family, set[Hashable]] = defaultdict(set)
         # By a list's first page: its other pages, and what all those link to.
-        self._pages_of: defaultdict[str, list[int]] = defaultdict(list)
+        self._pages_of: defaultdict[str, array[int]] = defaultdict(lambda: array("I"))
         self._listed_in: defaultdict[str, set[int]] = defaultdict(set)
 
     @property
@@ -168,9 +169,8 @@ class Variants:
         )
 
     def _less(self, ids: Collection[int], spare: Set[str], base: str | None) -> dict[int, str]:
-        """Each one's address less the parameters that a variant passes on; empty if that is then its base."""
-        links = ((url_id, without(address, spare)) for address, url_id in self._store.urls.sorted_addresses(list(ids)))
-        return {url_id: "" if base and unpaged(address) == unpaged(base) else address for url_id, address in links}
+        links = self._store.urls.sorted_addresses(list(ids))
+        return {url_id: _less_the_spare(address, spare, base) for address, url_id in links}
 
     def _read_links_of_other(
         self, ids: Sequence[int], spare: Set[str], base: str | None
@@ -235,8 +235,8 @@ class Variants:
                 return self._take(member, stored)
             is_new = not family.spare
             family.spare |= parameters_of(member.address).keys() - parameters_of(base[1])
-            for address, discovery in list(family.held.values()) if is_new else ():
-                self._links.follow_base(without(address, family.spare), discovery)
+            if is_new:
+                self._links.follow_bases_of_the_held(family)
             self._links.follow_base(base[1], member.discovery)
         is_the_same = variant.page.fingerprint == variant.other.fingerprint
         if member.id not in self.views:
@@ -265,6 +265,13 @@ class Variants:
             )
             for url_id, member in self.views.items()
         }
+
+
+@lru_cache(maxsize=1024)  # the menu is on every page
+def _less_the_spare(link: str, spare: Set[str], base: str | None) -> str:
+    """Less the parameters that a variant passes on; empty if that is then its base."""
+    address = without(link, spare)
+    return "" if base and unpaged(address) == unpaged(base) else address
 
 
 def _is_a_later_page(member: Member) -> bool:

@@ -1,6 +1,8 @@
 """The one comparison of two pages, and what a site's pages have shown so far."""
 
 import re
+from array import array
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence, Set
 from typing import NamedTuple
@@ -12,6 +14,7 @@ from sitemapbot.page.facts import Page, Ref
 _WORD = re.compile(r"\b[^\W\d_]+\b")
 _SAMPLE = 50
 _REMEMBERED = 150_000
+_FEATURED = TITLE, IMAGE
 
 
 class Difference(NamedTuple):
@@ -82,13 +85,21 @@ class Shown:
 
     def __init__(self) -> None:
         self._recent: set[int] = set()
-        self._older: set[int] = set()
+        self._older = array("q")
+        """In order. Few keys are sought there, and a set would take seven times the memory."""
         self._sample: dict[int | None, Sequence[Block]] = {}
         self._template: frozenset[int] | None = None
 
     def __contains__(self, key: int) -> bool:
         """A block's checksum or shape, or a page's shape."""
-        return key in self._recent or key in self._older
+        return key in self._recent or self._is_older(key)
+
+    def _is_older(self, key: int) -> bool:
+        return (at := bisect_left(self._older, key)) < len(self._older) and self._older[at] == key
+
+    def new_among(self, blocks: Iterable[Block]) -> list[Block]:
+        new = [block for block in blocks if block.checksum not in self._recent]
+        return [block for block in new if not self._is_older(block.checksum)] if self._older else new
 
     def has_title(self, title: str, *, exactly: bool = False) -> bool:
         """Its numbers count only if `exactly`."""
@@ -100,10 +111,11 @@ class Shown:
 
     def add(self, page: Page[Ref], blocks: Sequence[Block]) -> None:
         if len(self._recent) > _REMEMBERED:
-            self._older, self._recent = self._recent, set()
+            self._older, self._recent = array("q", sorted(self._recent)), set()
         self._recent.update((page.shape or 0, *_keys_of(page.title)))
-        self._recent.update(key for block in blocks if block.kind != LINK for key in (block.checksum, block.shape))
-        self._recent.update(-block.checksum for block in blocks if block.kind in (TITLE, IMAGE))
+        self._recent.update([block.checksum for block in blocks if block.kind != LINK])
+        self._recent.update([block.shape for block in blocks if block.kind != LINK])
+        self._recent.update([-block.checksum for block in blocks if block.kind in _FEATURED])
         if len(self._sample) < _SAMPLE:
             self._sample[page.shape], self._template = blocks, None
 
