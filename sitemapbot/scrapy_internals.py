@@ -1,5 +1,6 @@
 """Uses of what Scrapy does not document. docs/architecture.md lists them, and each has a test."""
 
+import asyncio
 import logging
 from typing import Any
 
@@ -46,7 +47,8 @@ async def download_past_the_engine(crawler: Crawler, request: Request) -> Respon
 async def scrape(crawler: Crawler, response: Response) -> None:
     """Takes a response that was not scheduled through the spider middlewares, its callback and the pipelines."""
     assert response.request is not None
-    await maybe_deferred_to_future(crawler.engine.scraper.enqueue_scrape(response, response.request))
+    scraping = maybe_deferred_to_future(crawler.engine.scraper.enqueue_scrape(response, response.request))
+    await asyncio.shield(scraping)  # Ctrl-C cancels the spider's start, and Scrapy would log that as its own bug
 
 
 async def pass_through_middlewares(crawler: Crawler, requests: list[Request], url: str) -> None:
