@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from pathlib import Path
 
 from sitemapbot.tables.cells import GONE, URL, Row, TableError
-from sitemapbot.tables.text import Form, TextRows, form_of_text, opened, start_of
+from sitemapbot.tables.delimited import Form, TextRows, form_of_text, opened, start_of
 from sitemapbot.text import one_line
 
 TABLE_ENDINGS = (".csv", ".tsv", ".xlsx", ".xlsm", ".xls", ".ods")
