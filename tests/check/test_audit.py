@@ -6,6 +6,7 @@ import pytest
 from sitemapbot.check.audit import Audit
 from sitemapbot.errors import SitemapError
 from sitemapbot.sitemaps.reading import MAX_READ_BYTES
+from sitemapbot.sitemaps.xml import MAX_ENTRIES
 from tests.support.sitemaps import FEEDS, feed, index, urlset
 
 NOW = datetime(2026, 6, 1, 12, tzinfo=UTC)
@@ -138,14 +139,20 @@ def test_files_as_people_save_them_are_read(audit, content, findings):
         ("<!doctype html><html><p>Not found", "not a sitemap"),
         ("<", "not"),
         (urlset(*(f"<loc>{A}{n}</loc><lastmod>2026-01-01T00:00:0{n}Z</lastmod>" for n in range(5))), "all alike"),
-        (urlset(*(f"<loc>{A}{n}</loc>" for n in range(50_002))), "50003 error a file may have 50,000"),
         ("\n" * 70_000 + urlset(f"{LOC}\n<priority>2</priority>"), "70004 error <priority>"),
         (urlset(LOC, "\n" * 70_000 + "<loc>b</loc>"), "70004 error the URL is not"),
     ],
-    ids=range(8),
+    ids=range(7),
 )
 def test_faults_of_a_whole_file(audit, content, finding):
     assert finding in "\n".join(audit(content))
+
+
+def test_too_many_entries(audit, monkeypatch):
+    assert MAX_ENTRIES == 50_000
+    monkeypatch.setattr("sitemapbot.check.audit.MAX_ENTRIES", 1000)
+    (finding,) = audit(urlset(*(f"<loc>{A}{n}</loc>" for n in range(1002))))
+    assert finding.startswith("1003 error a file may have 1,000")
 
 
 def test_an_index_and_its_parts(audit):

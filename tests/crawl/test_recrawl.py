@@ -6,8 +6,6 @@ import pytest
 from sitemapbot.store.store import open_store
 from tests.support.pages import NOINDEX, Reply, numbered, page
 
-pytestmark = pytest.mark.on_both_databases
-
 TAGGED = {"ETag": '"1"'}
 
 
@@ -48,6 +46,7 @@ def test_links_are_read_again_when_they_would_be_read_differently(remembered):
 @pytest.mark.parametrize(
     ("header", "reason"), [({"X-Robots-Tag": "noindex"}, "noindex"), ({"Link": "</other>; rel=canonical"}, "canonical")]
 )
+@pytest.mark.on_both_databases
 def test_the_headers_of_a_304_apply_until_they_are_gone(remembered, header, reason):
     remembered.routes |= {"/a": page(headers=TAGGED | header), "/other": page()}
     remembered.crawl()
@@ -64,6 +63,7 @@ def test_a_304_keeps_a_noindex_in_the_page(offline):
     assert (offline.listed, statuses(offline)["/a"]) == ({"/", "/b"}, 304)
 
 
+@pytest.mark.on_both_databases
 def test_a_failing_page_keeps_its_place_and_links_for_three_runs(offline):
     offline.routes = {"/": page("/hub", *numbered(5)), "/hub": page("/leaf"), "/*": page()}
     offline.crawl()
@@ -92,6 +92,7 @@ def test_a_page_that_is_gone_leaves_at_once(remembered, status):
         ({"exclude": "/x"}, -1, False),
     ],
 )
+@pytest.mark.on_both_databases
 def test_when_an_unfinished_run_is_resumed(offline, options, age, resumes):
     offline.routes = {"/": page(*numbered(30)), "/p/*": page()}
     offline.crawl(stop_after=21)

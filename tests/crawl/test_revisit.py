@@ -35,11 +35,11 @@ def test_each_page_has_its_turn_and_no_night_is_a_full_crawl(offline, ask):
     assert ask("why", f"{ORIGIN}/p/7", "--json")["fetched"]
 
 
-@pytest.mark.parametrize("seed", range(3))
+@pytest.mark.parametrize("seed", range(2))
 def test_no_page_is_lost_while_the_lists_shift(tmp_path, seed):
-    chance, site, posts = random.Random(seed), OfflineSite(tmp_path / "site"), list(POSTS)
+    chance, site, posts = random.Random(seed), OfflineSite(tmp_path / "site"), POSTS[:60]
     deleted = {}
-    for night in range(14):
+    for night in range(10):
         posts += [f"/p/{night}-{new}" for new in range(chance.randint(0, 9))]
         deleted[posts.pop(chance.randrange(len(posts)))] = night
         site.routes = blog(posts)

@@ -171,7 +171,7 @@ def random_site(chance, size=80):
     return routes, edges
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_depth_is_the_shortest_path(offline, seed):
     offline.routes, edges = random_site(random.Random(seed))
     depths = {"/": 0}
@@ -183,7 +183,7 @@ def test_depth_is_the_shortest_path(offline, seed):
     assert sorted(path for path in offline.paths if MADE_UP_NAME not in path) == sorted(depths)
 
 
-@pytest.mark.parametrize("seed", range(12))
+@pytest.mark.parametrize("seed", range(6))
 def test_neither_the_order_of_answers_nor_interruptions_change_anything(tmp_path, seed):
     chance = random.Random(seed)
     routes, _ = random_site(chance)

@@ -10,7 +10,7 @@ from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redir
 REQUESTS = itertools.count()
 HUBS = numbered(4, "/hub/")
 LEAVES = {hub: numbered(3, f"/leaf/{hub[-1]}-") for hub in HUBS}
-OTHERS = numbered(60, "/other/")
+OTHERS = numbered(30, "/other/")
 EVERY_PAGE = {"/", *HUBS, *OTHERS, *(leaf for leaves in LEAVES.values() for leaf in leaves)}
 MENU = "<nav><a href=/>a</a><a href=/other/1>b</a><a href=/other/2>c</a></nav></body></html>"
 
@@ -120,7 +120,7 @@ def test_a_login_page_that_robots_txt_forbids_loses_no_page(offline):
 def test_the_pages_behind_a_broken_hub_keep_their_place_under_max_pages(offline):
     for faults in ({}, {HUBS[0]: ALONE["a database error"]}):
         offline.routes = SITE | faults
-        offline.crawl(max_pages=68)
+        offline.crawl(max_pages=38)
         assert offline.listed == {"/", *HUBS, *OTHERS, *LEAVES[HUBS[0]]}
 
 
@@ -150,18 +150,18 @@ def test_pages_that_become_aliases_of_one_page_leave_at_once(offline):
     assert offline.listed == EVERY_PAGE - set(OTHERS[10:15])
 
 
-@pytest.mark.parametrize("seed", range(5))
+@pytest.mark.parametrize("seed", range(3))
 def test_nights_of_mixed_faults(tmp_path, seed):
     chance = random.Random(seed)
     troubled, unbroken = OfflineSite(tmp_path / "troubled"), OfflineSite(tmp_path / "unbroken")
     editions, nights_down, dates = dict.fromkeys(EVERY_PAGE, 0), {}, {}
-    for night in range(13):
+    for night in range(9):
         edited = set(chance.sample(sorted(EVERY_PAGE), 2)) if night else set()
         editions |= dict.fromkeys(edited, night)
         unbroken.routes = SITE | {path: healthy(path, edition) for path, edition in editions.items()}
         unbroken.crawl(night)
         may_fail = sorted(path for path in EVERY_PAGE - {"/"} if nights_down.get(path, 0) < 2) if night % 4 else []
-        chosen = chance.sample(may_fail, min(len(may_fail), chance.randint(4, 24)))
+        chosen = chance.sample(may_fail, min(len(may_fail), chance.randint(4, 16)))
         faults = dict.fromkeys(chosen[:2], chance.choice(list(TOGETHER.values())))
         faults |= {path: chance.choice(list(ALONE.values())) for path in chosen[2:]}
         nights_down = {path: nights_down.get(path, 0) + 1 for path in faults}

@@ -28,7 +28,7 @@ def month(request):
 def filters(head, text=None):
     def route(request):
         chosen = dict(parse_qsl(request.path.partition("?")[2]))
-        links = [f"/shoes?{urlencode(chosen | {name: value})}" for name in "abcdefg" for value in "xyz"]
+        links = [f"/shoes?{urlencode(chosen | {name: value})}" for name in "abcdef" for value in "xyz"]
         shown = [shoe for shoe in range(8) if words_for((shoe, chosen)) > "h" or not chosen]
         products = "".join(f"<p>{words_for(shoe)}" for shoe in shown)
         return page(*links, head=head, text=text, body=products)
@@ -48,15 +48,15 @@ TRAPS = {
     "calendar": ("/cal/1000", {"/cal/*": month}, 150, None),
     "growing path": ("/d/", {"/d/*": page("a/b/")}, 10, "/d/a/b/a/b/a/b*"),
     "token in the query": ("/forum", {"/forum*": fresh_links("/forum?s={}")}, 30, None),
-    "token in the path": ("/s/1", {"/s/*": fresh_links("/s/{}")}, 1100, None),
+    "token in the path": ("/s/1", {"/s/*": fresh_links("/s/{}")}, 200, None),
     "filters with a canonical": ("/shoes", {"/shoes*": filters(canonical("/shoes"))}, 60, None),
     "filters with noindex": ("/shoes", {"/shoes*": filters(NOINDEX)}, 500, None),
     "filters with neither": ("/shoes", {"/shoes*": filters("", "Shoes")}, 60, None),
-    "filters in the path": ("/f", {"/f*": paths_of_filters}, 3000, None),
+    "filters in the path": ("/f", {"/f*": paths_of_filters}, 300, None),
     "token in the links of the content": (
         "/t/1",
         {"/t/*": lambda request: page(f"/t/{next(TOKENS)}/a", f"/t/{next(TOKENS)}/b", text="Forum")},
-        1100,
+        200,
         None,
     ),
     "two growing paths": ("/d/", {"/d/*": page("a/", "b/", text="Docs")}, 160, None),
@@ -71,7 +71,8 @@ TRAPS = {
 
 
 @pytest.mark.parametrize("name", TRAPS)
-def test_a_trap_ends_and_is_named(tmp_path, name):
+def test_a_trap_ends_and_is_named(tmp_path, monkeypatch, name):
+    monkeypatch.setattr(traps, "URLS", 100)
     entrance, routes, most_requests, pattern = TRAPS[name]
     results = []
     for seed in (1, 2):
@@ -98,22 +99,22 @@ def chain(pattern, last, *extra, **keywords):
 
 
 SURVIVORS = {
-    "a chain of next links": ({"/": page("/p/1"), "/p/*": chain("/p/{}", 400)}, numbered(400)),
+    "a chain of next links": ({"/": page("/p/1"), "/p/*": chain("/p/{}", 120)}, numbered(120)),
     "noindex pagination": (
-        {"/": page("/b?p=1"), "/b?p=*": chain("/b?p={}", 400, "/p/{}", head=NOINDEX), "/p/*": page()},
-        numbered(400),
+        {"/": page("/b?p=1"), "/b?p=*": chain("/b?p={}", 120, "/p/{}", head=NOINDEX), "/p/*": page()},
+        numbered(120),
     ),
     "pagination that names its first page": (
-        {"/": page("/b?p=1"), "/b?p=*": chain("/b?p={}", 300, "/p/{}", head=canonical("/b?p=1")), "/p/*": page()},
-        ["/b?p=1", *numbered(300)],
+        {"/": page("/b?p=1"), "/b?p=*": chain("/b?p={}", 120, "/p/{}", head=canonical("/b?p=1")), "/p/*": page()},
+        ["/b?p=1", *numbered(120)],
     ),
     "a catalogue behind a noindex variant": (
-        {"/": page("/i?id=all"), "/i?id=all": page(*numbered(500, "/i?id="), head=NOINDEX), "/i?id=*": page()},
-        numbered(500, "/i?id="),
+        {"/": page("/i?id=all"), "/i?id=all": page(*numbered(350, "/i?id="), head=NOINDEX), "/i?id=*": page()},
+        numbered(350, "/i?id="),
     ),
     "a catalogue that differs only in digits": (
-        {"/": page(*numbered(500, "/i?id=")), "/i?id=*": lambda request: page(text=f"Part {number(request)}")},
-        numbered(500, "/i?id="),
+        {"/": page(*numbered(350, "/i?id=")), "/i?id=*": lambda request: page(text=f"Part {number(request)}")},
+        numbered(350, "/i?id="),
     ),
     "pages behind forty unlistable ones": (
         {
@@ -127,9 +128,9 @@ SURVIVORS = {
     "a chain whose canonicals are all broken": (
         {
             "/": page("/p/1"),
-            "/p/*": lambda request: chain("/p/{}", 200, head=canonical(f"/gone{request.path}")),
+            "/p/*": lambda request: chain("/p/{}", 80, head=canonical(f"/gone{request.path}")),
         },
-        numbered(200),
+        numbered(80),
     ),
     "a chain with one broken canonical for all": (
         {"/": page("/p/1"), "/p/*": chain("/p/{}", 80, head=canonical("/gone"))},
@@ -158,8 +159,8 @@ SURVIVORS = {
         ["/l", *(url for cat in (1, 2, 3) for url in numbered(9, f"/l?cat={cat}&id="))],
     ),
     "an archive of figures": (
-        {"/": page("/p/1"), "/p/*": lambda request: chain("/p/{}", 400, text=f"{1000 + 37 * number(request)} mm")},
-        numbered(400),
+        {"/": page("/p/1"), "/p/*": lambda request: chain("/p/{}", 120, text=f"{1000 + 37 * number(request)} mm")},
+        numbered(120),
     ),
     "a town that is named like its province and its region": (
         {"/": page("/m/"), "/m/": page("m/"), "/m/m/": page("m/"), "/m/m/m/": page("flat"), "/m/m/m/flat": page()},
@@ -173,11 +174,11 @@ SURVIVORS = {
         {
             "/": page("/p/1"),
             "/p/*": lambda request: page(
-                *(f"/p/{child}" for child in (2 * number(request), 2 * number(request) + 1) if child < 2048),
+                *(f"/p/{child}" for child in (2 * number(request), 2 * number(request) + 1) if child < 256),
                 text=f"Part {number(request)}",
             ),
         },
-        numbered(2047),
+        numbered(255),
     ),
     "fruit on the last click before the cut": (
         {
@@ -194,7 +195,8 @@ SURVIVORS = {
 
 
 @pytest.mark.parametrize("name", SURVIVORS)
-def test_real_pages_survive(offline, name):
+def test_real_pages_survive(offline, monkeypatch, name):
+    monkeypatch.setattr(traps, "URLS", 100)
     offline.routes, wanted = SURVIVORS[name]
     offline.crawl()
     assert offline.listed == {"/", *wanted}

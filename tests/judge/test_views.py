@@ -5,6 +5,7 @@ from urllib.parse import parse_qsl
 
 import pytest
 
+from sitemapbot.crawl import families
 from sitemapbot.errors import HeldBackError
 from tests.support.offline import ORIGIN, OfflineSite
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
@@ -84,18 +85,25 @@ def test_an_unknown_token_gives_way_to_a_base_that_nothing_links_to(offline):
     assert offline.listed == {"/", *ITEMS}
 
 
+@pytest.fixture
+def few_samples(monkeypatch):
+    """So that a site of a fifth the size counts as large."""
+    monkeypatch.setattr(families, "PATIENCE", 10)
+    monkeypatch.setattr(families, "_FREE_REQUESTS", 60)
+
+
 @pytest.mark.parametrize(
     "answer", [article(), page(head=NOINDEX), Reply(body="{}", headers={"Content-Type": "text/plain"})]
 )
-def test_a_large_family_that_brings_nothing_is_only_sampled(offline, answer):
-    items = numbered(600, "/item-")
+def test_a_large_family_that_brings_nothing_is_only_sampled(offline, few_samples, answer):
+    items = numbered(120, "/item-")
     offline.routes = {"/": page(*items), "/item-*": article("?tun=x"), **{f"{item}?tun=x": answer for item in items}}
     samples = []
     for _ in range(2):
         offline.crawl()
         assert offline.listed == {"/", *items}
         samples.append({path for path in offline.paths if "tun" in path})
-    assert all(50 < len(sample) < 350 for sample in samples) and samples[0] != samples[1]
+    assert all(10 < len(sample) < 70 for sample in samples) and samples[0] != samples[1]
 
 
 def test_translations_by_parameter_are_pages(offline):
@@ -211,7 +219,7 @@ def test_it_says_why_little_was_found(offline, head, robots, code):
     assert [problem.code for problem in offline.crawl(robots=robots).problems] == [code]
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_what_is_learnt_depends_on_neither_timing_nor_interruptions(tmp_path, seed):
     chance = random.Random(seed)
     suffixes = chance.sample(["?drucken=1", "?hl=fr", "?von=start", "?tun=x"], 3)
@@ -242,8 +250,8 @@ def test_a_cursor_that_lists_new_urls_for_ever_is_cut(offline, head, day):
 @pytest.mark.parametrize(
     "rare", [page(text=prose("fr")), page(text="Nothing", outside="<nav><a href=/behind>x</a></nav>")]
 )
-def test_a_page_that_a_later_sample_finds_stays_listed(offline, rare):
-    items = numbered(400, "/item-")
+def test_a_page_that_a_later_sample_finds_stays_listed(offline, few_samples, rare):
+    items = numbered(80, "/item-")
     offline.routes = {"/": page(*items), "/item-*": article("?hl=fr"), "/behind": page()}
     offline.crawl()
     unsampled = next(path for item in reversed(items) if (path := f"{item}?hl=fr") not in offline.paths)

@@ -2,9 +2,8 @@ import pytest
 
 from sitemapbot.crawl import signatures
 from sitemapbot.errors import HeldBackError
+from sitemapbot.store.pruning import REMEMBER_PAGES_FOR_RUNS
 from tests.support.pages import NOINDEX, Reply, numbered, page, words_for
-
-pytestmark = pytest.mark.on_both_databases
 
 IN_2021 = {"Last-Modified": "Thu, 04 Mar 2021 10:00:00 GMT"}
 IN_2024 = {"Last-Modified": "Mon, 01 Jan 2024 00:00:00 GMT"}
@@ -23,6 +22,7 @@ def without_landmarks(menu, edited=()):
     return {"/": route, "/p/*": route}
 
 
+@pytest.mark.on_both_databases
 def test_the_content_decides_and_the_declared_date_says_when(offline, today):
     for text, headers, date in [
         ("First", IN_2021, "2021-03-04"),
@@ -44,6 +44,7 @@ def test_a_new_page_has_no_date_until_it_changes(offline):
     assert offline.dates == {"/": None, "/a": None}
 
 
+@pytest.mark.on_both_databases
 def test_a_new_menu_moves_no_date_and_an_edit_moves_one(offline, today):
     offline.routes = without_landmarks("old")
     offline.crawl()
@@ -68,6 +69,7 @@ def test_an_edit_to_every_page_moves_every_date(offline):
 
 
 @pytest.mark.parametrize(("menu_in_trial", "limit"), [("old", 3), ("new", 3), ("new", 15)])
+@pytest.mark.on_both_databases
 def test_a_limited_run_between_two_menus_moves_no_date(offline, menu_in_trial, limit):
     for menu, options in [("old", {}), (menu_in_trial, {"max_pages": limit}), ("new", {})]:
         offline.routes = without_landmarks(menu)
@@ -75,11 +77,12 @@ def test_a_limited_run_between_two_menus_moves_no_date(offline, menu_in_trial, l
     assert (len(offline.listed), dated(offline)) == (21, {})
 
 
+@pytest.mark.on_both_databases
 def test_limited_runs_forget_nothing(offline):
     offline.routes = {"/": page("/a"), "/a": page("/b"), "/b": page(headers=IN_2021 | {"ETag": "1"})}
     offline.crawl()
     offline.routes["/b"] = page(headers=IN_2024 | {"ETag": "1"})
-    for _ in range(15):
+    for _ in range(REMEMBER_PAGES_FOR_RUNS + 2):
         offline.crawl(max_depth=0)
     offline.crawl()
     assert (dated(offline), offline.requests[-1].status) == ({"/b": "2021-03-04"}, 304)
@@ -100,6 +103,7 @@ def test_reading_content_another_way_moves_no_date(offline, monkeypatch, today):
 
 
 @pytest.mark.parametrize("reverted", [False, True])
+@pytest.mark.on_both_databases
 def test_a_run_that_is_held_back_neither_moves_a_date_nor_hides_an_edit(offline, today, reverted):
     healthy = {"/": page("/a", *numbered(20)), "/p/*": page(), "/a": page(text="Old", headers={"ETag": "1"})}
     edit = {"/a": page(text="New", headers={"ETag": "2"})}

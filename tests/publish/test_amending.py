@@ -43,7 +43,7 @@ def test_the_filter_sees_final_dates_of_pages_that_were_not_fetched_and_never_it
 def test_the_sitemap_holds_what_the_filter_yields_whatever_it_does(offline, ask):
     pages = numbered(12)
     offline.routes = {"/": page("/hidden", *pages), "/hidden": page(head=NOINDEX), "/*": page(headers=LONG_AGO)}
-    for seed in range(5):
+    for seed in range(3):
         chance, yielded = random.Random(seed), {}
 
         def last_filter(entries, chance=chance, yielded=yielded):

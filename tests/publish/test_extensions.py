@@ -6,6 +6,7 @@ import pytest
 from usp.tree import sitemap_from_str
 
 from sitemapbot.check.audit import Audit
+from sitemapbot.sitemaps import xml
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, numbered, page
 
@@ -170,10 +171,12 @@ def test_news_has_its_own_file_for_two_days(offline):
     assert not news.exists()
 
 
-def test_over_a_thousand_articles(offline):
-    offline.routes = {"/": page(*numbered(1001)), "/p/*": article(timedelta(hours=1), inLanguage="en")}
+def test_more_articles_than_a_file_may_have(offline, monkeypatch):
+    assert xml.MAX_NEWS_ENTRIES == 1000
+    monkeypatch.setattr(xml, "MAX_NEWS_ENTRIES", 10)
+    offline.routes = {"/": page(*numbered(11)), "/p/*": article(timedelta(hours=1), inLanguage="en")}
     offline.crawl(news="Paper")
-    assert [len(read_back(offline.output.with_name(f"sitemap-news-{n}.xml"))) for n in (1, 2)] == [1000, 1]
+    assert [len(read_back(offline.output.with_name(f"sitemap-news-{n}.xml"))) for n in (1, 2)] == [10, 1]
 
 
 def versions(**hrefs):

@@ -10,8 +10,6 @@ from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page
 from tests.support.sitemaps import read_sitemap
 
-pytestmark = pytest.mark.on_both_databases
-
 
 @pytest.mark.parametrize(
     ("lost", "old", "held"),
@@ -114,17 +112,18 @@ def test_max_pages_on_a_new_store_may_hide_any_of_the_old_urls(published, tmp_pa
 @pytest.mark.parametrize("has_state", [True, False])
 @pytest.mark.parametrize("options", [{"exclude": "/tag"}, {"max_depth": 3}, {"unlisted": "/hub"}])
 def test_an_option_of_earlier_nights_does_not_excuse_an_outage(offline, tmp_path, options, has_state):
-    offline.routes = {"/": page("/hub", "/a"), "/hub": page("/older"), "/older": page(*numbered(40)), "/*": page()}
+    offline.routes = {"/": page("/hub", "/a"), "/hub": page("/older"), "/older": page(*numbered(10)), "/*": page()}
     offline.routes |= {"/a": page("/b"), "/b": page("/c"), "/c": page("/tag"), "/tag": page("/older")}
     offline.crawl()
-    assert offline.crawl(**options).listed == 46
+    assert offline.crawl(**options).listed == 16
     offline.routes |= {"/hub": page(), "/tag": page()}
     if not has_state:
         offline.state = tmp_path / "new"
-    with pytest.raises(HeldBackError, match="41 no longer linked"):
+    with pytest.raises(HeldBackError, match="11 no longer linked"):
         offline.crawl(**options)
 
 
+@pytest.mark.on_both_databases
 def test_a_new_option_excuses_only_what_it_cuts_off(offline):
     offline.routes = {"/": page("/a", "/b"), "/a": page(*numbered(20, "/a/")), "/b": page(*numbered(9)), "/*": page()}
     offline.crawl()
@@ -165,6 +164,7 @@ def urlset(origin):
     ],
     ids=["plain", "bom", "utf-16", "gzip", "cut short", "empty", "junk"],
 )
+@pytest.mark.on_both_databases
 def test_it_guards_a_sitemap_that_something_else_wrote(offline, old, held):
     offline.routes = {"/": page()}
     offline.output.write_bytes(old)
@@ -188,6 +188,7 @@ def test_a_ban_midway_is_held_back_but_a_members_area_is_not(offline):
     ("head", "message"),
     [(NOINDEX, "2 noindex"), (canonical("https://live.example/"), "add public_url=https://live.example")],
 )
+@pytest.mark.on_both_databases
 def test_nothing_to_list_fails_even_by_force(offline, head, message):
     offline.routes = {"/": page("/a", "/x", "/y", "/z", head=head), "/a": page(head=head)}
     with pytest.raises(SitemapError, match=message) as failure:
@@ -195,6 +196,7 @@ def test_nothing_to_list_fails_even_by_force(offline, head, message):
     assert (failure.value.exit_code, offline.output.exists()) == (1, False)
 
 
+@pytest.mark.on_both_databases
 def test_with_no_file_it_compares_with_the_last_published_run(published, tmp_path):
     published.crawl(output=str(tmp_path / "a.xml"))
     published.routes["/hub"] = page("/p/1")

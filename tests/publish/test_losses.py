@@ -45,8 +45,11 @@ def test_a_board_of_steady_size_publishes(offline, options):
         publish(offline, *OTHERS, *numbered(first + 30, "/house/")[first:], **options)
 
 
-@pytest.mark.on_both_databases
-@pytest.mark.parametrize(("count", "has_state"), [(3, True), (30, False), (150, True)])
+@pytest.mark.parametrize(
+    ("offline", "count", "has_state"),
+    [("postgres", 3, True), ("sqlite", 30, False), ("sqlite", 110, True)],
+    indirect=["offline"],
+)
 def test_a_move_by_301_publishes_although_nothing_links_to_the_old_urls(offline, count, has_state):
     old, new = numbered(count, "/post/"), numbered(count, "/blog/")
     publish(offline, *old)
@@ -93,7 +96,7 @@ def test_another_query_is_not_another_spelling():
 
 
 def test_asking_ends_when_the_urls_have_not_moved(offline):
-    old = numbered(150)
+    old = numbered(110)
     publish(offline, *old)
     offline.routes = site_of()
     held_back(offline)

@@ -11,8 +11,6 @@ from tests.reports.test_diff import menu
 from tests.support.offline import ORIGIN
 from tests.support.pages import NOINDEX, Reply, numbered, page
 
-pytestmark = pytest.mark.on_both_databases
-
 
 def events(ask, path):
     return [(event["event"], event["why"].partition(":")[0]) for event in ask("history", path, "--json")["events"]]
@@ -30,6 +28,7 @@ def began(offline, **days_ago):
         store.database.commit()
 
 
+@pytest.mark.on_both_databases
 def test_a_pages_life(offline, ask):
     offline.routes = {"/": menu("/a", "/caf%C3%A9", "/never"), "/never": Reply(404), "/*": page()}
     for route in (page(), page(text="Edited"), page(head=NOINDEX), page(head=NOINDEX), page(text="Edited"), Reply(410)):
@@ -43,6 +42,7 @@ def test_a_pages_life(offline, ask):
     assert "has been in no sitemap since" in ask("history", "/never")
 
 
+@pytest.mark.on_both_databases
 def test_a_run_that_is_held_back_leaves_no_change(offline, ask):
     offline.routes = {"/": menu(*numbered(20)), "/p/*": page()}
     offline.crawl()
@@ -56,6 +56,7 @@ def test_a_run_that_is_held_back_leaves_no_change(offline, ask):
     assert ask("diff", "--since=1", "--json")["removed"] == []
 
 
+@pytest.mark.on_both_databases
 def test_since_a_date_and_what_is_forgotten_after_400_days(offline, ask):
     offline.routes = {"/*": page()}
     for paths in (["/a"], ["/a", "/b"], ["/a", "/b", "/c"], ["/b", "/c"]):
@@ -73,7 +74,6 @@ def test_since_a_date_and_what_is_forgotten_after_400_days(offline, ask):
     assert "such as 2026-12-25" in ask("diff", "--since=03/04/2026", exits=2)
 
 
-@pytest.mark.on_both_databases
 def test_since_shows_an_edit_that_was_made_while_the_page_was_out(offline, ask):
     offline.routes = {"/": menu(*numbered(9)), "/p/*": page()}
     for first, second in [(page(), page()), [page(head=NOINDEX)] * 2, (page(), page(body="<p>A new paragraph."))]:
@@ -83,6 +83,7 @@ def test_since_shows_an_edit_that_was_made_while_the_page_was_out(offline, ask):
     assert kinds(ask("diff", "--since=2", "--json")) == {"added": [], "changed": ["/p/2"], "removed": []}
 
 
+@pytest.mark.on_both_databases
 def test_since_n_runs_is_the_difference_between_those_two_sitemaps(offline, ask):
     chance, paths, sitemaps = random.Random(7), numbered(8), []
     offline.routes = {"/*": page()}

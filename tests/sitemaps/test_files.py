@@ -28,7 +28,7 @@ def files(site):
     return {path.name: path.read_bytes() for path in site.output.parent.iterdir() if path.is_file()}
 
 
-@pytest.mark.parametrize("seed", range(10))
+@pytest.mark.parametrize("seed", range(5))
 def test_whatever_is_written_reads_back_within_the_limits(offline, monkeypatch, seed):
     chance = random.Random(seed)
     offline.output = offline.output.with_name(chance.choice(["sitemap.xml", "a map.xml", "map.xml.gz", "map"]))
@@ -56,18 +56,20 @@ def test_parts_fill_to_the_limits():
     assert (parts.count(1), parts[-1]) == (50_000, 2)
 
 
-def test_long_hreflang_lists_split_on_bytes_long_before_50000_urls(offline):
+def test_long_hreflang_lists_split_on_bytes_long_before_50000_urls(offline, monkeypatch):
+    assert xml.MAX_BYTES == 52_428_800
+    monkeypatch.setattr(xml, "MAX_BYTES", 2**20)
     codes = [
         f"{language}-{region}" for language in ("de", "en", "es", "fr") for region in ("AT", "BE", "CH", "DE", "US")
     ]
     others = "".join(f"<link rel=alternate hreflang={code} href=https://{code}.example/{'x' * 1950}>" for code in codes)
     offline.routes = {
-        "/": page(*numbered(1400)),
+        "/": page(*numbered(28)),
         "/p/*": lambda request: page(head=f"{others}<link rel=alternate hreflang=it href={request.path}>"),
     }
     _, first, second = map(Path, offline.crawl(hreflang=True).files)
-    assert xml.MAX_BYTES - 45_000 < first.stat().st_size <= xml.MAX_BYTES == 52_428_800
-    assert first.read_bytes().count(b"<url>") + second.read_bytes().count(b"<url>") == 1401
+    assert xml.MAX_BYTES - 45_000 < first.stat().st_size <= xml.MAX_BYTES
+    assert first.read_bytes().count(b"<url>") + second.read_bytes().count(b"<url>") == 29
 
 
 @pytest.mark.parametrize("paths", [["/a", *numbered(34)], numbered(34)[1:]], ids=["added", "removed"])

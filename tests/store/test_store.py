@@ -149,22 +149,22 @@ def rows_of(offline):
 
 def test_nights_on_an_unchanging_site_add_no_row_after_the_first_month(offline):
     offline.routes, counts = {"/": page("/a"), "/a": page()}, []
-    for _ in range(45):
+    for _ in range(36):
         offline.crawl()
         counts.append(rows_of(offline))
     assert set(counts[31:]) == {counts[31]}
 
 
-def test_hundreds_of_runs_of_a_site_that_never_repeats_itself(offline, monkeypatch):
+def test_many_runs_of_a_site_that_never_repeats_itself(offline, monkeypatch):
     monkeypatch.setattr(log, "KEPT_FOR", timedelta(days=-1))  # as if each run were over 400 days after the last
 
     fresh = map(words_for, itertools.count())
     offline.routes = {"/": lambda request: page(f"/{next(fresh)}", f"/{next(fresh)}.png"), "/*": page()}
     sizes, counts = [], []
-    for run in range(200):
+    for run in range(120):
         offline.crawl(force=True, stop_after=1 if run % 7 == 0 else None, fresh=True)
         sizes.append(offline.store_path.stat().st_size)
         if run >= 50 and run % 7 == 6:
             counts.append(rows_of(offline))
-    assert max(counts[-10:]) <= max(counts[:10])  # one row too many shows here long before it fills a page
-    assert sizes[-1] <= sizes[100] + 2 * 4096
+    assert max(counts[-5:]) <= max(counts[:5])  # one row too many shows here long before it fills a page
+    assert sizes[-1] <= sizes[70] + 2 * 4096

@@ -1,10 +1,12 @@
 """Runs everything below Scrapy, on a real store, with the test deciding the order of the answers."""
 
 import random
-from contextlib import suppress
+from contextlib import closing, suppress
 from copy import copy
 from datetime import UTC, datetime
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from sitemapbot.crawl.frontier import first_page_request
 from sitemapbot.crawl.start import Start
@@ -18,7 +20,7 @@ from sitemapbot.reasons import Reason
 from sitemapbot.reports.result import Result
 from sitemapbot.run import Run
 from sitemapbot.sitemaps.destination import Destination
-from sitemapbot.store.store import open_store
+from sitemapbot.store.store import is_shared, open_store, state_of, store_key
 from sitemapbot.urls.addresses import Site
 from sitemapbot.urls.robots_txt import Robots
 from sitemapbot.urls.scope import Scope
@@ -30,7 +32,8 @@ ORIGIN = "https://example.com"
 
 
 _READ = {}
-"""The pages of one test. Night after night most answers are the same, and reading them was half the work."""
+"""From night to night and from test to test most answers are the same, and reading them was half the work."""
+_READING = {*options_with(READING), "check_assets", "formats"}
 
 
 def _read(reader, answer, options):
@@ -39,14 +42,31 @@ def _read(reader, answer, options):
     key = options, answer.address, answer.status, repr(answer.headers), answer.html, answer.wants_excerpts
     page = _READ.get(key) or reader.read(answer)
     if not (page.claims or page.declared or page.served):  # those depend on the time of the answer
+        if len(_READ) > 5000:
+            _READ.clear()
         _READ[key] = page
     return copy(page)
+
+
+@cache
+def _empty_store():
+    with TemporaryDirectory() as folder:
+        open_store(Options(url=ORIGIN, state=folder)).close()
+        return Path(folder, "example.com.sqlite").read_bytes()
+
+
+def _open_store(options):
+    """A new one begins as a copy, since running its migrations costs as much as a small crawl."""
+    state = state_of(options)
+    if not is_shared(options) and not state.local_folder.exists():
+        with closing(state.connect(store_key(state, options))) as database:
+            Path(database.name).write_bytes(_empty_store())
+    return open_store(options)
 
 
 class OfflineSite:
     def __init__(self, folder):
         folder.mkdir(exist_ok=True)
-        _READ.clear()
         self.origin = ORIGIN
         self.routes = {}
         self.requests = []
@@ -64,8 +84,8 @@ class OfflineSite:
         reader, shuffle = Reader.of(scope.site, options), random.Random(seed)
         self.requests, self.date_requests = [], []
         self.options = options
-        reading = self.origin, options.model_dump_json(include={*options_with(READING), "check_assets", "formats"})
-        store = open_store(options)
+        reading = self.origin, options.model_dump_json(include=_READING)
+        store = _open_store(options)
         self.candidate_folder = store.candidate_folder
         run_log = RunLog(options)
         run_log.begin(store)
@@ -82,7 +102,8 @@ class OfflineSite:
                 answer = self._answer(page_request)
                 page = reader.read_asset(answer) if page_request.is_asset else _read(reader, answer, reading)
                 run.frontier.record(page_request.address, page)
-                waiting += run.frontier.take(16 - len(waiting))
+                if not waiting or shuffle.random() < 1 / 8:  # in batches, as in a real crawl
+                    waiting += run.frontier.take(16 - len(waiting))
             with suppress(StopIteration):  # nothing in it waits, so it needs no event loop
                 run.ask_for_dates(self._get).send(None)
             summary = run.publish(self.indexnow_endpoint)

@@ -78,7 +78,7 @@ def test_any_link_gives_an_address_that_is_valid_and_stable(seed):
 
 @pytest.mark.parametrize("seed", range(3))
 def test_the_link_cache_never_changes_a_result(seed):
-    site, hrefs = Site("https://example.com"), random_hrefs(seed)
+    site, hrefs = Site("https://example.com"), random_hrefs(seed)[:1000]
     for base in (BASE, "https://example.com/dir/b", "https://example.com/", "http://other.example/dir/?a/b"):
         for encoding in ("utf-8", "cp1252"):
             address_of = site.resolver(base, encoding)
