@@ -3,6 +3,7 @@ import gc
 import json
 import os
 import shutil
+import sys
 from datetime import UTC, datetime
 
 import pytest
@@ -10,10 +11,11 @@ from click.testing import CliRunner
 
 from sitemapbot.cli.main import main
 from sitemapbot.fetch.browser.chromium import _FLAGS
+from sitemapbot.launch import parent
 
 pytest.register_assert_rewrite("tests.support")
 
-from tests.support.crawls import ROOT, Crawler, finish, start_command  # noqa: E402
+from tests.support.crawls import ROOT, Crawler, command_of_a_forked_child, finish, start_command  # noqa: E402
 from tests.support.offline import OfflineSite  # noqa: E402
 from tests.support.postgres import Cluster, find_programs  # noqa: E402
 from tests.support.proxy import LoopbackProxy  # noqa: E402
@@ -56,6 +58,13 @@ def site(serve):
 @pytest.fixture
 def crawl(site, tmp_path):
     return Crawler(site, tmp_path)
+
+
+@pytest.fixture
+def forked_children(monkeypatch):
+    """For a test that starts crawls from its own process."""
+    if sys.platform == "linux":
+        monkeypatch.setattr(parent, "COMMAND", command_of_a_forked_child())
 
 
 @pytest.fixture(scope="session")

@@ -53,6 +53,7 @@ def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, ca
         ({}, {"RETRY_HTTP_CODES": "often"}, "often"),
     ],
 )
+@pytest.mark.usefixtures("forked_children")
 def test_bad_options_raise_before_any_request(site, places, options, settings, says):
     with pytest.raises(OptionsError, match=says):
         crawl(places | options, settings=settings)

@@ -7,12 +7,14 @@ import sys
 import time
 from dataclasses import dataclass
 
-from tests.support.forks import ROOT, Fork
+from tests.support.forks import ROOT, Fork, child_command, fork_server
 from tests.support.sitemaps import read_sitemap
 
 ENVIRONMENT = {
     name: value for name, value in os.environ.items() if not re.search("_proxy$|^SITEMAPBOT_|^AWS_", name, re.I)
 }
+
+_USUAL = ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
 
 
 @dataclass
@@ -34,16 +36,21 @@ def finish(process):
 def start(module, *arguments, cwd, env, forked=True, **for_popen):
     """Runs `python -m`, in a fork that has done its imports unless the test asks for what a fork cannot give.
 
+    The crawls that a fork starts are forks too.
     Forks share one hash seed, so a test that compares the bytes of two runs gives one of them `forked=False`.
     """
-    arguments, usual = list(map(str, arguments)), ENVIRONMENT | {"PYTHONPATH": str(ROOT)}
-    is_read_at_start = any(re.match("PYTHON|SITEMAPBOT_INDEXNOW_ENDPOINT", name) for name in env)
-    if forked and sys.platform == "linux" and not (for_popen or is_read_at_start):
-        return Fork(module, arguments, cwd, usual | env, imported_in=usual)
+    arguments, usual = list(map(str, arguments)), _USUAL | {"PYTHONPATH": env.get("PYTHONPATH", str(ROOT))}
+    is_read_at_start = any(re.match("PYTHON(?!PATH)|SITEMAPBOT_INDEXNOW_ENDPOINT", name) for name in env)
+    if forked and sys.platform == "linux" and for_popen.keys() <= {"stderr"} and not is_read_at_start:
+        return Fork(module, arguments, cwd, usual | env, imported_in=usual, **for_popen)
     for_popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | for_popen
     return subprocess.Popen(
         [sys.executable, "-m", module, *arguments], cwd=cwd, env=usual | env, text=True, **for_popen
     )
+
+
+def command_of_a_forked_child():
+    return child_command(fork_server(frozenset(_USUAL.items()))[1])
 
 
 def start_command(*arguments, **keywords):

@@ -15,7 +15,7 @@ from tests.support.crawls import ROOT, start_command, wait_until
 
 
 class Server:
-    def __init__(self, *flags, env=None, token=None):
+    def __init__(self, *flags, env=None, token=None, forked=True):
         # Not pytest's folder: Chromium's socket needs a short path.
         self.home = Path(tempfile.mkdtemp())
         self.temporary, self._log = self.home / "tmp", self.home / "log"
@@ -28,7 +28,9 @@ class Server:
             "SITEMAPBOT_TOKEN": token or "",
         } | (env or {})
         with self._log.open("w") as log:
-            self.process = start_command("serve", "--port=0", *flags, cwd=self.home, env=environment, stderr=log)
+            self.process = start_command(
+                "serve", "--port=0", *flags, cwd=self.home, env=environment, forked=forked, stderr=log.fileno()
+            )
         self.wait_until(lambda: "Ctrl-C" in self.log)
         self.origin = re.search(r"http://[\d.:]+", self.log)[0]
 

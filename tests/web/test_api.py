@@ -34,7 +34,6 @@ def server():
 
 def check_described(server, path, events, method="post"):
     described = json.load(server.ask("/openapi.json"))
-    validate(described)
     schema = described["paths"][path][method]["responses"]["200"]["content"]["application/x-ndjson"]["schema"]
     for event in events:
         jsonschema.validate(event, schema | {"components": described["components"]})
@@ -68,6 +67,10 @@ def test_a_crawl_streams_its_pages_and_then_offers_its_files(server, site, tmp_p
 
     assert not any(request.headers["Authorization"] or request.headers["X-Key"] for request in site.requests)
     assert {path.name for path in server.home.iterdir()} == {"log", "tmp"}
+
+
+def test_the_description_is_valid_openapi(server):
+    validate(json.load(server.ask("/openapi.json")))
 
 
 def test_each_section_can_be_downloaded(server, site):
@@ -259,6 +262,7 @@ def test_a_stop_is_named_so_after_a_limit_was_reached_too(server, site):
     assert (end["pages"], end["stop"], report["stop"]) == (3, "stopped", "stopped")
 
 
+@pytest.mark.usefixtures("forked_children")
 def test_a_silent_stream_has_a_heartbeat_and_a_crawl_that_nobody_watches_stops(site, tmp_path):
     site.routes = {"/": page("/hangs"), "/hangs": HANGS}
 
@@ -309,14 +313,15 @@ def test_a_process_that_dies_is_an_error(server, site):
 
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
 def test_shutting_down_leaves_nothing(site, ending):
-    with Server() as server:
+    with Server(forked=ending == signal.SIGTERM) as server:
         response = begin_a_crawl_that_hangs(server, site)
         server.process.send_signal(ending)
         assert json.load(response) == server_error("The server is shutting down.")
-        server.process.wait(60)
+        server.process.communicate(timeout=60)
         assert (server.descendants, list(server.temporary.iterdir())) == (set(), [])
 
 
+@pytest.mark.usefixtures("forked_children")
 def test_crawls_are_limited_in_time_and_their_files_in_number_and_age(site, tmp_path, monkeypatch):
     site.routes = {"/": page("/hangs"), "/hangs": HANGS}
     monkeypatch.setattr(crawls, "KEPT_CRAWLS", 1)
