@@ -19,9 +19,9 @@ from tests.support.crawls import ENVIRONMENT, ROOT
 
 PROJECT = "sitemapbot"
 PROJECT_FILES = ("setup.py", "pyproject.toml", "scrapy.cfg", "requirements.txt", "README.md", ".gitignore")
-_CONFIGURATION = "[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {}\npoll_interval = 0.1\nmax_proc = 4\n"
+_CONFIGURATION = "[scrapyd]\nbind_address = 127.0.0.1\nhttp_port = {}\npoll_interval = 0.2\nmax_proc = 4\n"
 _CONFIGURATION += "jobs_to_keep = 100\n"
-_NOT_INHERITED = "PYTHONPATH|SCRAPY|PYTHONDONTWRITEBYTECODE"  # from an egg with no bytecode, each job would compile
+_NOT_INHERITED = "PYTHONPATH|SCRAPY"
 _ENVIRONMENT = {name: value for name, value in ENVIRONMENT.items() if not re.match(_NOT_INHERITED, name)}
 
 
@@ -83,7 +83,7 @@ class Scrapyd:
         deadline = time.monotonic() + seconds
         while not (found := condition()):
             assert self._process.poll() is None and time.monotonic() < deadline, self._logs()
-            time.sleep(0.05)
+            time.sleep(0.2)
         return found
 
     def _logs(self):
