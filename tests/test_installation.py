@@ -2,10 +2,13 @@
 
 import json
 import os
+import runpy
 import shutil
-import subprocess
 import sys
+import sysconfig
 import tomllib
+import venv
+from pathlib import Path
 
 import pytest
 
@@ -55,12 +58,23 @@ def test_a_message_ends_with_the_command_so_that_it_can_be_copied(monkeypatch):
         Options.parse({"url": "example.com", "notify": "json://127.0.0.1"})
 
 
-def test_an_install_that_finds_no_wheel_gives_the_ways_out(tmp_path):
+def test_an_install_that_finds_no_wheel_gives_the_ways_out(tmp_path, monkeypatch, capfd):
     shutil.copytree(ROOT / "scripts", tmp_path / "scripts")
     for name in ("requirements.txt", "pyproject.toml"):
         shutil.copy(ROOT / name, tmp_path)
-    nothing_to_be_had = {"PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull}
-    command = [sys.executable, tmp_path / "scripts/environment.py"]
-    install = subprocess.run(command, env=nothing_to_be_had, capture_output=True, text=True)
-    assert (install.returncode, install.stdout) == (1, "") and "apk add build-base curl-dev" in install.stderr
+
+    def with_our_pip(folder, **_):
+        """Installing one takes many seconds."""
+        venv.EnvBuilder(symlinks=os.name != "nt").create(folder)
+        packages = sysconfig.get_path("purelib", "venv", {"base": str(folder)})
+        Path(packages, "pip.pth").write_text(sysconfig.get_path("purelib"))
+
+    monkeypatch.setattr(venv, "create", with_our_pip)
+    for name, value in {"PIP_NO_INDEX": "1", "PIP_CONFIG_FILE": os.devnull, "PIP_FIND_LINKS": ""}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setattr(sys, "argv", ["environment.py"])
+    with pytest.raises(SystemExit, match="apk add build-base curl-dev"):
+        runpy.run_path(tmp_path / "scripts/environment.py", run_name="__main__")
+    printed = capfd.readouterr()
+    assert printed.out == "" and "No matching distribution" in printed.err
     assert not list(tmp_path.glob(".venv/installed-*"))

@@ -4,32 +4,45 @@ import contextlib
 import json
 import os
 import re
+import subprocess
+import sys
 
 import pytest
 
 from sitemapbot import __version__
 from sitemapbot.options import Options
-from tests.support.crawls import start_command
+from tests.support.crawls import ENVIRONMENT, ROOT, start_command
 from tests.support.pages import Reply, numbered, page, redirect
 from tests.support.sitemaps import read_sitemap
 
+ONE_AFTER_ANOTHER = """
+import json, sys
+from sitemapbot.cli.main import main
 
-def test_every_command_from_any_folder_and_only_crawl_imports_scrapy(site, sitemapbot):
+for arguments in json.loads(sys.argv[1]):
+    main(arguments, standalone_mode=False)
+sys.exit(" ".join({"scrapy", "twisted", "click"} & sys.modules.keys()))
+"""
+
+
+def test_every_command_from_any_folder_and_only_crawl_imports_scrapy(site, sitemapbot, tmp_path):
     site.routes = {"/": page("/a", "/b", "/c"), "/?*": Reply(404), "/a": page()}
     log = sitemapbot("crawl", site.origin, "--exclude", "/b", "--exclude", "/c").log
     assert "Listed 2 pages" in log
     assert "\x1b" not in log
-    for arguments, expected in [
+    commands = [
         (["why", f"{site.origin}/c"], "not listed: excluded"),
         (["diff"], "no published run before"),
         (["report", "--format", "csv", "-o", "-"], "url,verdict"),
         (["check", "sitemap.xml"], "0 errors"),
         (["--version"], f"sitemapbot {__version__}"),
         (["completion", "zsh"], "_SITEMAPBOT_COMPLETE"),
-    ]:
-        finished = sitemapbot(*arguments, env={"PYTHONPROFILEIMPORTTIME": "1"})
-        assert expected in finished.stdout
-        assert re.findall(r"\| +(scrapy|twisted|click)$", finished.log, re.M) == ["click"]
+    ]
+    for arguments, expected in commands:
+        assert expected in sitemapbot(*arguments).stdout
+    command = [sys.executable, "-c", ONE_AFTER_ANOTHER, json.dumps([arguments for arguments, _ in commands])]
+    env = ENVIRONMENT | {"PYTHONPATH": ROOT, "XDG_STATE_HOME": tmp_path / "home"}
+    assert subprocess.run(command, cwd=sitemapbot.folder, env=env, capture_output=True, text=True).stderr == "click\n"
 
 
 def test_help_and_completion_know_every_option(sitemapbot):

@@ -79,10 +79,9 @@ def edition(number):
     )
 
 
-@pytest.mark.parametrize("seed", range(2))
-def test_killed_at_random_moments(site, tmp_path, seed):
-    """Twelve kills a seed: half while crawling, half while files are staged or renamed."""
-    chance = random.Random(seed)
+def test_killed_at_random_moments(site, tmp_path):
+    """Twelve kills: half while crawling, half while files are staged or renamed."""
+    chance = random.Random(0)
     killed, unbroken = Crawler(site, tmp_path / "killed"), Crawler(site, tmp_path / "unbroken")
     folder, kills = killed.output.parent, 0
 

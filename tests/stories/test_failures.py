@@ -1,12 +1,10 @@
 """A failure names its cause in a line or two, and leaves the old sitemap alone."""
 
 import re
-import resource
-import signal
 
 import pytest
 
-from tests.support.extensions import fast_clock
+from tests.support.extensions import fast_clock, small_disk
 from tests.support.pages import NOINDEX, Reply, numbered, page, redirect, robots
 
 OLD = "the old sitemap"
@@ -103,11 +101,7 @@ def test_bad_options_are_refused_before_any_request(site, fails, options, code, 
     [(100_000, "store", "Cannot use the store.*disk is not full"), (8_000_000, "output", "The disk is full")],
 )
 def test_a_full_disk(site, fails, tmp_path, room, code, says):
-    def limit_file_size():
-        signal.signal(signal.SIGXFSZ, signal.SIG_IGN)
-        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
-
     # The store's log grows with each commit, so with the time taken, up to 4 MB. Only the output is larger.
     (template := tmp_path / "large.html").write_text("{{ 'x' * 9000000 }}")
     site.routes = {"/": page(*numbered(30, "/" + "'" * 1900)), "/*": page()}
-    fails(code, says, formats="xml html", html_template=template, preexec_fn=limit_file_size)
+    fails(code, says, *small_disk(room), formats="xml html", html_template=template)

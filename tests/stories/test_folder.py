@@ -7,6 +7,7 @@ import re
 import shlex
 from datetime import UTC, datetime
 
+import pytest
 from click.testing import CliRunner
 
 from sitemapbot import api
@@ -86,6 +87,7 @@ def test_the_manuals_example_and_the_next_build(sitemapbot, monkeypatch, today):
     assert sorted(row["url"].removeprefix(ORIGIN) for row in ask(state, "diff", "public")["removed"]) == gone
 
 
+@pytest.mark.usefixtures("forked_children")
 def test_under_a_path_from_python_with_workers_and_an_old_html_sitemap(tmp_path):
     public = tmp_path / "public"
     old = '<a href="/docs/gone.html">x</a><!-- One part of a sitemap written by sitemapbot. -->\n'

@@ -12,11 +12,11 @@ def places(site, tmp_path):
     return {"url": site.origin, "output": str(tmp_path / "sitemap.xml"), "state": str(tmp_path / "state")}
 
 
-def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, caplog):
+def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, caplog, request):
     caplog.set_level(logging.INFO)
     site.routes = {"/": page("/a", "/hidden"), "/a": page(), "/hidden": page(head=NOINDEX)}
     home = site.routes["/"]
-    site.routes["/"] = lambda request: home if request.headers["Authorization"] else Reply(401)
+    site.routes["/"] = lambda asked: home if asked.headers["Authorization"] else Reply(401)
     options, steps = Options(**places, auth="me:hunter2", content="#none", from_sitemap=True), []
     first = crawl(options, settings={"USER_AGENT": "mine"}, progress=steps.append)
     assert [(v.url.removeprefix(site.origin), v.reason) for v in first.verdicts()] == [
@@ -26,7 +26,7 @@ def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, ca
     ]
     assert (steps[-1].visited, steps[-1].listable, steps[-1].queued) == (3, 2, 0)
     assert (first.outcome, first.summary.listed, first.summary.left_out) == ("published", 2, {"noindex": 1})
-    assert {request.headers["User-Agent"] for request in site.requests} == {"mine"}
+    assert {asked.headers["User-Agent"] for asked in site.requests} == {"mine"}
     assert {r.headers["Authorization"] for r in site.requests if r.path == "/a"} == {"Basic bWU6aHVudGVyMg=="}
     assert "Listed 2 pages" in caplog.text
     assert [(problem.code, problem.level, problem.option) for problem in first.problems] == [
@@ -36,6 +36,7 @@ def test_it_can_be_called_again_and_tells_each_ending(site, places, tmp_path, ca
     assert (first.error, first.summary.warnings) == (None, [first.problems[0].message])
 
     site.routes["/"] = Reply(404)
+    request.getfixturevalue("forked_children")
     second = crawl(places | {"state": tmp_path / "state"})
     assert (second.outcome, second.exit_code, second.summary) == ("failed", 1, None)
     assert "HTTP 404" in second.error

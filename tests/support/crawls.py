@@ -41,7 +41,7 @@ def start(module, *arguments, cwd, env, forked=True, **for_popen):
     """
     arguments, usual = list(map(str, arguments)), _USUAL | {"PYTHONPATH": env.get("PYTHONPATH", str(ROOT))}
     is_read_at_start = any(re.match("PYTHON(?!PATH)|SITEMAPBOT_INDEXNOW_ENDPOINT", name) for name in env)
-    if forked and sys.platform == "linux" and for_popen.keys() <= {"stderr"} and not is_read_at_start:
+    if forked and sys.platform == "linux" and for_popen.keys() <= {"stdin", "stderr"} and not is_read_at_start:
         return Fork(module, arguments, cwd, usual | env, imported_in=usual, **for_popen)
     for_popen = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE} | for_popen
     return subprocess.Popen(
@@ -57,7 +57,7 @@ def start_command(*arguments, **keywords):
     return start("sitemapbot", *arguments, **keywords)
 
 
-def wait_until(condition, process=None, every=0.005):
+def wait_until(condition, process=None, every=0.02):
     deadline = time.monotonic() + 60
     while not condition() and (process is None or process.poll() is None):
         assert time.monotonic() < deadline

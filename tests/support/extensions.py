@@ -35,6 +35,21 @@ def fast_clock(speed):
     return _flag(_FastClock), f"-sCLOCK_SPEED={speed}"
 
 
+class _SmallDisk:
+    @classmethod
+    def from_crawler(cls, crawler):
+        import resource  # not on Windows
+
+        room = crawler.settings.getint("ROOM")
+        resource.setrlimit(resource.RLIMIT_FSIZE, (room, room))
+        return cls()
+
+
+def small_disk(room):
+    """Flags under which no file can grow past that many bytes."""
+    return _flag(_SmallDisk), f"-sROOM={room}"
+
+
 class _DropsOneRequest:
     @classmethod
     def from_crawler(cls, crawler):

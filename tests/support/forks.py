@@ -53,12 +53,12 @@ def _read(descriptor):
 class Fork:
     """As much of a `Popen` as the tests use. `imported_in` is the environment that the server has."""
 
-    def __init__(self, module, arguments, cwd, env, imported_in, stderr=None):
+    def __init__(self, module, arguments, cwd, env, imported_in, stdin=None, stderr=None):
         self.returncode = None
         (*outputs, news), theirs = zip(os.pipe(), os.pipe(), os.pipe(), strict=True)
         order = json.dumps({"module": module, "arguments": arguments, "cwd": str(cwd), "env": env, "path": [str(cwd)]})
         orders, _ = fork_server(frozenset(imported_in.items()))
-        stdin = os.open(os.devnull, os.O_RDONLY)
+        stdin = os.dup(stdin.fileno()) if stdin else os.open(os.devnull, os.O_RDONLY)
         socket.send_fds(orders, [order.encode()], [stdin, theirs[0], stderr or theirs[1], theirs[2]])
         for descriptor in (stdin, *theirs):
             os.close(descriptor)

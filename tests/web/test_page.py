@@ -32,7 +32,8 @@ def relay(server):
 def tab(browser, relay):
     """As narrow as a phone."""
     permissions = ["clipboard-read", "clipboard-write"]
-    with browser.new_context(viewport={"width": 360, "height": 740}, permissions=permissions) as context:
+    phone = {"viewport": {"width": 360, "height": 740}, "reduced_motion": "reduce"}  # an animation takes a whole core
+    with browser.new_context(**phone, permissions=permissions) as context:
         requests, errors = [], []
         context.on("request", lambda request: requests.append(request.url))
         context.on("weberror", lambda error: errors.append(error.error))
@@ -53,10 +54,10 @@ def crawl(tab, url):
 
 
 def wait_until(tab, condition):
-    for _ in range(6000):
+    for _ in range(600):
         if condition():
             return
-        tab.wait_for_timeout(10)
+        tab.wait_for_timeout(100)
     raise TimeoutError
 
 

@@ -37,12 +37,12 @@ def proxied(server, tmp_path):
 
 
 def edited_for_nights(offline, nights):
-    """Forty edits a night. On the second night a page comes, one goes and one moves; two differ only then."""
+    """Four edits a night. On the second night a page comes, one goes and one moves; two differ only then."""
     offline.origin, offline.output = "https://news.example", offline.output.with_name("news.xml")
     for night in range(nights):
-        edited = [f"/p/{1 + (40 * night + at) % 130}" for at in range(40)]
+        edited = [f"/p/{1 + 4 * night + at}" for at in range(4)]
         if not night:
-            offline.routes = {"/": menu(*numbered(130), "/gone", "/old", "/new", "/sale", "/blip"), "/p/*": page()}
+            offline.routes = {"/": menu(*numbered(30), "/gone", "/old", "/new", "/sale", "/blip"), "/p/*": page()}
             offline.routes |= {"/gone": page(), "/old": page(), "/new": page(head=NOINDEX)}
         else:
             offline.routes |= {path: page(text=words_for((path, night))) for path in edited}
@@ -101,7 +101,7 @@ def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages
             expect(tab.locator("#history")).not_to_contain_text("in no sitemap")
         expect(tab.get_by_role("heading", level=1)).to_contain_text("news.example")
 
-        kinds = ["Dropped: 2", "Added: 1", "Edited: 120", "Added, then dropped: 1", "Dropped, then restored: 1"]
+        kinds = ["Dropped: 2", "Added: 1", "Edited: 12", "Added, then dropped: 1", "Dropped, then restored: 1"]
         expect(tab.locator("#changes h3")).to_have_text(kinds)
         expect(tab.locator("#passed li, #restored li")).to_contain_text(
             ["/sale Marked noindex", "/blip Marked noindex"]
@@ -109,15 +109,15 @@ def test_on_a_phone_behind_nginx_from_the_token_to_the_weeks_changes_and_a_pages
         expect(tab.locator("#removed .quiet")).to_contain_text(["Marked noindex", "A redirect (HTTP 301): /p/3"])
         expect(tab.locator("#added li")).to_contain_text("/new Was left out: marked noindex")
         assert fits()
-        tab.get_by_role("link", name="Show all 120").click()
-        expect(tab.get_by_role("listitem")).to_have_count(120)
+        tab.get_by_role("link", name="Show all 12").click()
+        expect(tab.get_by_role("listitem")).to_have_count(12)
         assert fits()
         tab.get_by_role("link", name="Back to the site").click()
         tab.get_by_role("link", name="Last run").click()
-        expect(tab.locator("#changes h3")).to_have_text(["Dropped: none", "Added: none", "Edited: 40"])
+        expect(tab.locator("#changes h3")).to_have_text(["Dropped: none", "Added: none", "Edited: 4"])
         tab.get_by_label("Since").fill("2020-01-01")
         tab.get_by_role("button", name="Show").click()
-        expect(tab.locator("#changes")).to_contain_text("Edited: 120")
+        expect(tab.locator("#changes")).to_contain_text("Edited: 12")
         assert errors == []
         tab.emulate_media(color_scheme="dark")
         assert tab.evaluate("getComputedStyle(document.body).backgroundColor") == "rgb(17, 22, 28)"

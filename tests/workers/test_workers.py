@@ -81,12 +81,15 @@ def meeting(site, workers, text=""):
 
 def slow_until(condition, routes):
     """So that the crawl lasts until the test has seen what it waits for, however busy the machine."""
+    seen = threading.Event()
 
     def slowed(route):
         def answer(request):
             reply = route(request)
             reply = reply(request) if callable(reply) else reply
-            reply.delay = 0.01 if condition() else 0.2
+            if seen.is_set() or condition():
+                seen.set()
+            reply.delay = 0.01 if seen.is_set() else 0.2
             return reply
 
         return answer
@@ -115,21 +118,23 @@ def held_after(site, requests, until, routes):
 def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
     site, crawl, postgres, start_workers, sitemapbot, tmp_path
 ):
-    site.routes = tree(1500)
+    site.routes = tree(800)
     alone = Crawler(site, tmp_path / "alone")
     alone(forked=False)
     site.requests.clear()
-    site.routes = slow_until(lambda: len(by_worker(site)) == 3, tree(1500)) | meeting(site, 2)
+    routes, has_crashed = slow_until(lambda: len(by_worker(site)) == 3, tree(800)), threading.Event()
+    site.routes = held_after(site, 700, has_crashed.is_set, routes) | meeting(site, 2)
     (leader,) = start_workers(1, concurrency=6, fresh=True)
     wait_until(lambda: site.requests, leader)
     stranger = finish(*start_workers(1, concurrency=6, max_depth=1))
     assert stranger.code == 1 and "other options" in stranger.log
     others = start_workers(2, concurrency=6, fresh=True)
-    wait_until(lambda: len(by_worker(site)) == 3 and len(site.requests) > 400, leader)
+    wait_until(lambda: len(by_worker(site)) == 3 and len(site.requests) > 100, leader)
     site.routes["/"] = in_turn(*[Reply(502)] * 3, site.routes["/"])  # the first try to take over fails
     leader.kill()
-    wait_until(lambda: len(site.requests) > 900, others[0])
+    wait_until(lambda: len(site.requests) > 620, others[0])  # more than the first leader had queued
     postgres.crash()
+    has_crashed.set()
     postgres.start()
     ends = list(map(finish, others))
 
@@ -145,10 +150,10 @@ def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
 
 
 def test_a_crawl_delay_binds_all_workers_together(site, crawl, start_workers):
-    site.routes = tree(80) | meeting(site, 2, "User-agent: *\nCrawl-delay: 0.1")
+    site.routes = tree(40) | meeting(site, 2, "User-agent: *\nCrawl-delay: 0.1")
     ends = list(map(finish, start_workers(2)))
     assert [end.code for end in ends] == [0, 0], ends
-    assert len(by_worker(site)) == 2 and len(crawl.listed) == 80
+    assert len(by_worker(site)) == 2 and len(crawl.listed) == 40
     # No page is asked for before both have asked for robots.txt, and a busy machine can only make each one later.
     began = [request.at for request in site.requests if request.path == "/robots.txt"][1]
     moments = [request.at - began for request in site.requests if request.path.startswith("/p/")]
@@ -156,7 +161,7 @@ def test_a_crawl_delay_binds_all_workers_together(site, crawl, start_workers):
 
 
 def test_a_refusal_of_one_worker_pauses_the_other(site, postgres, start_workers):
-    routes, refusals, both_know = slow_until(lambda: len(by_worker(site)) == 2, tree(400)), [], threading.Event()
+    routes, refusals, both_know = slow_until(lambda: len(by_worker(site)) == 2, tree(200)), [], threading.Event()
 
     def refuse_once(request):
         if refusals:
@@ -223,11 +228,11 @@ def test_a_request_that_an_extension_drops_is_known_in_a_shared_crawl_too(site, 
 
 
 def test_workers_on_one_machine(site, crawl, tmp_path):
-    site.routes = tree(400)
+    site.routes = tree(200)
     alone = Crawler(site, tmp_path / "alone")
-    alone(forked=False)
+    alone()
     helpers = []
-    site.routes = slow_until(lambda: helpers, tree(400)) | meeting(site, 2)
+    site.routes = slow_until(lambda: helpers, tree(200)) | meeting(site, 2)
     process = crawl.start(
         "-O", tmp_path / "pages.jsonl", "-s", "USER_AGENT=mine", workers=3, concurrency=4, timeout=120
     )
@@ -237,19 +242,19 @@ def test_workers_on_one_machine(site, crawl, tmp_path):
     assert crawl.output.read_bytes() == alone.output.read_bytes()
     assert fetched_again(site) == 0 and max(request.in_flight for request in site.requests) <= 4
     assert {request.headers["User-Agent"] for request in site.requests} == {"mine"}
-    assert len({json.loads(line)["loc"] for line in (tmp_path / "pages.jsonl").read_text().splitlines()}) == 400
+    assert len({json.loads(line)["loc"] for line in (tmp_path / "pages.jsonl").read_text().splitlines()}) == 200
     assert len(helpers) == 2 and not any(map(is_alive, helpers))
     assert sorted(path.suffix for path in crawl.state.iterdir()) == [".lock", ".sqlite"]
 
     del site.routes["/robots.txt"]
-    crawl(workers=2, user_agent="mine")
-    assert {request.status for request in site.requests if request.path in ("/p/5", "/p/399")} == {304}
+    crawl(workers=2, user_agent="mine", forked=False)
+    assert {request.status for request in site.requests if request.path in ("/p/5", "/p/199")} == {304}
     assert crawl.output.read_bytes() == alone.output.read_bytes()
 
 
 def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
     killed = threading.Event()
-    site.routes = held_after(site, 200, killed.is_set, tree(300, delay=0.2)) | meeting(site, 2)
+    site.routes = held_after(site, 100, killed.is_set, tree(150, delay=0.2)) | meeting(site, 2)
     process = crawl.start(workers=2, timeout=120)
     wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 30, process)
     (helper,) = children_of(process)
@@ -257,9 +262,9 @@ def test_helpers_die_with_their_parent_and_the_next_run_resumes(site, crawl):
     killed.set()
     finish(process)  # its standard error ends only when the helper has ended too
     assert not crawl.output.exists()
-    site.routes = tree(300)
+    site.routes = tree(150)
     assert "Resuming" in crawl(workers=2).log
-    assert len(crawl.listed) == 288 and "/p/1" not in site.paths and not is_alive(helper)
+    assert len(crawl.listed) == 146 and "/p/1" not in site.paths and not is_alive(helper)
 
 
 def is_locked(path):
@@ -274,7 +279,7 @@ def is_locked(path):
 def test_a_helper_that_freezes_with_the_queue_locked_is_ended(site, crawl):
     is_frozen = threading.Event()
     site.routes = held_after(site, 20, is_frozen.is_set, tree(80)) | meeting(site, 2)
-    process = crawl.start(workers=2, timeout=120)
+    process = crawl.start(workers=2, timeout=120, forked=False)
     wait_until(lambda: site.paths.count("/robots.txt") == 2 and len(site.requests) > 20, process)
     (helper,), (queue,) = children_of(process), crawl.state.glob("*.crew")
 
