@@ -187,6 +187,7 @@ def test_a_refusal_of_one_worker_pauses_the_other(site, postgres, start_workers)
 def test_a_new_run_does_not_fetch_what_an_interrupted_one_left_in_the_queue(site, crawl, postgres):
     interrupted, helper_is_ready = threading.Event(), threading.Event()
     site.routes = held_after(site, 15, interrupted.is_set, tree(400, delay=0.1))
+    site.routes["/"] = page(*numbered(100))  # more than a worker takes at once
     process = crawl.start(state=postgres.url)
     wait_until(lambda: len(site.requests) > 15, process)
     process.send_signal(signal.SIGINT)
