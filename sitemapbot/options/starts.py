@@ -5,9 +5,9 @@ from collections.abc import Mapping, Sequence
 from itertools import chain
 from typing import Annotated
 
-from pydantic import AfterValidator, BeforeValidator
+from pydantic import BeforeValidator
 
-from sitemapbot.options.values import parse_web_url
+from sitemapbot.options.values import WebUrlOrPath, parse_web_url
 
 _BETWEEN_URLS = re.compile(r",?\s+|,(?=https?://)")
 _BEFORE_A_URL = re.compile(r",?\s+(?=https?://)")  # a folder's name may have spaces
@@ -20,14 +20,7 @@ def _split(value: object) -> object:
     return value
 
 
-def _url_or_path(typed: str) -> str:
-    if typed.startswith("/") and not typed.startswith("//"):
-        return typed
-    url = parse_web_url(typed)
-    return url.origin + url.pathname + url.search
-
-
-StartUrls = Annotated[tuple[Annotated[str, AfterValidator(_url_or_path)], ...], BeforeValidator(_split)]
+StartUrls = Annotated[tuple[WebUrlOrPath, ...], BeforeValidator(_split)]
 
 
 def names_a_start(arguments: Mapping[str, object]) -> bool:
