@@ -4,7 +4,7 @@ import asyncio
 import sys
 from collections.abc import AsyncIterator, Callable, Iterable, Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, ClassVar, NoReturn, Self, cast
 
 from scrapy import Request, Spider
@@ -25,7 +25,7 @@ from sitemapbot.options import SCRAPYD_ARGUMENTS, Options
 from sitemapbot.scrapy_internals import pass_through_middlewares
 from sitemapbot.spiders.trial import Trial, is_on_trial
 from sitemapbot.urls.spelling import path_of
-from sitemapbot.workers.team import TeamDriver, needs_a_team
+from sitemapbot.workers.team import ItemsToTheLeaderMiddleware, TeamDriver, needs_a_team
 
 _PAGE_REQUEST = "sitemapbot_page_request"
 _LOOP_TURNS_TO_SEND = 8
@@ -134,10 +134,16 @@ class SitemapSpider(Args[Options], Spider):
             yield item
         await self._send(self.driver.due())
 
+    @cached_property
+    def _has_middlewares(self) -> bool:
+        """Of the project's own. A team's looks only at items."""
+        places = self.settings["SPIDER_MIDDLEWARES"].items()
+        return any(place is not None and kind is not ItemsToTheLeaderMiddleware for kind, place in places)
+
     async def _send(self, page_requests: list[PageRequest]) -> None:
         """Yielded, they would cost a tenth more CPU, and seem to be the links of a page that they are not from."""
         requests = list(map(self._request, page_requests))
-        if requests and any(place is not None for place in self.settings["SPIDER_MIDDLEWARES"].values()):
+        if requests and self._has_middlewares:
             await pass_through_middlewares(self.crawler, requests, self.driver.fetcher.scope.site.url("/"))
         else:
             for request in requests:
