@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator
 from pathlib import Path
 
 from sitemapbot.errors import Code, Problem, SitemapError, warning
+from sitemapbot.options.stated_url import USUAL_SITEMAPS
 from sitemapbot.options.values import HAS_SCHEME
 from sitemapbot.sitemaps.parsing import SitemapFile
 from sitemapbot.sitemaps.reading import MAX_NESTING, MAX_URLS, SitemapTree, Source, UnreadableSitemapError
@@ -12,7 +13,6 @@ from sitemapbot.urls.addresses import Site
 from sitemapbot.urls.spelling import whole_url
 
 _CODE = Code.UNREADABLE_SITEMAP
-_USUAL_NAMES = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml")
 
 
 class TheirSitemap:
@@ -32,7 +32,7 @@ class TheirSitemap:
         """`home` is the URL under which the site is served."""
         named = [self._named] if self._named else [whole_url(url, self._site.origin) or url for url in in_robots]
         self._is_guessing = not named
-        for roots in [named] if named else [[home + name] for name in _USUAL_NAMES]:
+        for roots in [named] if named else [[home + name] for name in USUAL_SITEMAPS]:
             self._tree = SitemapTree(roots)
             yield from self._tree
             if self.files:

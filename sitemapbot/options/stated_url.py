@@ -14,7 +14,7 @@ from selectolax.lexbor import LexborHTMLParser
 from w3lib.encoding import html_to_unicode
 
 _MOST_PAGES, _MOST_BYTES = 50, 2**18
-_SITEMAPS = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml")
+USUAL_SITEMAPS = ("sitemap.xml", "sitemap-index.xml", "sitemap_index.xml")
 _LOC = re.compile(r"<loc>\s*+(?:<!\[CDATA\[)?([^<\]]+)(?:\]\]>\s*)?</loc>")
 _ENDING = re.compile(r"(?:/index)?\.html?$|/$")
 _OF_A_PREVIEW = re.compile(r"(?:.*\.)?localhost|127\.[\d.]+|0\.0\.0\.0|\[::1?\]")
@@ -58,7 +58,7 @@ def _canonicals(root: Path) -> list[URL]:
 
 
 def _in_sitemaps(root: Path) -> list[URL]:
-    locs = (loc for name in _SITEMAPS for loc in _LOC.findall(_beginning(root / name))[:_MOST_PAGES])
+    locs = (loc for name in USUAL_SITEMAPS for loc in _LOC.findall(_beginning(root / name))[:_MOST_PAGES])
     return [url for loc in locs for url in _web_url(html.unescape(loc))]
 
 
