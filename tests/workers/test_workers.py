@@ -150,10 +150,15 @@ def test_workers_on_postgres_outlive_their_leader_and_a_crash_of_the_database(
 
 
 def test_a_crawl_delay_binds_all_workers_together(site, crawl, start_workers):
-    site.routes = tree(40) | meeting(site, 2, "User-agent: *\nCrawl-delay: 0.1")
+    def one_more_until_both_fetch(request):
+        return page(*[f"/p/{int(request.path.removeprefix('/p/')) + 40}"] * (len(by_worker(site)) < 2))
+
+    # More wait than one worker takes at once, for as long as the other needs to start.
+    site.routes = {"/": page(*numbered(40)), "/p/*": one_more_until_both_fetch}
+    site.routes |= meeting(site, 2, "User-agent: *\nCrawl-delay: 0.1")
     ends = list(map(finish, start_workers(2)))
     assert [end.code for end in ends] == [0, 0], ends
-    assert len(by_worker(site)) == 2 and len(crawl.listed) == 40
+    assert len(by_worker(site)) == 2 and len(crawl.listed) == 1 + by_worker(site).total() > 40
     # No page is asked for before both have asked for robots.txt, and a busy machine can only make each one later.
     began = [request.at for request in site.requests if request.path == "/robots.txt"][1]
     moments = [request.at - began for request in site.requests if request.path.startswith("/p/")]
