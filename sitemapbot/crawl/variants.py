@@ -246,7 +246,7 @@ class Variants:
             )
         if is_last:
             discovery = member.discovery
-            came_from = replace(discovery.came_from or Yield("", 0, 0, 0, 0, 0), address=member.address, budget=0)
+            came_from = replace(discovery.came_from or Yield("", 0, 0, 0, 0, 0, 0), address=member.address, budget=0)
             onward = Discovery(discovery.depth + 1, member.id, came_from, cookies_from=discovery.cookies_from)
             onward = replace(onward, after=family, behind=member.id)
             self._links.follow_from_view(

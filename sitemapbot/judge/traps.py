@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from sitemapbot.judge.difference import Shown
 from sitemapbot.judge.id_set import IdSet
-from sitemapbot.page.content import FIELD, IMAGE, LINK, PROSE, Block
+from sitemapbot.page.content import FIELD, IMAGE, LINK, PROSE, Block, paragraphs_of
 from sitemapbot.page.facts import Page
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import parameters_of, without_numbers
@@ -19,6 +19,8 @@ from sitemapbot.urls.variants import parameters_of, without_numbers
 # How far the crawl goes on behind pages with nothing new, and behind pages with only new numbers.
 CLICKS, CLICKS_IN_AN_ARCHIVE = 50, 5000
 URLS, URLS_IN_AN_ARCHIVE = 1000, 20_000
+# A catalogue's numbered articles share a stock of descriptions. In a trap, each page repeats the one before.
+URLS_IN_A_CATALOGUE = 1_000_000
 
 _Discovery = TypeVar("_Discovery")
 
@@ -39,6 +41,8 @@ class Yield:
     depth: int
     text: int
     """Stands for all its blocks but the links."""
+    prose: int
+    """Stands for its paragraphs, less their numbers; 0 if it has none."""
     budget: int
     """The size of the one that its links draw on; 0 if it has new words."""
     words_at: int
@@ -64,7 +68,7 @@ class Traps(Generic[_Discovery]):
     ) -> Yield:
         """`blocks` are empty for a page that cannot be listed."""
         new = [block for block in self._shown.new_among(blocks) if block.kind not in (LINK, FIELD)]
-        text = text_of(blocks)
+        text, prose = text_of(blocks), sum(paragraphs_of(blocks))
         names_another = page.target not in (None, url_id)
         if names_another:  # which is believed unless it has much of its own
             new = [block for block in new if block.size >= PROSE]
@@ -73,14 +77,17 @@ class Traps(Generic[_Discovery]):
             if came_from and came_from.budget:
                 self._refill(address, depth)
                 self._refill(came_from.address, came_from.depth)
-            return Yield(address, depth, text, 0, depth, depth)
+            return Yield(address, depth, text, prose, 0, depth, depth)
         has_figures = bool(blocks) and (page.shape or 0) not in self._shown
-        budget = URLS_IN_AN_ARCHIVE if new or (has_figures and not names_another) else URLS
+        budget = URLS
+        if new or (has_figures and not names_another):
+            budget = URLS_IN_AN_ARCHIVE if prose in (0, came_from.prose) else URLS_IN_A_CATALOGUE
         # Pagination may begin with posts that were found another way. Each of them counts once more.
         if self._uncredited.remove_any(page.links):
             self._refill(address, depth)
-            return Yield(address, depth, text, budget, depth, depth)
-        return Yield(address, depth, text, budget, came_from.words_at, depth if has_figures else came_from.figures_at)
+            return Yield(address, depth, text, prose, budget, depth, depth)
+        figures_at = depth if has_figures else came_from.figures_at
+        return Yield(address, depth, text, prose, budget, came_from.words_at, figures_at)
 
     def _refill(self, address: str, depth: int) -> None:
         if not self._budgets or (family := _family(address)) not in self._budgets:

@@ -202,14 +202,29 @@ def test_real_pages_survive(offline, monkeypatch, name):
     assert offline.listed == {"/", *wanted}
 
 
-def test_a_tree_of_digits_that_never_ends(offline, monkeypatch):
-    monkeypatch.setattr(traps, "URLS_IN_AN_ARCHIVE", 200)
-    offline.routes = {
-        "/": page("/p/1"),
-        "/p/*": lambda request: page(f"{request.path}0", f"{request.path}1", text=f"Month {number(request)}"),
-    }
+def numbered_tree(descriptions, pages=float("inf")):
+    def route(request):
+        at = number(request)
+        description = f"<p>{words_for(at % descriptions) * 3}" if descriptions else ""
+        return page(*(f"/p/{n}" for n in (2 * at, 2 * at + 1) if n <= pages), text=f"Part {at}", body=description)
+
+    return {"/": page("/p/1"), "/p/*": route}
+
+
+@pytest.mark.parametrize(("descriptions", "most_requests"), [(0, 150), (1, 150), (7, 500)])
+def test_a_tree_of_digits_that_never_ends(offline, monkeypatch, descriptions, most_requests):
+    monkeypatch.setattr(traps, "URLS_IN_AN_ARCHIVE", 100)
+    monkeypatch.setattr(traps, "URLS_IN_A_CATALOGUE", 300)
+    offline.routes = numbered_tree(descriptions)
     assert "trap" in offline.crawl().left_out
-    assert len(offline.requests) < 250
+    assert len(offline.requests) < most_requests
+
+
+def test_a_catalogue_with_a_stock_of_descriptions_outlasts_an_archive(offline, monkeypatch):
+    monkeypatch.setattr(traps, "URLS_IN_AN_ARCHIVE", 100)
+    offline.routes = numbered_tree(7, pages=400)
+    offline.crawl()
+    assert offline.listed == {"/", *numbered(400)}
 
 
 def test_cut_traps_can_be_switched_off(offline):
