@@ -11,6 +11,7 @@ from sitemapbot.crawl.walk import Walk
 from sitemapbot.judge.soft404 import MADE_UP_NAME
 from sitemapbot.options import Options
 from sitemapbot.page.dates import w3c
+from sitemapbot.page.digests import NOT_KNOWN
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.store.pages import Known, Observation, Readers
@@ -23,7 +24,7 @@ from sitemapbot.urls.scope import Scope
 _LEAST_AHEAD, _MOST_AHEAD = 8, 2000
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class PageRequest:
     address: str
     depth: int = 0
@@ -32,8 +33,8 @@ class PageRequest:
     """A page to get cookies from, if this one refuses without them."""
     is_probe: bool = False
     """Only the walk wants the answer, so it makes an item only if it could be listed."""
-    may_be_published: bool = True
-    """Then the store may want excerpts of what has changed."""
+    published: int | None = NOT_KNOWN
+    """The digest of its content as that was published, if it was."""
     is_asset: bool = False
     """The only question is whether it is there."""
     may_be_linked: bool = False
@@ -109,7 +110,7 @@ class Frontier:
             while self._unsent and len(page_requests) < count:
                 self.outstanding += 1
                 page_requests.append(
-                    PageRequest(self._unsent.pop(), is_probe=True, may_be_published=False, is_asset=need.is_for_assets)
+                    PageRequest(self._unsent.pop(), is_probe=True, published=None, is_asset=need.is_for_assets)
                 )
             wanted = self.walk.pages_wanted
             within = None if wanted is None else min(max(wanted, _LEAST_AHEAD), _MOST_AHEAD)
@@ -130,7 +131,13 @@ class Frontier:
             next(self._steps)
 
     def _page_request(
-        self, url_id: int, address: str, last_run: int | None, is_current: bool, known: Known | None
+        self,
+        url_id: int,
+        address: str,
+        last_run: int | None,
+        is_current: bool,
+        published: int | None,
+        known: Known | None,
     ) -> PageRequest | None:
         discovery = self.walk.queue.discovery(url_id)
         if last_run == self._run.id or (  # fetched before this run was interrupted, or not due
@@ -146,7 +153,7 @@ class Frontier:
         known = None if self._fresh else known
         depth, cookies_from = (discovery.depth, discovery.cookies_from) if discovery else (0, None)
         is_probe, is_real = discovery is None, MADE_UP_NAME not in address
-        return PageRequest(address, depth, known, cookies_from, is_probe, last_run is not None, may_be_linked=is_real)
+        return PageRequest(address, depth, known, cookies_from, is_probe, published, may_be_linked=is_real)
 
 
 def first_page_request(store: Store, site: Site, address: str, options: Options) -> PageRequest:

@@ -38,7 +38,7 @@ def backoff(times: int) -> float:
     return float(min(_MAX_PAUSE, 0.25 * 2 ** min(times - 1, 16)))
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Turn:
     """The conditions under which one request went out."""
 

@@ -67,10 +67,9 @@ def answer_of(response: Response, address: str, html: str = "") -> Answer:
 
 
 def _with_body(answer: Answer, response: Response) -> Answer:
-    if not isinstance(response, HtmlResponse):
-        return answer
-    encoding, html = text_of(response)
-    return replace(answer, html=html, encoding=encoding)
+    if isinstance(response, HtmlResponse):
+        answer.encoding, answer.html = text_of(response)
+    return answer
 
 
 class Fetcher:
@@ -132,9 +131,10 @@ class Fetcher:
         """One response, with no further request but a browser's."""
         if response.status == NOT_MODIFIED and page_request.known is None:
             return Page(response.status, Reason.STATUS, "HTTP 304 to a plain request")
-        answer = replace(answer_of(response, page_request.address), wants_excerpts=page_request.may_be_published)
+        answer = answer_of(response, page_request.address)
+        answer.published = page_request.published
         if tokens or SERVED_WITH_A_SLASH in response.flags:
-            answer = replace(answer, served_at=response.url, tokens=tokens)
+            answer.served_at, answer.tokens = response.url, tokens
         return await self._read(response, answer)
 
     async def _read(self, response: Response, answer: Answer) -> Page[str]:

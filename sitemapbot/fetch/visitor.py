@@ -44,7 +44,7 @@ class _WithoutQueryInLog(ExactRequest):
         return f"<{self.method} {path_of(self.url)}>"
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Arrival:
     response: Response
     """The one that speaks for the page."""

@@ -1,12 +1,11 @@
 """A page's content: the row of blocks by which it is compared with other pages, and with its own last version."""
 
-import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple
 
-from sitemapbot.page.digests import pack, unpack
+from sitemapbot.page.digests import pack, unpack, zstd
 
 PROSE = 100
 """A text of so many bytes, less its spaces, is more than a line. An image weighs the same."""
@@ -21,9 +20,6 @@ NO_DIGITS, TOKEN, ECHO, FIGURES = range(4)
 
 FILE_BIT = 2**30
 """Set in the value of a file, and above that of any text."""
-
-# zlib's defaults take longer to set up than to use. The window reaches from a page's shapes back to its checksums.
-_WINDOW, _MEMORY = -12, 4
 
 
 class Block(NamedTuple):
@@ -54,13 +50,12 @@ class Block(NamedTuple):
 def packed(columns: Iterable[Sequence[int]]) -> bytes:
     """Content as it is stored. There is a column for each field of `Block`."""
     data = b"".join(map(pack, columns))
-    packer = zlib.compressobj(1, zlib.DEFLATED, _WINDOW, _MEMORY)
-    return data and packer.compress(data) + packer.flush()
+    return data and zstd.compress(data, 1)
 
 
 @lru_cache(maxsize=128)
 def blocks_of(content: bytes) -> Sequence[Block]:
-    numbers = unpack(zlib.decompress(content, _WINDOW)) if content else ()
+    numbers = unpack(zstd.decompress(content)) if content else ()
     count = len(numbers) // len(Block._fields)
     columns = (numbers[first : first + count] for first in range(0, len(numbers), count or 1))
     return list(map(tuple.__new__, repeat(Block), zip(*columns, strict=True)))  # twice as fast as `_make`

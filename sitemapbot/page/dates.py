@@ -138,10 +138,10 @@ def _describes_the_page(node: LexborNode) -> bool:
     return True
 
 
-def _microdata_dates(tree: LexborHTMLParser, name: str) -> list[str]:
+def _microdata_dates(nodes: Iterable[LexborNode], name: str) -> list[str]:
     dates = {
         node.attributes.get("content") or node.attributes.get("datetime") or node.text()
-        for node in (select(tree.root, f"[itemprop~={name}]") if tree.root else [])[:100]
+        for node in [node for node in nodes if name in node.attrs.sget("itemprop").split()][:100]
         if _describes_the_page(node)
     }
     return list(dates) if len(dates) == 1 else []
@@ -158,12 +158,13 @@ class Declared:
         urls: Sequence[str],
         title: str,
     ) -> None:
-        self._tree, self._entities, self._meta, self._urls, self._title = tree, entities, meta, urls, title
+        self._entities, self._meta, self._urls, self._title = entities, meta, urls, title
+        self._microdata = select(tree.root, "[itemprop*=date]") if tree.root else []
 
     def _texts(self, name: str, open_graph: Iterable[str], others: Iterable[str]) -> Iterator[tuple[str, list[str]]]:
         yield JSON_LD, _json_ld_dates(self._entities, name, self._urls, self._title)
         yield OPEN_GRAPH, [self._meta[name] for name in open_graph if name in self._meta]
-        yield MICRODATA, _microdata_dates(self._tree, name)
+        yield MICRODATA, _microdata_dates(self._microdata, name)
         yield META, [self._meta[name] for name in others if name in self._meta]
 
     def modified(self, clock: Clock) -> Claim | None:

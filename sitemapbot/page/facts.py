@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from enum import IntFlag
 from typing import Generic, TypeVar
 
 from pydantic import ConfigDict, with_config
@@ -16,7 +15,9 @@ Ref = TypeVar("Ref", str, int)
 NOT_MODIFIED = 304
 
 
-class Mark(IntFlag):
+class Mark:
+    """The bits of a page's `marks`. As an enum they would cost a fiftieth of a crawl."""
+
     NOFOLLOW = 1
     SCRIPT_SHELL = 2
     SELECTOR_MISSED = 4

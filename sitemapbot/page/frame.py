@@ -14,4 +14,4 @@ _END = 2000  # caches and plug-ins append comments
 def frame_of(tree: LexborHTMLParser, html: str) -> int:
     is_styled = any("stylesheet" in link.attrs.sget("rel") for link in tree.tags("link"))
     is_framed = is_styled or any(map(tree.tags, _LANDMARKS))
-    return Mark.FRAMED.value * is_framed | Mark.CLOSED.value * bool(_CLOSING.search(html[-_END:]))
+    return Mark.FRAMED * is_framed | Mark.CLOSED * bool(_CLOSING.search(html[-_END:]))

@@ -39,7 +39,7 @@ Piece = tuple[Place, str, int]
 """A block while it is still text, with its kind."""
 
 
-@dataclass(frozen=True)
+@dataclass
 class MainPart:
     placed: Placed
     media: list[str]
@@ -66,8 +66,10 @@ class MainPart:
     @cached_property
     def size(self) -> int:
         """With spaces collapsed. Past a short page's, it is only a bound."""
-        words = self.text.replace(BLOCK_BREAK, " ").split(maxsplit=SHORT // 2)
-        return len(" ".join(words))
+        size, texts = -1, iter(self.placed.texts)
+        while size < SHORT and (text := next(texts, None)) is not None:
+            size += len(" ".join([*text.split(maxsplit=SHORT), ""]))
+        return max(0, size) + sum(map(len, texts))
 
     @property
     def has_a_sign_in_form(self) -> bool:

@@ -76,7 +76,7 @@ def names_the_page(entity: dict[str, Any], url: str) -> bool | None:
 
 
 def is_nested_too_deeply(html: str) -> bool:
-    if len(html) <= MAX_NESTING * len("<div>") or html.count("<") <= MAX_NESTING:
+    if len(html) <= MAX_NESTING * len("<div>") or html.count("<") - html.count("</") <= MAX_NESTING:
         return False
     stack: list[str] = []
     depths_of: defaultdict[str, list[int]] = defaultdict(list)

@@ -19,6 +19,7 @@ from sitemapbot.page.clocks import servers_time
 from sitemapbot.page.content import NOTICE, SHORT, Block, packed
 from sitemapbot.page.dates import Clock, Declared, as_w3c, is_frozen
 from sitemapbot.page.decoding import UnreadableError, contained
+from sitemapbot.page.digests import NOT_KNOWN, digest
 from sitemapbot.page.directives import OUR_AGENTS, Directives, header_links, is_canonical, refresh_target
 from sitemapbot.page.document import parse
 from sitemapbot.page.extras import Markup, Wanted, read_extras
@@ -59,7 +60,7 @@ _HASH_ROUTE = re.compile(r"""href="[^"#]*#(?:!|/)[^"]""")
 _OUR_MARK, _MARK_WITHIN = "written by sitemapbot. -->", 8192
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Answer:
     address: str
     status: int
@@ -72,7 +73,8 @@ class Answer:
     served_at: str | None = None
     """The URL that gave the answer, if that is the address with `tokens` added. Its links lose those."""
     tokens: frozenset[str] = frozenset()
-    wants_excerpts: bool = True
+    published: int | None = NOT_KNOWN
+    """The digest of its content as that was published, if it was. Only other content needs excerpts."""
 
     def header(self, name: str) -> str | None:
         values = self.headers.get(name)
@@ -283,14 +285,13 @@ class _Reading:
         self._read_dates(shown, Declared(tree, entities, meta, urls, page.title))
         if date_selector and (selected := selected_date(tree, date_selector, self._clock)):
             self._claim(Claim(SELECTED, selected))
-        scripts = (node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type"))
-        has_scripts = answer.rendered or next(scripts, None) is not None
+        scripts = [node for node in tree.tags("script") if "ld+json" not in node.attrs.sget("type")]
         page.marks |= frame_of(tree, html)
         headline = one_line(heading.text(), 500) if (heading := next(iter(tree.tags("h1")), None)) else ""
         main = main_part(tree, html, selector, self._site, (answer.address, base), address_of)
         if main.size < NOTICE and not answer.rendered and SETS_LOCATION.search(html):
-            self._leave_for(script_target(parse(html)), base, "a script")
-        self._read_marks(main, has_scripts)
+            self._leave_for(script_target(scripts, tree.body), base, "a script")
+        self._read_marks(main, answer.rendered or bool(scripts))
         # What the user has selected is the content, however short.
         is_doubtful = main.size < SHELL_CHARACTERS and (selector is None or main.selector_missed)
         beside = text_beside(parse(html), main) if is_doubtful and not page.marks & Mark.SAYS_NOT_FOUND else ""
@@ -356,7 +357,7 @@ class _Reading:
         subject = headings[0][1] if headings and may_be_a_view(answer.address) else ""
         pieces = Pieces(main, headings, beside, answer.address, subject)
         page.content, page.size = pieces.content(), main.size
-        if answer.wants_excerpts:
+        if answer.published is not None and answer.published != digest(page.content):
             page.excerpts = pieces.excerpts()
         is_a_shell = not answer.rendered and waits_for_scripts(main, answer.html, page.marks)
         if (main.size or main.urls or main.fields) and not is_a_shell:

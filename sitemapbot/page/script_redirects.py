@@ -2,8 +2,9 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterable
 
-from selectolax.lexbor import LexborHTMLParser
+from selectolax.lexbor import LexborNode
 
 from sitemapbot.page.directives import MAX_REDIRECT_SECONDS
 
@@ -28,14 +29,14 @@ _WRAPPING = frozenset(
 _ESCAPE = re.compile(r"\\(?:u([0-9A-Fa-f]{4})|x([0-9A-Fa-f]{2})|(.))")
 
 
-def script_target(tree: LexborHTMLParser) -> str | None:
+def script_target(nodes: Iterable[LexborNode], body: LexborNode | None) -> str | None:
     """The href that the page leaves for, if a script does only that."""
     scripts = [
         node.text()
-        for node in tree.tags("script")
+        for node in nodes
         if "src" not in node.attrs and node.attrs.sget("type").strip().lower() in _SCRIPT_TYPES
     ]
-    on_load = tree.body.attrs.sget("onload") if tree.body else ""
+    on_load = body.attrs.sget("onload") if body else ""
     sources = [*scripts, on_load, *(f"{script}\n{on_load}" for script in scripts if on_load)]
     return next(filter(None, (_target(source) for source in sources if len(source) <= _LONGEST_SCRIPT)), None)
 

@@ -24,7 +24,7 @@ EMPTY_ROOT = re.compile(r""" id=["']?(?:root|app|q-app|_+(?:next|nuxt|gatsby))(?
 def shell_marks(content: MainPart, html: str, *, is_rendered: bool, leads_on: bool) -> int:
     blocks = list(filter(None, map(str.strip, content.text.split(BLOCK_BREAK))))
     says_unfinished = any(len(block) < SHELL_CHARACTERS and _SAYS_UNFINISHED.search(block) for block in blocks)
-    marks = Mark.SAYS_UNFINISHED if says_unfinished else Mark(0)
+    marks = Mark.SAYS_UNFINISHED if says_unfinished else 0
     if content.size >= SHELL_CHARACTERS:
         return marks
     marks |= Mark.SHORT

@@ -21,7 +21,7 @@ _MOST_STEPS = 30
 _DEEPEST_ENTRY = 8  # levels from a date up to the entry of a list that holds it
 # One pattern for each century, because a search for a fixed beginning is several times faster.
 _YEARS = re.compile(r"20(?<![0-9]20)[0-9][0-9](?![0-9])"), re.compile(r"199(?<![0-9]199)[0-9](?![0-9])")
-_TIMES = "[datetime]:not(ins, del), :is(a, span, abbr, time)[title*='20']:not([datetime])"
+_TIMES = "[datetime]:not(ins, del), [title*='20']:is(a, span, abbr, time):not([datetime])"
 _MODIFIED = re.compile(r"(?<![a-z])(?:updated|modified|lastmod)(?![a-z])", re.I)
 _SPACES = re.compile(r"\s+")
 _BREAKS = re.compile(r" ?\0[ \0]*")

@@ -14,9 +14,9 @@ Row = dict[str, Any]
 
 MOST_HOLDERS = 1000
 _CANONICAL_MARKS = {
-    Mark.CANONICALS_DISAGREE.value: "two canonicals disagree",
-    Mark.CANONICAL_INVALID.value: "the canonical is invalid: it is empty, or no http or https address",
-    Mark.CANONICAL_IN_BODY.value: "the canonical is outside the page's head, where it is ignored",
+    Mark.CANONICALS_DISAGREE: "two canonicals disagree",
+    Mark.CANONICAL_INVALID: "the canonical is invalid: it is empty, or no http or https address",
+    Mark.CANONICAL_IN_BODY: "the canonical is outside the page's head, where it is ignored",
 }
 _FAILING = {*FAILURES, Reason.UNAUTHORIZED}
 _UNANSWERED = {
@@ -123,7 +123,7 @@ class Faults:
             Mark.CANONICAL_SCHEME: "with http://" if origin.startswith("https:") else "with https://",
             Mark.CANONICAL_WWW: "without www." if "//www." in origin else "with www.",
         }
-        return " and ".join(words for mark, words in ways.items() if line.marks & mark.value)
+        return " and ".join(words for mark, words in ways.items() if line.marks & mark)
 
     def markup_faults(self) -> Iterator[Row]:
         for url_id, extension, fault in self._history.markup_faults():

@@ -83,7 +83,7 @@ class Failure:
     """One with a healthy status that is in doubt. `detail` says why, if it is plain from the answer alone."""
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Stored:
     id: int
     address: str
@@ -215,17 +215,20 @@ class Pages:
         while some := list(islice(remaining, PAGES_PER_READ)):
             yield from map(self.load(some).__getitem__, some)
 
-    def known(self, ids: Sequence[int], readers: Readers) -> Iterator[tuple[int, str, int | None, bool, Known | None]]:
-        """Id, address, the run that last saw it, whether that read it as this one does, and validators to send."""
-        sql = """SELECT u.id, u.address, p.run, p.facts_reader, p.etag, p.last_modified, p.title, p.declared, p.reason,
-                        p.amendment FROM urls u LEFT JOIN pages p ON p.url_id = u.id WHERE u.id IN ({})"""
+    def known(
+        self, ids: Sequence[int], readers: Readers
+    ) -> Iterator[tuple[int, str, int | None, bool, int | None, Known | None]]:
+        """Id, address, the run that last saw it, whether it was read as now, its published content, validators."""
+        sql = """SELECT u.id, u.address, p.run, p.facts_reader, r.content, p.etag, p.last_modified, p.title, p.declared,
+                        p.reason, p.amendment FROM urls u LEFT JOIN pages p ON p.url_id = u.id
+                 LEFT JOIN records r ON r.url_id = u.id WHERE u.id IN ({})"""
         rows = self._database.rows_in(sql, ids)
-        for url_id, address, run, reader, etag, last_modified, title, declared, reason, amendment in rows:
+        for url_id, address, run, reader, content, etag, last_modified, title, declared, reason, amendment in rows:
             usable = (etag or last_modified) and reader == readers.facts and reason != Reason.REDIRECT
             known = None
             if usable and outlasts_a_304(amendment):
                 known = Known(etag, last_modified, title, declared, reason and Reason(reason), amendment)
-            yield url_id, address, run, reader == readers.facts, known
+            yield url_id, address, run, reader == readers.facts, content, known
 
     def count_asked(self, run: int) -> int:
         return sum(

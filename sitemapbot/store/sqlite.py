@@ -127,7 +127,8 @@ class SqliteFile(Database):
         self.execute("PRAGMA journal_mode = WAL")  # a copy made from a dump has lost it
 
     def expect_large_queries(self) -> None:
-        """SQLite plans them well without statistics."""
+        """Each sort takes as much memory again as the cache, which serves a scan little."""
+        self.execute("PRAGMA cache_size = -4000")
 
 
 class SqliteFolder:

@@ -5,7 +5,7 @@ from itertools import count, islice
 
 from sitemapbot.store.database import Database
 
-_CACHED_IDS = 25_000
+_CACHED_IDS = 10_000
 _AT_ONCE = 500
 
 

@@ -12,7 +12,7 @@ from sitemapbot.options import Options
 from sitemapbot.reasons import MAX_URL_LENGTH
 from sitemapbot.urls.spelling import NoiseFilter, folder_of, resolve
 
-_CACHED_LINKS = 25_000
+_CACHED_LINKS = 10_000
 
 
 def is_on_site(address: str) -> bool:

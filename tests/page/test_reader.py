@@ -5,6 +5,7 @@ import pytest
 
 from sitemapbot.judge.soft404 import MADE_UP_NAME, MissingPage
 from sitemapbot.page.content import editable
+from sitemapbot.page.digests import digest
 from sitemapbot.page.facts import Mark
 from sitemapbot.page.reader import Answer, Reader
 from sitemapbot.urls.addresses import Site
@@ -290,3 +291,13 @@ def test_the_content_selector():
     )
     missed = read("<p>Text", selector=".a")
     assert (missed.marks & Mark.SELECTOR_MISSED, body_of(missed)) == (Mark.SELECTOR_MISSED, body_of(read("<p>Text")))
+
+
+def test_only_a_page_that_differs_from_its_published_version_has_excerpts():
+    def excerpts(html, published):
+        page = Reader(Site("https://example.com")).read(Answer("/page", 200, {}, NOW, html, published=published))
+        return [text for _, text in page.excerpts]
+
+    published = digest(read("<p>Before").content)
+    assert excerpts("<p>After", published) == ["After"]
+    assert excerpts("<p>Before", published) == excerpts("<p>After", None) == []

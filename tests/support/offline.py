@@ -39,7 +39,7 @@ _READING = {*options_with(READING), "check_assets", "formats"}
 def _read(reader, answer, options):
     if "html" not in (answer.header("content-type") or "text/html") and answer.status == 200:
         return Page(200, Reason.NOT_HTML)
-    key = options, answer.address, answer.status, repr(answer.headers), answer.html, answer.wants_excerpts
+    key = options, answer.address, answer.status, repr(answer.headers), answer.html, answer.published
     page = _READ.get(key) or reader.read(answer)
     if not (page.claims or page.declared or page.served):  # those depend on the time of the answer
         if len(_READ) > 5000:
@@ -138,7 +138,7 @@ class OfflineSite:
             headers,
             datetime.now(UTC),
             reply.body,
-            wants_excerpts=page_request.may_be_published,
+            published=page_request.published,
         )
 
     async def _get(self, address, most_bytes):

@@ -13,7 +13,7 @@ import pycurl
 _SHORTEST_WAIT = 0.001
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Outcome:
     code: int = pycurl.E_OK
     message: str = ""

@@ -15,7 +15,7 @@ _PORTS = {"http": 80, "https": 443}
 _NO_LINE_BREAKS = bytes.maketrans(b"\r\n\0", b"   ")
 
 
-@dataclass(frozen=True, slots=True)
+@dataclass(slots=True)
 class Route:
     scheme: str
     authority: str
