@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from sitemapbot.crawl.needs import Asking, Steps
-from sitemapbot.judge.outages import is_bare, is_dead_end, likeness, shown_by, suspicion_of
+from sitemapbot.judge.outages import is_bare, is_dead_end, likeness, shown_by, suspicion_of, was_an_outage
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.store.pages import Observation, Readers, Stored
@@ -22,14 +22,16 @@ def suspect_answer(stored: Stored) -> Observation | None:
     return stored.failure.answer if stored.failure else None
 
 
-def suspicions_among(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
-    """The healthy answers that are not to replace their listed pages yet, with what is wrong with each."""
+def hold_against_the_listed(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
+    """Returns the healthy answers that are not to replace their listed pages yet, with what is wrong with each."""
     answers = {address: page for address, page, _ in observations if page.reason not in FAILURES}
     suspicions = {}
     for stored, is_read_alike in store.pages.published_unlike(answers, readers):
         if stored.page and not stored.page.reason:
             now = store.pages.with_ids(answers[stored.address])
-            if (suspicion := suspicion_of(stored.page, now, read_alike=is_read_alike)) is not None:
+            if is_read_alike and was_an_outage(stored.page, now):
+                store.pages.forget_published(stored.id)  # or its end would be dated as an edit
+            elif (suspicion := suspicion_of(stored.page, now, read_alike=is_read_alike)) is not None:
                 suspicions[stored.address] = suspicion
     return suspicions
 

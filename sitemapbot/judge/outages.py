@@ -73,3 +73,8 @@ def shown_by(answer: Page[str], before: Page[int]) -> dict[str, Hashable]:
 def is_bare(answer: Page[Ref]) -> bool:
     """Such an error page is never taken for the page, however long it stays."""
     return answer.reason is None and answer.size < SHORT and not (answer.marks & Mark.FRAMED or answer.links)
+
+
+def was_an_outage(before: Page[int], now: Page[int]) -> bool:
+    """A page's first answer has none to be doubted against, so this shows only when the page itself has come."""
+    return is_bare(before) and now.reason is None and bool(suspicion_of(now, before, read_alike=True))

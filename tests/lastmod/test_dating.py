@@ -45,6 +45,23 @@ def test_a_new_page_has_no_date_until_it_changes(offline):
 
 
 @pytest.mark.on_both_databases
+@pytest.mark.parametrize(("headers", "date"), [({}, None), (IN_2021, "2021-03-04")])
+def test_the_end_of_a_block_that_met_the_first_fetch_is_no_edit(offline, today, headers, date):
+    block = Reply(body="<title>Zugriff verweigert</title><p>Ihre Anfrage wurde abgewiesen.")
+    for route, wanted in [(block, None), (page(headers=headers), date), (page(text="Edited"), today)]:
+        offline.routes = {"/": page("/a"), "/a": route}
+        offline.crawl()
+        assert offline.dates == {"/": None, "/a": wanted}
+
+
+def test_a_placeholder_in_the_template_that_is_filled_is_an_edit(offline, today):
+    for route in (page(title="Soon", text="Coming soon"), page("/", title="Prices")):
+        offline.routes = {"/": page("/a"), "/a": route}
+        offline.crawl()
+    assert dated(offline) == {"/a": today}
+
+
+@pytest.mark.on_both_databases
 def test_a_new_menu_moves_no_date_and_an_edit_moves_one(offline, today):
     offline.routes = without_landmarks("old")
     offline.crawl()
