@@ -7,6 +7,7 @@ from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, after_an_edit, time
 from sitemapbot.lastmod.edits import Edits
 from sitemapbot.lastmod.previous import Previous, carries_dates
 from sitemapbot.options import Options
+from sitemapbot.page.claims import SOURCES
 from sitemapbot.store.contents import save_template
 from sitemapbot.store.noise import save_noise
 from sitemapbot.store.records import Edit, Lastmod, Records
@@ -15,7 +16,7 @@ from sitemapbot.text import plural
 
 
 class Dating:
-    """Until `publish`, it changes only this run's verdicts."""
+    """Until `publish`, it changes only this run's verdicts, and withdraws dates that are no longer wanted."""
 
     def __init__(self, store: Store, run: int, edits: Edits, options: Options, previous: Previous | None) -> None:
         """`previous` is None if the store has published before."""
@@ -26,6 +27,7 @@ class Dating:
         self._database = database
         self._run = run
         self._edits = edits
+        self._sources_before = store.runs.last_sources_of_dates()
         self._records = Records(database, run)
         self._edited: list[Edit] = []
         self._stale: list[int] = []
@@ -36,6 +38,7 @@ class Dating:
         if "changes" not in options.lastmod_from:
             self._records.take_declared_dates()
         else:
+            self._withdraw_the_unwanted()
             self._records.carry_dates_over(observed=(BY_CRAWL, BY_PREVIOUS))
             yield from self._date_edits()
             if previous and previous.pages:
@@ -46,6 +49,13 @@ class Dating:
             carrying.make_digests({*self.edited, *self._undated}, held=set(self._stale))
         else:
             self._records.drop_digests()
+
+    def _withdraw_the_unwanted(self) -> None:
+        """The dates of a source that has left `lastmod_from`, and the stamps of one that was named alone there."""
+        before, now = self._sources_before, self._options.lastmod_from
+        for label, source in SOURCES.items():
+            if source in before and (source not in now or before == [source]):
+                self._records.withdraw_dates(label, only_stamps=source in now, seen=BY_CRAWL)
 
     def _date_edits(self) -> Iterator[Problem]:
         moved, clocks = [], ""

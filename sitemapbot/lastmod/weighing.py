@@ -53,7 +53,7 @@ def _stamp(label: str, pages: int) -> Problem:
     source = SOURCES[label]
     return warning(
         f"The date from {label.replace('its ', 'their ')}{_IS_THE_SAME}{plural(pages, 'page')}, so it is "
-        "taken for the stamp of a build or a cache, and not used. To have those dates anyway, set ",
+        "taken for the stamp of a build or a cache, and not used. To use those dates and no others, set ",
         use("lastmod_from", source),
         f". To silence this, leave {source} out of ",
         named("lastmod_from"),

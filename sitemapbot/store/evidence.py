@@ -7,7 +7,7 @@ from itertools import groupby
 from operator import itemgetter
 from typing import NamedTuple
 
-from sitemapbot.page.claims import RANKS, SOURCES, Claim
+from sitemapbot.page.claims import RANKS, SOURCES
 from sitemapbot.page.facts import Page
 from sitemapbot.store.database import Database
 from sitemapbot.store.seeds import is_the_unmarked_sitemap
@@ -42,14 +42,9 @@ _SAVE = """
     WHERE evidence.date <> excluded.date OR evidence.credible <> excluded.credible"""
 
 
-def _claims(page: Page[str]) -> Sequence[Claim]:
-    """A recording from an earlier release has only the one date."""
-    return page.claims or ([Claim(page.declared_by, page.declared)] if page.declared else ())
-
-
 def save_evidence(database: Database, pages: Mapping[int, Page[str]], ids: Mapping[str, int]) -> None:
     """Replaces what these pages' earlier answers gave."""
-    claims = {(url_id, claim.label): claim for url_id, page in pages.items() for claim in _claims(page)}
+    claims = {(url_id, claim.label): claim for url_id, page in pages.items() for claim in page.claims}
     sql = f"SELECT url_id, label FROM evidence WHERE {_FROM_THE_ANSWER} AND url_id IN ({{}})"
     database.execute_many(_DELETE, set(database.rows_in(sql, list(pages))).difference(claims))
     database.execute_many(

@@ -121,6 +121,18 @@ class Records:
         gone = [row for row in rows if row[0] not in but_of]
         self._database.execute_many("DELETE FROM evidence WHERE url_id = ? AND label = ?", gone)
 
+    def withdraw_dates(self, label: str, *, only_stamps: bool, seen: str) -> None:
+        """Those from that source. A page whose edit the crawl has `seen` gets the time of that."""
+        own = "url_id = records.url_id"
+        is_edited = f"EXISTS (SELECT 1 FROM edits WHERE {own})"
+        is_a_stamp = f"EXISTS (SELECT 1 FROM evidence WHERE {own} AND label = lastmod_source AND standing = 'stamp')"
+        self._database.execute(
+            f"""UPDATE records SET lastmod = CASE WHEN {is_edited} THEN since END, declared = NULL,
+                                   lastmod_source = CASE WHEN {is_edited} THEN ? ELSE '' END
+                WHERE lastmod_source = ? AND {is_a_stamp if only_stamps else "TRUE"}""",
+            *(seen, label),
+        )
+
     def carry_dates_over(self, observed: Iterable[str]) -> None:
         """A page with no date takes the declared one, unless a crawl had seen the same content before that.
 

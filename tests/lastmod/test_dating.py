@@ -142,3 +142,38 @@ def test_forms(offline, form, written):
     offline.routes = {"/": page(headers=IN_2021)}
     offline.crawl(lastmod=form)
     assert offline.output.read_text().partition("<lastmod>")[2].partition("/lastmod>")[0] == written
+
+
+def modified(date):
+    return f'<meta property="article:modified_time" content="{date}">'
+
+
+@pytest.mark.on_both_databases
+def test_a_source_that_is_left_out_takes_its_dates_along(offline, today):
+    offline.routes = {
+        "/": page("/both", "/alone", "/edited"),
+        "/both": page(head=modified("2022-02-02"), headers=IN_2021),
+        "/alone": page(head=modified("2022-03-03")),
+        "/edited": page(head=modified("2022-04-04"), headers=IN_2024),
+    }
+    offline.crawl()
+    offline.routes["/edited"] = page(text="New", head=modified("2022-05-05"), headers=IN_2024)
+    offline.crawl()
+    assert dated(offline) == {"/both": "2022-02-02", "/alone": "2022-03-03", "/edited": "2022-05-05"}
+    for _ in range(2):
+        offline.crawl(lastmod_from="header changes")
+        assert dated(offline) == {"/both": "2021-03-04", "/edited": today}
+
+
+def test_a_trial_of_a_stamp_can_be_undone(offline, today):
+    def site(text):
+        posts = {"/p/1": page(head=modified("2022-02-02"), headers=IN_2024), "/p/2": page(text=text, headers=IN_2024)}
+        return {"/": page(*numbered(4), headers=IN_2024), "/p/*": page(headers=IN_2024), **posts}
+
+    for text in ("Old", "New"):
+        offline.routes = site(text)
+        offline.crawl()
+    offline.crawl(lastmod_from="header")
+    assert set(offline.dates.values()) == {"2024-01-01"}
+    offline.crawl()
+    assert dated(offline) == {"/p/1": "2022-02-02", "/p/2": today}
