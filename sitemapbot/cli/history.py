@@ -17,12 +17,19 @@ from sitemapbot.reports import why as whys
 from sitemapbot.reports.formats import FORMATS
 from sitemapbot.reports.timeline import timeline
 
+
+def _store_flags() -> list[click.Parameter]:
+    what = "The include of the crawl to read, if the site has several. Can be repeated."
+    include = click.Option(["--include"], metavar="PATTERN", multiple=True, help=what)
+    return [include, *flags_for({*FINDS_THE_STORE} - {"include"})]
+
+
 _site_flag = click.option(
-    "--site", metavar="URL", help="The crawled site to ask, for a URL on another host or a bare path."
+    "--site", metavar="URL|FOLDER", help="The crawled site to ask, if the page's URL does not settle that."
 )
 
 
-@click.command(params=flags_for(FINDS_THE_STORE))
+@click.command(params=_store_flags())
 @click.argument("url")
 @_site_flag
 @json_flag
@@ -33,7 +40,7 @@ def why(url: str, site: str | None, as_json: bool, **flags: Any) -> None:
     print_result(asdict(answer) if as_json else None, answer.lines())
 
 
-@click.command(params=flags_for(FINDS_THE_STORE))
+@click.command(params=_store_flags())
 @click.argument("url")
 @_site_flag
 @json_flag
@@ -44,7 +51,7 @@ def history(url: str, site: str | None, as_json: bool, **flags: Any) -> None:
     print_result(answer.as_json() if as_json else None, answer.lines())
 
 
-@click.command(params=flags_for(FINDS_THE_STORE))
+@click.command(params=_store_flags())
 @click.argument("url", required=False)
 @click.option("--since", metavar="DATE|N", help="Go back to a date (UTC), a time such as 7d, or N published runs.")
 @json_flag
@@ -58,7 +65,7 @@ def diff(url: str | None, since: str | None, as_json: bool, **flags: Any) -> Non
     print_result(result.as_json() if as_json else None, result.lines())
 
 
-@click.command(params=flags_for(FINDS_THE_STORE))
+@click.command(params=_store_flags())
 @click.argument("url", required=False)
 @click.option("--output", "-o", type=click.Path(), help="The file to write, or - to print.  [default: report.FORMAT]")
 @click.option("--format", "form", type=click.Choice(list(FORMATS)), help="[default: by the file's name, else html]")

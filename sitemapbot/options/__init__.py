@@ -362,7 +362,7 @@ class Options(BaseModel):
         default=None,
     )
     guard: Share | None = option(
-        "Hold back a sitemap that would lose over this share of its URLs, or of a section's: `10%` or `0.1`.",
+        "Hold back a sitemap that would lose over this share (`10%`) of its URLs, or a section's. Unset, 25%.",
         WEB,
         metavar="SHARE",
         default=None,

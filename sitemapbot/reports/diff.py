@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from datetime import datetime
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import groupby
 from typing import NamedTuple
 
@@ -66,7 +66,7 @@ class _Explainer:
     def __init__(self, history: History, broken: Mapping[int, Broken]) -> None:
         self._history = history
         self._broken = broken
-        self._why_not_met = lru_cache(maxsize=4096)(self._why_not_reached_from)
+        self._why_not_met = lru_cache(maxsize=4096)(partial(why_not_reached_from, history))
 
     def explain(self, found: Difference) -> tuple[Kind, str | None, str]:
         if found.reason == Reason.REDIRECT and (broken := self._broken.get(found.url_id)):
@@ -86,20 +86,20 @@ class _Explainer:
         dated = f"lastmod {found.lastmod}, from {found.lastmod_source}"
         return "changed", None, dated if is_written else "its content changed"
 
-    def _why_not_reached_from(self, parent_id: int | None) -> str:
-        """Up its old click path, the first page that this run met tells whether a link is really gone."""
-        history = self._history
-        parent = history.line(parent_id, history.previous)
-        for _ in range(_STEPS_UP):
-            if parent is None or history.line(parent.id):
-                break
-            parent = history.line(parent.parent, history.previous)
-        met = history.line(parent.id) if parent else None
-        if met and met.reason and met.reason in _NOT_READ:
-            url = history.site.public_url(met.address)
-            return f"not reached: the way to it stops at {url} ({met.reason})"
-        stop = history.latest.summary["stop"]
-        return "no longer linked" if met or stop == "finished" else f"not reached before {stop}"
+
+def why_not_reached_from(history: History, parent_id: int | None) -> str:
+    """Up its old click path, the first page that this run met tells whether a link is really gone."""
+    parent = history.line(parent_id, history.previous)
+    for _ in range(_STEPS_UP):
+        if parent is None or history.line(parent.id):
+            break
+        parent = history.line(parent.parent, history.previous)
+    met = history.line(parent.id) if parent else None
+    if met and met.reason and met.reason in _NOT_READ:
+        url = history.site.public_url(met.address)
+        return f"not reached: the way to it stops at {url} ({met.reason})"
+    stop = history.latest.summary["stop"]
+    return "no longer linked" if met or stop == "finished" else f"not reached before {stop}"
 
 
 def latest_changes(history: History, broken: Mapping[int, Broken]) -> Iterator[StoredChange]:

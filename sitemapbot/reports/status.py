@@ -11,7 +11,7 @@ from sitemapbot.reports.dropouts import TURNED, Dropouts
 from sitemapbot.store.changes import Changes
 from sitemapbot.store.database import Database, StoreLostError
 from sitemapbot.store.log import KILLED, QUIET_RUNS_KEPT, UNFINISHED, Log, Logged
-from sitemapbot.store.store import State, state_of, store_key
+from sitemapbot.store.store import State, is_of_a_copy, state_of, store_key
 from sitemapbot.text import age, ago
 from sitemapbot.urls.addresses import origin_of
 
@@ -43,7 +43,8 @@ class Status:
 
     @property
     def name(self) -> str:
-        return site_name(self.url, self.include)
+        is_a_copy = is_of_a_copy(self.state, self.key, self.url, self.include.split())
+        return site_name(self.url, self.include) + " (copy)" * is_a_copy
 
     @property
     def outcome_in_words(self) -> str:

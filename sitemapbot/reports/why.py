@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from sitemapbot.errors import worded
 from sitemapbot.page.amendment import BY_FILTER, BY_PROJECT
 from sitemapbot.reasons import EXPLANATIONS, Reason, rule_of
+from sitemapbot.reports.diff import why_not_reached_from
 from sitemapbot.reports.result import describe_family
 from sitemapbot.store.evidence import Standing
 from sitemapbot.store.history import History, Line
@@ -70,6 +71,8 @@ def why(history: History, url: str) -> Why:
     answer = Why(site.public_url(address), run.started)
     if not address.endswith((resolve(url, url) or ("", ""))[1]):
         answer.notes.append("Tracking, session and dropped parameters are removed from a URL before it is judged.")
+    if history.folder:
+        answer.notes.append(f"This crawl read the folder {history.folder}, not the live site.")
     if run.outcome != Outcome.PUBLISHED:
         ending = "failed" if run.outcome == Outcome.FAILED else "was held back"
         answer.notes.append(f"This crawl {ending}, so the sitemap on disk is an earlier one.")
@@ -84,7 +87,8 @@ def why(history: History, url: str) -> Why:
         _explain_unseen(history, address, answer)
     before = history.line(url_id, history.previous) if history.previous else None
     if before and before.reason is None and not answer.listed:
-        answer.notes.append("The previous run listed it.")
+        now = "" if line or before.from_sitemap else f" Now it is {why_not_reached_from(history, before.parent)}."
+        answer.notes.append(f"The previous run listed it.{now}")
     return answer
 
 

@@ -230,7 +230,9 @@ def site_of_folder(state: State, path: Path) -> tuple[str, tuple[str, ...]]:
     return max(crawls)[2:]
 
 
-def find_history(state: State, url: str | None, include: tuple[str, ...] = ()) -> History:
+def find_history(
+    state: State, url: str | None, include: tuple[str, ...] = (), *, of_a_folder: bool | None = None
+) -> History:
     """Of several stores for a site, the newest that covers the URL; a crawl of the site itself before one of a copy."""
     found = []
     for key in state.store_keys():
@@ -245,7 +247,7 @@ def find_history(state: State, url: str | None, include: tuple[str, ...] = ()) -
             found.append(history)
         elif history:
             history.close()
-    chosen = _choose(found, url, include)
+    chosen = _choose(found, url, include, of_a_folder)
     for history in found:
         if history is not chosen:
             history.close()
@@ -263,12 +265,14 @@ def find_history(state: State, url: str | None, include: tuple[str, ...] = ()) -
     )
 
 
-def _choose(found: list[History], url: str | None, include: tuple[str, ...]) -> History | None:
-    def rank(history: History) -> tuple[bool, bool, str, bool]:
+def _choose(
+    found: list[History], url: str | None, include: tuple[str, ...], of_a_folder: bool | None
+) -> History | None:
+    def rank(history: History) -> tuple[bool, bool, bool, str, bool]:
         includes = Patterns(history.options["include"])
         is_inside = not includes or (url is not None and bool(includes.match(history.site.address(url) or "")))
         is_not_a_copy = url is None or bare_host(origin_of(url)) == bare_host(history.site.origin)
-        return is_inside, is_not_a_copy, history.latest.started, not includes
+        return is_inside, is_not_a_copy, bool(history.folder) is of_a_folder, history.latest.started, not includes
 
     found = [history for history in found if not include or set(history.options["include"]) == set(include)]
     if url is None and len({bare_host(history.site.origin) for history in found}) > 1:

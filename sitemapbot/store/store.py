@@ -85,6 +85,10 @@ def store_key(state: State, options: Options) -> str:
     return own if own in keys and not histories[own] else of_copies
 
 
+def is_of_a_copy(state: State, key: str, url: str, include: Collection[str]) -> bool:
+    return key == _key(state, url, (*include, _COPY))
+
+
 def _key(state: State, url: str, include: Collection[str]) -> str:
     return site_name(state, url) + ("+" + _short_hash("\n".join(sorted(set(include)))) if include else "")
 

@@ -111,6 +111,14 @@ def test_an_older_crawl_of_a_section_does_not_answer_for_a_newer_one(offline, as
     assert ask("why", f"{ORIGIN}/a/1", "--json")["reason"] == "noindex"
 
 
+def test_a_page_behind_one_that_is_gone(offline, ask):
+    offline.routes = {"/": page("/blog/"), "/blog/": page("/blog/post"), "/blog/post": page()}
+    offline.crawl()
+    del offline.routes["/blog/"]
+    offline.crawl(force=True)
+    assert f"the way to it stops at {ORIGIN}/blog/ (not_found)" in ask("why", "/blog/post")
+
+
 def test_a_canonical_that_leads_on(offline, ask):
     offline.routes = {"/": page("/a"), "/a": page(head=canonical("/b")), "/b": redirect("/c"), "/c": page()}
     offline.crawl()
