@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 from datetime import UTC, date, datetime, timedelta
 
-from sitemapbot.check.comparison import MAYBE_ORPHAN, Comparison, Difference
+from sitemapbot.check.comparison import MAYBE_ORPHAN, Comparison, Mismatch
 from sitemapbot.check.live import NOT_A_PAGE, Judgement, LiveCheck
 from sitemapbot.check.theirs import TheirSitemap
 from sitemapbot.check.values import latest_credible
@@ -104,7 +104,7 @@ class Comparer:
             if line.reason is None and line.address not in named:
                 url, message = self._site.public_url(line.address), f"an indexable page that the sitemap lacks{doubt}"
                 found = {"related": self._holder(line), "our_lastmod": line.lastmod}
-                result.missing.append(Difference(url, "error", "missing", message, title=line.title, **found))
+                result.missing.append(Mismatch(url, "error", "missing", message, title=line.title, **found))
         if self._blind_spot:
             so = "so more pages may be missing, and no page is called an orphan"
             result.notes.append(f"The crawl {self._blind_spot}, {so}.")
@@ -174,10 +174,10 @@ class Comparer:
             else:
                 self._judge_page(url, address, title)
 
-    def _add(self, to: list[Difference], url: str, level: Level, reason: str, message: str, **more: str | None) -> None:
+    def _add(self, to: list[Mismatch], url: str, level: Level, reason: str, message: str, **more: str | None) -> None:
         lastmod, title = one_line(self._dates[url], 100) or None, more.pop("title", None) or ""
         url = one_line(url, MAX_URL_LENGTH + 1)  # enough to show that it is too long
-        to.append(Difference(url, level, reason, one_line(message), title=title, lastmod=lastmod, **more))
+        to.append(Mismatch(url, level, reason, one_line(message), title=title, lastmod=lastmod, **more))
 
     def _is_in_doubt(self, address: str, reason: Reason | None) -> bool:
         """A failure may pass, and the crawl's robots.txt may have allowed what today's does not."""

@@ -51,7 +51,7 @@ _TABLES = {
 }
 
 
-class Difference(NamedTuple):
+class Mismatch(NamedTuple):
     url: str
     level: Level
     reason: str
@@ -75,14 +75,14 @@ class Comparison:
     urls: int = 0
     fetched: int = 0
     notes: list[str] = field(default_factory=list)
-    missing: list[Difference] = field(default_factory=list)
-    extra: list[Difference] = field(default_factory=list)
-    dates: list[Difference] = field(default_factory=list)
-    orphans: list[Difference] = field(default_factory=list)
-    unchecked: list[Difference] = field(default_factory=list)
+    missing: list[Mismatch] = field(default_factory=list)
+    extra: list[Mismatch] = field(default_factory=list)
+    dates: list[Mismatch] = field(default_factory=list)
+    orphans: list[Mismatch] = field(default_factory=list)
+    unchecked: list[Mismatch] = field(default_factory=list)
 
     @property
-    def lists(self) -> dict[str, list[Difference]]:
+    def lists(self) -> dict[str, list[Mismatch]]:
         return {name: getattr(self, name) for name in _TABLES}
 
     @property
@@ -109,7 +109,7 @@ class Comparison:
         doubt += "" if self.is_whole else " The sitemap was read only in part."
         return f"{counts} and {plural(len(self.orphans), 'orphan')} in {read}.{doubt}"
 
-    def _kinds(self, name: str) -> dict[str, list[Difference]]:
+    def _kinds(self, name: str) -> dict[str, list[Mismatch]]:
         """A CMS leaves out whole kinds of page, such as its archives, so missing pages go by their URL's shape."""
         kinds, shapes = defaultdict(list), Counter(map(self._shape, self.lists[name]))
         for found in self.lists[name]:
@@ -118,7 +118,7 @@ class Comparison:
             kinds[of_missing if name == "missing" else f"{found.reason}: {found.message}"].append(found)
         return kinds
 
-    def _shape(self, found: Difference) -> str:
+    def _shape(self, found: Mismatch) -> str:
         """Its last two segments, without numbers."""
         return _BEFORE_THE_END.sub("...", without_numbers(found.url.removeprefix(self.site)), count=1)
 

@@ -9,7 +9,7 @@ from typing import Any
 import click
 
 from sitemapbot.check.compare import Comparer
-from sitemapbot.check.comparison import Comparison, Difference
+from sitemapbot.check.comparison import Comparison, Mismatch
 from sitemapbot.cli.flags import WithConfig, failures_as_json, flags_for, given, json_flag, print_result, quiet_flag
 from sitemapbot.cli.saving import output_path, save, save_csv
 from sitemapbot.cli.stores import open_site
@@ -43,7 +43,7 @@ def compare(
         found, problems = _compare(sitemap, site, quiet, flags)
         data = found.as_json() | {"problems": [problem.to("command").as_json() for problem in problems]}
         if path and (form := path.suffix.lower().removeprefix(".")) == "csv":
-            save_csv(path, ("kind", *Difference._fields), found.rows(), quiet=quiet)
+            save_csv(path, ("kind", *Mismatch._fields), found.rows(), quiet=quiet)
         elif path:
             save(path, json.dumps(data) if form == "json" else found.as_html(), form, quiet=quiet)
     if as_json or not quiet or any(found.rows()):

@@ -16,7 +16,7 @@ from sitemapbot.page.content import LINKED, TEXT, Block, editable
 from sitemapbot.page.facts import Page
 from sitemapbot.store.contents import load_template
 from sitemapbot.store.noise import Key, Noise, Part, Sign, load_noise
-from sitemapbot.store.records import Difference, Records
+from sitemapbot.store.records import ChangedPage, Records
 from sitemapbot.store.store import Store
 from sitemapbot.text import one_line
 
@@ -29,7 +29,7 @@ _SPACE_BEFORE_PUNCTUATION = re.compile(r" (?=[,;:!?)]|\.(?!\.))")
 
 
 class Finding(NamedTuple):
-    page: Difference
+    page: ChangedPage
     excerpt: str
     is_stale: bool
     """It is the version before the last edit, from a cache."""
@@ -65,10 +65,10 @@ class Edits:
         self._carried = store.urls.sorted_addresses(carrying.seemingly_edited()[:_MOST_FETCHES])
         self.wanted += (address for address, _ in self._carried)
 
-    def _versions(self, page: Difference, before: list[Block], now: list[Block]) -> Versions:
+    def _versions(self, page: ChangedPage, before: list[Block], now: list[Block]) -> Versions:
         return Versions(before, now, page.excerpts(), self._both_templates(page.old_template))
 
-    def _edits(self, page: Difference, before: list[Block], now: list[Block], noise: dict[Key, Noise]) -> list[Change]:
+    def _edits(self, page: ChangedPage, before: list[Block], now: list[Block], noise: dict[Key, Noise]) -> list[Change]:
         served = datetime.fromisoformat(page.served or page.observed)
         return list(Furniture(self._versions(page, before, now), self._tally, noise, served).edits())
 
@@ -138,7 +138,7 @@ class Edits:
                 is_stale = is_stale and not self._edits(page, page.earlier or [], page.now, own)
                 yield Finding(page, _excerpt(edits, page), bool(is_stale))
 
-    def _second_version(self, page: Difference) -> list[Block] | None:
+    def _second_version(self, page: ChangedPage) -> list[Block] | None:
         """None if it was some other page, such as an error."""
         if page.address not in self._second:
             return None
@@ -147,7 +147,7 @@ class Edits:
         return blocks if title == page.title or 2 * len(set(blocks) & set(page.now)) > len(page.now) else None
 
 
-def _excerpt(edits: list[Change], page: Difference) -> str:
+def _excerpt(edits: list[Change], page: ChangedPage) -> str:
     """The new texts in the page's own order, with dots for what lies between. Else the new images or links."""
     excerpts = page.excerpts()
     new = {block for change in edits for block in change.new if block.checksum in excerpts}

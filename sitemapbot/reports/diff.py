@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from sitemapbot.reasons import Reason, rule_of
 from sitemapbot.reports.broken import Broken, broken_urls
-from sitemapbot.store.changes import Difference, Kind, StoredChange
+from sitemapbot.store.changes import Kind, OldAndNew, StoredChange
 from sitemapbot.store.history import History
 from sitemapbot.store.log import Logged
 from sitemapbot.store.runs import Outcome
@@ -68,7 +68,7 @@ class _Explainer:
         self._broken = broken
         self._why_not_met = lru_cache(maxsize=4096)(partial(why_not_reached_from, history))
 
-    def explain(self, found: Difference) -> tuple[Kind, str | None, str]:
+    def explain(self, found: OldAndNew) -> tuple[Kind, str | None, str]:
         if found.reason == Reason.REDIRECT and (broken := self._broken.get(found.url_id)):
             return "removed", found.reason, f"{found.detail}{LEADS_NOWHERE}{broken.fault}"
         if found.reason:

@@ -20,7 +20,7 @@ _DIFFERENCES = """
 _CHANGES = "SELECT u.id, u.address, c.run, c.kind, c.reason, c.detail FROM changes c JOIN urls u ON u.id = c.url_id"
 
 
-class Difference(NamedTuple):
+class OldAndNew(NamedTuple):
     """A URL that only one of two runs lists, or whose date has moved: its old verdict, then its new one."""
 
     url_id: int
@@ -50,8 +50,8 @@ class Changes:
     def __init__(self, database: Database) -> None:
         self._database = database
 
-    def differences(self, old_run: int, new_run: int) -> Iterator[Difference]:
-        return map(Difference._make, self._database.rows(_DIFFERENCES, old_run, new_run))
+    def differences(self, old_run: int, new_run: int) -> Iterator[OldAndNew]:
+        return map(OldAndNew._make, self._database.rows(_DIFFERENCES, old_run, new_run))
 
     def save(self, changes: Iterable[StoredChange]) -> None:
         rows = ((change.url_id, *change[2:]) for change in changes)

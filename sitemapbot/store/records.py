@@ -34,7 +34,7 @@ class Lastmod:
     source: str
 
 
-class Difference(NamedTuple):
+class ChangedPage(NamedTuple):
     """A listed page whose blocks are not those that were published."""
 
     url_id: int
@@ -102,14 +102,14 @@ class Records:
                  JOIN urls u ON u.id = r.url_id WHERE r.url_id IN ({})"""
         return self._database.rows_in(sql, ids)
 
-    def differences(self, ids: Iterable[int]) -> Iterator[Difference]:
+    def differences(self, ids: Iterable[int]) -> Iterator[ChangedPage]:
         remaining = iter(ids)
         while batch := list(islice(remaining, _AT_ONCE)):
             rows = {row[0]: row for row in self._database.rows_in(_DIFFERENCES, batch)}
             contents = load_contents(self._database, list({key for row in rows.values() for key in row[-3:]} - {None}))
             for row in map(rows.__getitem__, batch):
                 versions = (editable(contents[key]) if key in contents else None for key in row[-3:])
-                yield Difference._make((*row[:-2], *versions))
+                yield ChangedPage._make((*row[:-2], *versions))
 
     def take_declared_dates(self) -> None:
         """For a run that does not go by changes."""
