@@ -31,7 +31,7 @@ from sitemapbot.judge.traps import is_beneath_itself, keeps_growing
 from sitemapbot.lastmod.carrying import Carrying
 from sitemapbot.lastmod.edits import Edits
 from sitemapbot.options import Options
-from sitemapbot.page.content import Block, blocks_of
+from sitemapbot.page.content import Block, unpack_blocks
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import LIMITS, Reason
 from sitemapbot.store.pages import PAGES_PER_READ, Observation, Stored
@@ -179,7 +179,7 @@ class Walk:
 
     def _judge(self, stored: Stored, discovery: Discovery, position: int | None = None) -> Steps[None]:
         page, failure = self.failures.page_for(stored)
-        links, scope, blocks = self._links, self._start.scope, blocks_of(page.content)
+        links, scope, blocks = self._links, self._start.scope, unpack_blocks(page.content)
         self.queue.make_room(max((0, page.target or 0, *page.links, *page.nofollow_links, *page.acting_links)))
         links.position += position is None
         self.depth = discovery.depth

@@ -6,11 +6,12 @@ from collections.abc import Collection, Iterable, Iterator, Sequence, Set
 from enum import Enum, auto
 from typing import NamedTuple, Self
 
-from sitemapbot.page.content import ECHO, FIGURES, LINK, LINKED, PROSE, TEXT, TOKEN, Block
+from sitemapbot.page.content import ECHO, FIGURES, FILE_BIT, LINK, LINKED, PROSE, TEXT, TOKEN, Block
 from sitemapbot.page.places import PRICE
 
 _BYTES = 3
 _TEMPLATE_PAGES = 3
+_PRICE, _OF_LINKS = PRICE.key, (LINK, LINKED)
 
 
 class PageDigest(NamedTuple):
@@ -30,21 +31,21 @@ class PageDigest(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Sequence[Block], reader: int, scope: int, slots: Set[int]) -> Self:
-        prose, lines, links = set[int](), set[int](), set[int]()
-        numbered = _with_figures(blocks)
-        for block in blocks:
-            if block.kind in (LINK, LINKED):
-                links.add(_meaning(block))
-            elif block.is_prose:
-                prose.add(block.shape)
-            elif block not in numbered:
-                lines.add(block.shape if block.digits == TOKEN else _meaning(block))
-        figures = {block.checksum for block in numbered}
-        counted = figures | links
-        likely = [block for block in blocks if block.checksum in counted or block.value in counted]
-        own = (block for block in likely if block.place not in slots or (block.kind == LINK and block.is_a_file))
-        outside = counted.intersection(map(_meaning, own))
-        sums = map(sum, (prose, lines, figures, links, outside))
+        prose, lines, figures, links, own = set[int](), set[int](), set[int](), set[int](), set[int]()
+        counting = _digits_that_count(blocks)
+        for checksum, place, shape, size, kind, digits, value in blocks:
+            meaning = value if value >= FILE_BIT else checksum  # a file is known by its name, wherever it is served
+            if is_a_figure := place == _PRICE or (kind == TEXT and digits in counting):
+                figures.add(checksum)
+            if kind == TEXT and size >= PROSE:
+                prose.add(shape)
+            elif kind in _OF_LINKS:
+                links.add(meaning)
+            elif not is_a_figure:
+                lines.add(shape if digits == TOKEN else meaning)
+            if place not in slots or (kind == LINK and value >= FILE_BIT):
+                own.add(meaning)
+        sums = map(sum, (prose, lines, figures, links, own & (figures | links)))
         return cls._make(number % 256**_BYTES for number in (reader, scope, *sums))
 
     @classmethod
@@ -63,28 +64,21 @@ class PageDigest(NamedTuple):
         return self.prose, self.lines
 
 
-def _meaning(block: Block) -> int:
-    """A file is known by its name, wherever it is served from."""
-    return block.value if block.is_a_file else block.checksum
-
-
-def _with_figures(blocks: Sequence[Block]) -> set[Block]:
-    """The texts that may count something. Beside prose, so may "1 week ago" on /post/1, which seems to echo it."""
-    digits = (FIGURES, ECHO) if any(block.is_prose for block in blocks) else (FIGURES,)
-    price = PRICE.key
-    return {block for block in blocks if block.place == price or (block.digits in digits and block.kind == TEXT)}
+def _digits_that_count(blocks: Sequence[Block]) -> tuple[int, ...]:
+    """Beside prose, so does "1 week ago" on /post/1, which seems to echo it."""
+    return (FIGURES, ECHO) if any(block.size >= PROSE and block.kind == TEXT for block in blocks) else (FIGURES,)
 
 
 def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:
     """The places where pages have a line or less, mostly of links or figures: a byline, a counter, "next"."""
     having, short = Counter[int](), Counter[int]()
     for blocks in pages:
-        sizes, numbered = defaultdict[int, int](int), _with_figures(blocks)
-        for block in blocks:
-            sizes[block.place] += block.size if block.kind in (LINK, LINKED) or block in numbered else PROSE
+        sizes, counting = defaultdict[int, int](int), _digits_that_count(blocks)
+        for _, place, _, size, kind, digits, _ in blocks:
+            sizes[place] += size if (digits in counting if kind == TEXT else kind in _OF_LINKS) else PROSE
         having.update(sizes.keys())
         short.update(place for place, size in sizes.items() if size < PROSE)
-    del short[PRICE.key]  # that figure is no counter
+    del short[_PRICE]  # that figure is no counter
     return {place for place, count in short.items() if count >= _TEMPLATE_PAGES and 2 * count > having[place]}
 
 

@@ -1,6 +1,7 @@
 """Asks again for a body that was cut short. Scrapy would unpack as much as has arrived, and call it whole."""
 
 import re
+import sys
 import zlib
 from gzip import BadGzipFile, GzipFile
 from io import BufferedIOBase, BytesIO
@@ -14,8 +15,12 @@ from scrapy.exceptions import ResponseDataLossError
 from scrapy.http import Response
 
 from sitemapbot.middlewares.html_only import ANY_TYPE, UNPACKED, may_be_html
-from sitemapbot.page.digests import zstd
 from sitemapbot.reasons import MAX_PAGE_BYTES
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
 
 MAY_BE_CUT = "may_be_cut"
 """Among a response's flags: nothing shows whether its body is whole."""

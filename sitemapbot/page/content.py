@@ -1,11 +1,12 @@
 """A page's content: the row of blocks by which it is compared with other pages, and with its own last version."""
 
+import zlib
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import repeat
 from typing import NamedTuple
 
-from sitemapbot.page.digests import pack, unpack, zstd
+from sitemapbot.page.digests import pack, unpack
 
 PROSE = 100
 """A text of so many bytes, less its spaces, is more than a line. An image weighs the same."""
@@ -20,6 +21,9 @@ NO_DIGITS, TOKEN, ECHO, FIGURES = range(4)
 
 FILE_BIT = 2**30
 """Set in the value of a file, and above that of any text."""
+
+# zlib's defaults take longer to set up than to use. The window reaches from a page's shapes back to its checksums.
+_WINDOW, _MEMORY = -12, 4
 
 
 class Block(NamedTuple):
@@ -50,20 +54,24 @@ class Block(NamedTuple):
 def packed(columns: Iterable[Sequence[int]]) -> bytes:
     """Content as it is stored. There is a column for each field of `Block`."""
     data = b"".join(map(pack, columns))
-    return data and zstd.compress(data, 1)
+    packer = zlib.compressobj(1, zlib.DEFLATED, _WINDOW, _MEMORY)
+    return data and packer.compress(data) + packer.flush()
 
 
-@lru_cache(maxsize=128)
-def blocks_of(content: bytes) -> Sequence[Block]:
-    numbers = unpack(zstd.decompress(content)) if content else ()
+def unpack_blocks(content: bytes) -> Sequence[Block]:
+    numbers = unpack(zlib.decompress(content, _WINDOW)) if content else ()
     count = len(numbers) // len(Block._fields)
     columns = (numbers[first : first + count] for first in range(0, len(numbers), count or 1))
     return list(map(tuple.__new__, repeat(Block), zip(*columns, strict=True)))  # twice as fast as `_make`
 
 
+blocks_of = lru_cache(maxsize=128)(unpack_blocks)
+"""For pages that are compared several times. A pass over the whole site is faster without the cache."""
+
+
 def editable(content: bytes) -> list[Block]:
     """The blocks that an edit may touch."""
-    return [block for block in blocks_of(content) if block.kind < FIELD]
+    return [block for block in unpack_blocks(content) if block.kind < FIELD]
 
 
 def size_of(blocks: Iterable[Block]) -> int:

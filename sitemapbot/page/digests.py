@@ -2,13 +2,7 @@
 
 import hashlib
 import struct
-import sys
 from collections.abc import Collection
-
-if sys.version_info >= (3, 14):
-    from compression import zstd as zstd
-else:
-    from backports import zstd as zstd
 
 NOT_KNOWN = 0
 """In the place of a digest."""

@@ -16,7 +16,7 @@ NOT_MODIFIED = 304
 
 
 class Mark:
-    """The bits of a page's `marks`. As an enum they would cost a fiftieth of a crawl."""
+    """The bits of a page's `marks`. Plain numbers, since an enum's flags are slow."""
 
     NOFOLLOW = 1
     SCRIPT_SHELL = 2

@@ -9,13 +9,13 @@ CREATE TABLE changes (
         ) WITHOUT ROWID;
 INSERT INTO "changes" VALUES(3,2,'changed',NULL,'lastmod 2022-05-06T10:00:00+00:00, from Last-Modified');
 CREATE TABLE contents (digest BIGINT PRIMARY KEY, blocks BYTEA NOT NULL, details BYTEA);
-INSERT INTO "contents" VALUES(-3244827555136573556,X'',X'28B52FFD6018009D02006403721ACF6EF199AC36C99B91D7EF0008B891DF6FA65BFBBF966F57F7EAB09E078243BEB7E8BD91CC7702000000280000000400050103040B000B1024251CE8D8AE8BCCEC40C7F6EE9D42990147009C9B735C');
-INSERT INTO "contents" VALUES(7920774009751617246,X'',X'28B52FFD2038150100C0059210076F57F7EAB09E07820200000003000000050004000300C063DC2886984B');
+INSERT INTO "contents" VALUES(3412003538213243865,X'',X'2B923A9FF771E61A33647C72F6C4EBEF1938764CBC9FBF2CFAF7FE69F9E1DF5F6D98C7DEE4BC6FFB0B64BC77E2997264CCC4C0C05044A4791A40B52C6818C84501AC501E239046C6CC403E320699436D0000');
+INSERT INTO "contents" VALUES(-5059329119747385535,X'',X'639D24C09E1FFEFDD58679EC4D4C0C0C0CAC503E33880DC420C002A1504800');
+INSERT INTO "contents" VALUES(-2907748947102451365,X'',X'CB8DBA5FFF71E61A33E3091949F9E1DF5F6D98C7DEE4BC6FFB8BBD13CF9433313030E4A2C96B00C558801804582114032390660662983854182B0500');
+INSERT INTO "contents" VALUES(5596363283005587665,X'',X'0BB5176ACA0FFFFE6AC33CF6262606068650285F03C866056210608150282400');
 INSERT INTO "contents" VALUES(-2721964255587120371,X'',X'');
-INSERT INTO "contents" VALUES(5903232680426994088,X'',X'28B52FFD2070ED0100D4026D5ADF7FF199AC36339068626F57F7EAB09E078243BEB7E8BD91CC770200000028000000040005000100000003050080819D4683817143C140D413');
-INSERT INTO "contents" VALUES(7584876133135091240,X'',X'28B52FFD2038150100C0553F12826F57F7EAB09E07820200000028000000050004000300C063DC2886984B');
 INSERT INTO "contents" VALUES(-2190808173052004369,X'6F57F7EA',X'');
-INSERT INTO "contents" VALUES(6260908794318278907,X'',X'28B52FFD2038150100C0A502AE536F57F7EAB09E07820200000003000000050004000300C063DC2886984B');
+INSERT INTO "contents" VALUES(-8696594931385128226,X'',X'5BCAB42E383FFCFBAB0DF3D89B981818189642F9CC40362B1083000B84422101');
 CREATE TABLE date_links (
             url_id INTEGER NOT NULL,
             target INTEGER NOT NULL,           -- a feed, or a list in WordPress's API
@@ -29,7 +29,7 @@ CREATE TABLE edits (
             stale_runs INTEGER NOT NULL,       -- in a row, that were served that version again
             excerpt TEXT NOT NULL
         );
-INSERT INTO "edits" VALUES(3,7920774009751617246,NULL,0,'New');
+INSERT INTO "edits" VALUES(3,-5059329119747385535,NULL,0,'New');
 CREATE TABLE evidence (
             url_id INTEGER NOT NULL,
             source TEXT NOT NULL,              -- as `lastmod_from` names it
@@ -100,11 +100,11 @@ CREATE TABLE pages (
             links BYTEA NOT NULL,
             nofollow_links BYTEA NOT NULL
         , gist BIGINT, form BIGINT, phrases BYTEA NOT NULL DEFAULT '', actions BYTEA NOT NULL DEFAULT '', served TEXT, watched_until INTEGER, unlinked_since INTEGER, excerpts TEXT, assets BYTEA, acting_links BYTEA, shape BIGINT, misaddressed TEXT, size INTEGER NOT NULL DEFAULT 0, amendment TEXT);
-INSERT INTO "pages" VALUES(1,2,'2026-12-31T14:22:13+00:00',4609114513072196515,-5395360222177023537,-3244827555136573556,200,NULL,'',NULL,196608,2378648644896572188,NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-6903133210946739907,NULL,60,NULL);
-INSERT INTO "pages" VALUES(2,1,'2026-12-31T14:22:13+00:00',4609114513072196515,-5395360222177023537,5903232680426994088,200,NULL,'',NULL,196608,-2047407866091186854,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-8876110087180554760,NULL,45,NULL);
-INSERT INTO "pages" VALUES(3,2,'2026-12-31T14:22:13+00:00',4609114513072196515,-5395360222177023537,6260908794318278907,200,NULL,'',NULL,196608,953087740503883473,NULL,NULL,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,'{"1403912869": ["p", "New"]}',X'',X'',-1720642799137162977,NULL,3,NULL);
-INSERT INTO "pages" VALUES(4,2,'2026-12-31T14:22:13+00:00',4609114513072196515,-5395360222177023537,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',NULL,NULL,0,NULL);
-INSERT INTO "pages" VALUES(6,2,'2026-12-31T14:22:13+00:00',4609114513072196515,-5395360222177023537,7584876133135091240,200,NULL,'',NULL,196608,-1058966674366661815,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',2302754571089815273,NULL,40,NULL);
+INSERT INTO "pages" VALUES(1,2,'2026-12-31T12:07:23+00:00',4609114513072196515,-5395360222177023537,3412003538213243865,200,NULL,'',NULL,196608,2378648644896572188,NULL,NULL,'2021-03-04T10:00:00+00:00','Last-Modified','"1"','Thu, 04 Mar 2021 10:00:00 GMT','Title',NULL,X'',X'03000000020000000400000005000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-6903133210946739907,NULL,60,NULL);
+INSERT INTO "pages" VALUES(2,1,'2026-12-31T12:07:23+00:00',4609114513072196515,-5395360222177023537,-2907748947102451365,200,NULL,'',NULL,196608,-2047407866091186854,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'06000000',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',-8876110087180554760,NULL,45,NULL);
+INSERT INTO "pages" VALUES(3,2,'2026-12-31T12:07:23+00:00',4609114513072196515,-5395360222177023537,-8696594931385128226,200,NULL,'',NULL,196608,953087740503883473,NULL,NULL,'2022-05-06T10:00:00+00:00','Last-Modified',NULL,'Fri, 06 May 2022 10:00:00 GMT','Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,'{"1403912869": ["p", "New"]}',X'',X'',-1720642799137162977,NULL,3,NULL);
+INSERT INTO "pages" VALUES(4,2,'2026-12-31T12:07:23+00:00',4609114513072196515,-5395360222177023537,-2721964255587120371,404,'not_found','HTTP 404',NULL,0,NULL,NULL,NULL,NULL,'',NULL,NULL,'',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',NULL,NULL,0,NULL);
+INSERT INTO "pages" VALUES(6,2,'2026-12-31T12:07:23+00:00',4609114513072196515,-5395360222177023537,5596363283005587665,200,NULL,'',NULL,196608,-1058966674366661815,NULL,NULL,NULL,'',NULL,NULL,'Title',NULL,X'',X'',X'',NULL,NULL,'','',NULL,NULL,NULL,NULL,X'',X'',2302754571089815273,NULL,40,NULL);
 CREATE TABLE parts (
             number INTEGER PRIMARY KEY, urls_per_file INTEGER NOT NULL, digest BIGINT NOT NULL, lastmod TEXT
         , section TEXT NOT NULL DEFAULT '', folder TEXT NOT NULL DEFAULT '');
@@ -119,10 +119,10 @@ CREATE TABLE records (
             lastmod_source TEXT NOT NULL,
             part INTEGER
         , since TEXT, validators TEXT, digest TEXT, digested BIGINT);
-INSERT INTO "records" VALUES(1,-5395360222177023537,-3244827555136573556,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T14:22:13+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT','3anPAAAAAAAAxnHhAAAAdhGVdhGV',-3244827555136573556);
-INSERT INTO "records" VALUES(2,-5395360222177023537,5903232680426994088,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T14:22:13+00:00',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok',5903232680426994088);
-INSERT INTO "records" VALUES(3,-5395360222177023537,6260908794318278907,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T14:22:13+00:00','Fri, 06 May 2022 10:00:00 GMT','3anPAAAAAAAApVoUAAAAAAAAAAAA',6260908794318278907);
-INSERT INTO "records" VALUES(6,-5395360222177023537,7584876133135091240,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T14:22:13+00:00',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA',7584876133135091240);
+INSERT INTO "records" VALUES(1,-5395360222177023537,3412003538213243865,-2190808173052004369,'2021-03-04T10:00:00+00:00','2021-03-04T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T12:07:23+00:00','"1"Thu, 04 Mar 2021 10:00:00 GMT','3anPAAAAAAAAxnHhAAAAdhGVdhGV',3412003538213243865);
+INSERT INTO "records" VALUES(2,-5395360222177023537,-2907748947102451365,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T12:07:23+00:00',NULL,'3anPAAAAAAAA1rHcAAAAFSokFSok',-2907748947102451365);
+INSERT INTO "records" VALUES(3,-5395360222177023537,-8696594931385128226,-2190808173052004369,'2022-05-06T10:00:00+00:00','2022-05-06T10:00:00+00:00','Last-Modified',NULL,'2026-12-31T12:07:23+00:00','Fri, 06 May 2022 10:00:00 GMT','3anPAAAAAAAApVoUAAAAAAAAAAAA',-8696594931385128226);
+INSERT INTO "records" VALUES(6,-5395360222177023537,5596363283005587665,-2190808173052004369,NULL,NULL,'',NULL,'2026-12-31T12:07:23+00:00',NULL,'3anPAAAAAAAACZbEAAAAAAAAAAAA',5596363283005587665);
 CREATE TABLE robots (origin TEXT PRIMARY KEY, rules TEXT NOT NULL, fetched TEXT NOT NULL);
 CREATE TABLE run_log (
             id INTEGER PRIMARY KEY,
@@ -138,8 +138,8 @@ CREATE TABLE run_log (
             removed INTEGER,
             details TEXT NOT NULL              -- JSON: counts and problems
         );
-INSERT INTO "run_log" VALUES(1,'2026-12-31T14:22:13+00:00','2026-12-31T14:22:13+00:00','https://example.com/','','published',1,0,NULL,NULL,NULL,'{"listed": 4, "problems": []}');
-INSERT INTO "run_log" VALUES(2,'2026-12-31T14:22:13+00:00','2026-12-31T14:22:13+00:00','https://example.com/','','published',2,1,0,1,0,'{"listed": 4, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}]}');
+INSERT INTO "run_log" VALUES(1,'2026-12-31T12:07:23+00:00','2026-12-31T12:07:23+00:00','https://example.com/','','published',1,0,NULL,NULL,NULL,'{"listed": 4, "problems": []}');
+INSERT INTO "run_log" VALUES(2,'2026-12-31T12:07:23+00:00','2026-12-31T12:07:23+00:00','https://example.com/','','published',2,1,0,1,0,'{"listed": 4, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}]}');
 CREATE TABLE runs (
             id INTEGER PRIMARY KEY,
             started TEXT NOT NULL,
@@ -153,8 +153,8 @@ CREATE TABLE runs (
             template BIGINT,                   -- contents.digest
             summary TEXT                       -- JSON
         , forced INTEGER NOT NULL DEFAULT 0);
-INSERT INTO "runs" VALUES(1,'2026-12-31T14:22:13+00:00',0,-2706275347530875500,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "origins", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmprepf738h/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 1}, "added": 0, "changed": 0, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
-INSERT INTO "runs" VALUES(2,'2026-12-31T14:22:13+00:00',1,-2706275347530875500,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "origins", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmprepf738h/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 2}, "added": 0, "changed": 1, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+INSERT INTO "runs" VALUES(1,'2026-12-31T12:07:23+00:00',0,-2706275347530875500,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "origins", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": [], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 1, "files": ["/tmp/tmpxh31cu1l/sitemap.xml"], "submitted": 0, "problems": [], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 1}, "added": 0, "changed": 0, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
+INSERT INTO "runs" VALUES(2,'2026-12-31T12:07:23+00:00',1,-2706275347530875500,'https://example.com','https://example.com','{"options": {"max_depth": null, "include": [], "exclude": [], "unlisted": [], "keep": [], "drop_params": [], "keep_params": [], "lastmod": "date", "lastmod_from": ["page", "feed", "api", "sitemap", "header", "changes"]}, "checked": ["canonicals", "origins", "cut_traps"], "robots": "", "read_sitemaps": false, "checked_assets": false, "folder": null}','published',0,-2190808173052004369,'{"listed": 4, "left_out": {"not_found": 1, "offsite": 1}, "examples": {"not_found": "https://example.com/gone", "offsite": "https://other.example/"}, "stop": "finished", "traps": {}, "warnings": ["Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down"], "robots_line": "Sitemap: https://example.com/sitemap.xml", "existing_sitemap": null, "dated": 2, "files": ["/tmp/tmpxh31cu1l/sitemap.xml"], "submitted": 0, "problems": [{"code": "kept_failing", "level": "warning", "message": "Kept 1 page although the request failed this time (server_error), e.g. https://example.com/down", "url": "https://example.com/down", "plain": "Kept 1 page although the request failed this time (a server error), e.g. https://example.com/down"}], "learnt": [], "views_removed": 0, "requests_made": 5, "requests_saved": 0, "dated_from": {"Last-Modified": 2}, "added": 0, "changed": 1, "removed": 0, "broken_links": 1, "broken_examples": ["https://example.com/gone on /"]}',0);
 CREATE TABLE seeds (
             address TEXT PRIMARY KEY,
             own INTEGER NOT NULL,              -- whether the site's own sitemap has ever named it
