@@ -36,8 +36,7 @@ def open_site(site: str | None, flags: dict[str, Any], asked_about: str | None =
     options = Options.parse(arguments | {"url": "localhost" if folder or not url else url, "public_url": ""})
     state = state_of(options)
     found, include = site_of_folder(state, folder) if folder else (options.url if url else None, ())
-    of_a_folder = bool(folder) if arguments.get("url") else None
-    return closing(find_history(state, found, options.include or include, of_a_folder=of_a_folder))
+    return closing(find_history(state, found, options.include or include, of_a_folder=bool(folder) if url else None))
 
 
 @contextmanager

@@ -6,7 +6,7 @@ from datetime import UTC, datetime
 
 from sitemapbot.crawl.needs import Need, Steps
 from sitemapbot.crawl.signatures import readers_for
-from sitemapbot.crawl.suspects import hold_against_the_listed
+from sitemapbot.crawl.suspects import suspicions_among
 from sitemapbot.crawl.walk import Walk
 from sitemapbot.judge.soft404 import MADE_UP_NAME
 from sitemapbot.options import Options
@@ -77,7 +77,7 @@ class Frontier:
 
     def save(self) -> None:
         if self._unsaved:
-            suspicions = hold_against_the_listed(self._store, self._unsaved, self._readers)
+            suspicions = suspicions_among(self._store, self._unsaved, self._readers)
             self._answered.update(self._store.pages.save(self._unsaved, self._run, self._readers, suspicions))
             self._unsaved.clear()
 

@@ -6,7 +6,7 @@ from itertools import islice
 from typing import Generic, TypeVar
 
 from sitemapbot.crawl.needs import Asking, Steps
-from sitemapbot.judge.outages import is_bare, is_dead_end, likeness, shown_by, suspicion_of, was_an_outage
+from sitemapbot.judge.outages import is_bare, is_dead_end, likeness, shown_by, suspicion_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.store.pages import Observation, Readers, Stored
@@ -22,16 +22,14 @@ def suspect_answer(stored: Stored) -> Observation | None:
     return stored.failure.answer if stored.failure else None
 
 
-def hold_against_the_listed(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
-    """Returns the healthy answers that are not to replace their listed pages yet, with what is wrong with each."""
+def suspicions_among(store: Store, observations: Sequence[Observation], readers: Readers) -> dict[str, str]:
+    """The healthy answers that are not to replace their listed pages yet, with what is wrong with each."""
     answers = {address: page for address, page, _ in observations if page.reason not in FAILURES}
     suspicions = {}
     for stored, is_read_alike in store.pages.published_unlike(answers, readers):
         if stored.page and not stored.page.reason:
             now = store.pages.with_ids(answers[stored.address])
-            if is_read_alike and was_an_outage(stored.page, now):
-                store.pages.forget_published(stored.id)  # or its end would be dated as an edit
-            elif (suspicion := suspicion_of(stored.page, now, read_alike=is_read_alike)) is not None:
+            if (suspicion := suspicion_of(stored.page, now, read_alike=is_read_alike)) is not None:
                 suspicions[stored.address] = suspicion
     return suspicions
 
@@ -50,7 +48,7 @@ def _leads_nowhere(before: Page[int], target: str | None, asking: Asking) -> Ste
 
 class Suspects(Generic[_Waiting]):
     def __init__(
-        self, store: Store, accept: Callable[[Observation], Stored], is_in_grace: Callable[[Stored], bool]
+        self, store: Store, accept: Callable[[Stored, Observation], Stored], is_in_grace: Callable[[Stored], bool]
     ) -> None:
         """`accept` stores an answer in the place of its page."""
         self._load = store.pages.in_order
@@ -107,7 +105,7 @@ class Suspects(Generic[_Waiting]):
         may_accept = not any(map(self._as_failure, self._load(waiting)))
         for stored in self._load(waiting):
             if may_accept and (answer := suspect_answer(stored)):
-                yield self._accept(answer), waiting[stored.id]
+                yield self._accept(stored, answer), waiting[stored.id]
             elif failed := self._as_failure(stored):
                 yield failed, waiting[stored.id]
             else:

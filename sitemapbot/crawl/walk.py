@@ -27,6 +27,7 @@ from sitemapbot.crawl.variants import Member, Variants
 from sitemapbot.judge import listing
 from sitemapbot.judge.listing import Decision
 from sitemapbot.judge.login_pages import SignInForms
+from sitemapbot.judge.outages import was_an_outage
 from sitemapbot.judge.traps import is_beneath_itself, keeps_growing
 from sitemapbot.lastmod.carrying import Carrying
 from sitemapbot.lastmod.edits import Edits
@@ -35,6 +36,7 @@ from sitemapbot.page.content import Block, unpack_blocks
 from sitemapbot.page.facts import Mark, Page
 from sitemapbot.reasons import LIMITS, Reason
 from sitemapbot.store.pages import PAGES_PER_READ, Observation, Stored
+from sitemapbot.store.records import Records
 from sitemapbot.store.respelt import follow_respelt
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
@@ -172,7 +174,9 @@ class Walk:
         for stored, (discovery, position) in self._suspects.settle():
             yield from self._judge(stored, discovery, position)
 
-    def _believe(self, answer: Observation) -> Stored:
+    def _believe(self, stored: Stored, answer: Observation) -> Stored:
+        if stored.page and was_an_outage(stored.page, self._store.pages.with_ids(answer.page)):
+            Records(self._store.database, self._run.id).forget_if_undated(stored.id)  # or its end would be an edit
         readers = readers_for(self._start.scope.site, self._options)
         (url_id,) = self._store.pages.save([answer], self._run, readers)
         return self._store.pages.load([url_id])[url_id]

@@ -6,10 +6,10 @@ from functools import cached_property
 from itertools import chain
 
 from sitemapbot.judge.id_set import IdSet
-from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, NEW_FILE
+from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, NEW_FILE, NEWLY_PUBLISHED
 from sitemapbot.lastmod.page_digest import Changes, Compared, Finding, PageDigest, slots_of
 from sitemapbot.options import Options
-from sitemapbot.page.claims import FILE, HEADER, OWN_LABELS, PUBLISHED
+from sitemapbot.page.claims import FILE, HEADER, OWN_LABELS
 from sitemapbot.page.content import Block
 from sitemapbot.page.dates import w3c
 from sitemapbot.page.digests import digest
@@ -112,7 +112,7 @@ class Carrying:
         moved = {PageDigest.parse(text).words for text in self._carried.digests_of_the_unlisted()}
         for page, blocks in self._carried.with_blocks(new):
             if since and page.published and page.published >= since[: len(page.published)]:
-                yield page.url_id, Lastmod(page.published, PUBLISHED)
+                yield page.url_id, Lastmod(page.published, NEWLY_PUBLISHED)
             elif may_be_files and not self._carried.was_left_out(self._last_run or 0, page.url_id):
                 has_moved = self._digest(page, blocks).words in moved
                 yield page.url_id, Lastmod(None if has_moved else self._now, NEW_FILE)

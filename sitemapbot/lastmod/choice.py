@@ -7,6 +7,7 @@ from sitemapbot.store.records import Lastmod
 STALE_RUNS = 3  # an earlier version that is back may be a stale cache; if it lasts longer, it is an edit
 BY_CRAWL = "a change that the crawl saw"
 BY_PREVIOUS = "the previous sitemap"
+NEWLY_PUBLISHED = "its date of publication, which is since the last run"
 NEW_FILE = "the run that first found its file"
 
 _A_WRONG_ZONE = timedelta(days=1)

@@ -7,7 +7,7 @@ from sitemapbot.lastmod.choice import BY_CRAWL, BY_PREVIOUS, after_an_edit, time
 from sitemapbot.lastmod.edits import Edits
 from sitemapbot.lastmod.previous import Previous, carries_dates
 from sitemapbot.options import Options
-from sitemapbot.page.claims import SOURCES
+from sitemapbot.page.claims import BY_OPTION, SELECTED, SOURCES
 from sitemapbot.store.contents import save_template
 from sitemapbot.store.noise import save_noise
 from sitemapbot.store.records import Edit, Lastmod, Records
@@ -15,8 +15,14 @@ from sitemapbot.store.store import Store
 from sitemapbot.text import plural
 
 
+def _unwanted(options: Options) -> list[str]:
+    """The labels of the sources that are off. Dates from git or a table stay, so that one run can set them."""
+    wanted = {*options.lastmod_from, *BY_OPTION} - (set() if options.lastmod_selector else {SOURCES[SELECTED]})
+    return [label for label, source in SOURCES.items() if source not in wanted]
+
+
 class Dating:
-    """Until `publish`, it changes only this run's verdicts, and withdraws dates that are no longer wanted."""
+    """Until `publish`, it changes only this run's verdicts."""
 
     def __init__(self, store: Store, run: int, edits: Edits, options: Options, previous: Previous | None) -> None:
         """`previous` is None if the store has published before."""
@@ -27,7 +33,6 @@ class Dating:
         self._database = database
         self._run = run
         self._edits = edits
-        self._sources_before = store.runs.last_sources_of_dates()
         self._records = Records(database, run)
         self._edited: list[Edit] = []
         self._stale: list[int] = []
@@ -36,10 +41,11 @@ class Dating:
     def date_pages(self) -> Iterator[Problem]:
         options, previous, carrying = self._options, self._previous, self._carrying
         if "changes" not in options.lastmod_from:
-            self._records.take_declared_dates()
+            self._records.keep_dates()
+            self._date_edits()
+            self._records.show_declared_dates()
         else:
-            self._withdraw_the_unwanted()
-            self._records.carry_dates_over(observed=(BY_CRAWL, BY_PREVIOUS))
+            self._records.carry_dates_over(_unwanted(options), BY_CRAWL, BY_PREVIOUS)
             yield from self._date_edits()
             if previous and previous.pages:
                 self._records.move_dates(list(carrying.dates_from_previous(self._edits.second_of_the_carried())))
@@ -50,24 +56,16 @@ class Dating:
         else:
             self._records.drop_digests()
 
-    def _withdraw_the_unwanted(self) -> None:
-        """The dates of a source that has left `lastmod_from`, and the stamps of one that was named alone there."""
-        before, now = self._sources_before, self._options.lastmod_from
-        for label, source in SOURCES.items():
-            if source in before and (source not in now or before == [source]):
-                self._records.withdraw_dates(label, only_stamps=source in now, seen=BY_CRAWL)
-
-    def _date_edits(self) -> Iterator[Problem]:
+    def _date_edits(self) -> list[Problem]:
         moved, clocks = [], ""
         for page, excerpt, is_stale in self._edits.findings():
             if is_stale:
                 self._stale.append(page.url_id)
                 continue
             seen = time_of_change(page.observed, page.served, page.since or "")
-            published, declared = (
-                Lastmod(page.lastmod, page.lastmod_source),
-                Lastmod(page.declared, page.declared_by or ""),
-            )
+            published = Lastmod(page.lastmod, page.lastmod_source)
+            may_be_a_stamp = "changes" not in self._options.lastmod_from  # a source may be taken at its word then
+            declared = Lastmod(None if may_be_a_stamp else page.declared, page.declared_by or "")
             moved.append((page.url_id, lastmod := after_an_edit(published, page.was_declared, declared, seen)))
             if lastmod.date:
                 self._edited.append(Edit(page.url_id, page.old_content, page.old_validators, excerpt))
@@ -75,9 +73,10 @@ class Dating:
                 self._undated.append(page.url_id)
                 clocks = f"This machine's clock says {page.observed}, and the server's says {page.served}"
         self._records.move_dates(moved)
-        if self._undated:
-            pages = plural(len(self._undated), "edited page")
-            yield warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)
+        pages = plural(len(self._undated), "edited page")
+        return (
+            [warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)] if clocks else []
+        )
 
     @property
     def edited(self) -> list[int]:

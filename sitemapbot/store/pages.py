@@ -180,10 +180,6 @@ class Pages:
         }
         return ((stored, unlike[url_id]) for url_id, stored in self.load(list(unlike)).items())
 
-    def forget_published(self, url_id: int) -> None:
-        """It is then dated as on first sight."""
-        self._database.execute("DELETE FROM records WHERE url_id = ?", url_id)
-
     def _new_excerpts(self, page: Page[str], published: int) -> str:
         old = {block for content in load_contents(self._database, [published]).values() for block in blocks_of(content)}
         at_place: Counter[tuple[int, int]] = Counter()

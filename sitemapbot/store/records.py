@@ -71,6 +71,10 @@ class Edit(NamedTuple):
     excerpt: str
 
 
+def _quoted(*labels: str) -> str:
+    return ", ".join("'{}'".format(label.replace("'", "''")) for label in labels)
+
+
 class Records:
     def __init__(self, database: Database, run: int) -> None:
         self._database = database
@@ -111,8 +115,17 @@ class Records:
                 versions = (editable(contents[key]) if key in contents else None for key in row[-3:])
                 yield ChangedPage._make((*row[:-2], *versions))
 
-    def take_declared_dates(self) -> None:
-        """For a run that does not go by changes."""
+    def forget_if_undated(self, url_id: int) -> None:
+        """It is then dated as on first sight."""
+        self._database.execute("DELETE FROM records WHERE url_id = ? AND lastmod IS NULL", url_id)
+
+    def keep_dates(self) -> None:
+        self._set_dates("r.lastmod", "r.lastmod_source")
+
+    def show_declared_dates(self) -> None:
+        """In this run's sitemap alone. The records keep the dates so far, for a later run that goes by changes."""
+        sql = "UPDATE verdicts SET own_lastmod = lastmod, own_source = lastmod_source WHERE run = ? AND reason IS NULL"
+        self._database.execute(sql, self._run)
         self._set_dates("e.date", "e.label")
 
     def forget_evidence(self, label: str, *, but_of: Collection[int]) -> None:
@@ -121,31 +134,22 @@ class Records:
         gone = [row for row in rows if row[0] not in but_of]
         self._database.execute_many("DELETE FROM evidence WHERE url_id = ? AND label = ?", gone)
 
-    def withdraw_dates(self, label: str, *, only_stamps: bool, seen: str) -> None:
-        """Those from that source. A page whose edit the crawl has `seen` gets the time of that."""
-        own = "url_id = records.url_id"
-        is_edited = f"EXISTS (SELECT 1 FROM edits WHERE {own})"
-        is_a_stamp = f"EXISTS (SELECT 1 FROM evidence WHERE {own} AND label = lastmod_source AND standing = 'stamp')"
-        self._database.execute(
-            f"""UPDATE records SET lastmod = CASE WHEN {is_edited} THEN since END, declared = NULL,
-                                   lastmod_source = CASE WHEN {is_edited} THEN ? ELSE '' END
-                WHERE lastmod_source = ? AND {is_a_stamp if only_stamps else "TRUE"}""",
-            *(seen, label),
-        )
-
-    def carry_dates_over(self, observed: Iterable[str]) -> None:
+    def carry_dates_over(self, unwanted: Iterable[str], seen: str, carried: str) -> None:
         """A page with no date takes the declared one, unless a crawl had seen the same content before that.
 
-        The user's own date counts whenever it is new, though not over a later one from an `observed` source.
+        A date from an `unwanted` source counts as none or, after an edit, as the time when that was `seen`.
+        The user's own date counts whenever it is new, though not over a later one that was `seen` or `carried`.
         """
-        own, seen = (", ".join(f"'{label}'" for label in labels) for labels in (OWN_LABELS, observed))
-        is_news = f"e.label IN ({own}) AND (e.date <> COALESCE(r.declared, '') OR r.lastmod IS NULL)"
-        is_outdated = f"r.lastmod_source IN ({seen}) AND COALESCE(r.lastmod, '') > e.date"
+        is_unwanted = f"r.lastmod_source IN ({_quoted(*unwanted) or 'NULL'})"
+        was_edited = f"{is_unwanted} AND EXISTS (SELECT 1 FROM edits d WHERE d.url_id = r.url_id)"
+        date = f"CASE WHEN {was_edited} THEN r.since WHEN {is_unwanted} THEN NULL ELSE r.lastmod END"
+        source = f"CASE WHEN {was_edited} THEN {_quoted(seen)} WHEN {is_unwanted} THEN '' ELSE r.lastmod_source END"
+        is_news = f"e.label IN ({_quoted(*OWN_LABELS)}) AND (e.date <> COALESCE(r.declared, '') OR {date} IS NULL)"
+        is_outdated = f"r.lastmod_source IN ({_quoted(seen, carried)}) AND COALESCE(r.lastmod, '') > e.date"
         since = "COALESCE(r.since, (SELECT MAX(started) FROM runs WHERE outcome = 'published'))"
-        gains = f"r.url_id IS NULL OR (r.lastmod IS NULL AND e.date <= {since}) OR ({is_news} AND NOT ({is_outdated}))"
+        gains = f"r.url_id IS NULL OR ({date} IS NULL AND e.date <= {since}) OR ({is_news} AND NOT ({is_outdated}))"
         self._set_dates(
-            f"CASE WHEN {gains} THEN e.date ELSE r.lastmod END",
-            f"CASE WHEN {gains} THEN e.label ELSE r.lastmod_source END",
+            f"CASE WHEN {gains} THEN e.date ELSE {date} END", f"CASE WHEN {gains} THEN e.label ELSE {source} END"
         )
 
     def _set_dates(self, date: str, source: str) -> None:

@@ -105,11 +105,6 @@ class Runs:
         run: int | None = self._database.value("SELECT MAX(id) FROM runs WHERE outcome = ?", Outcome.PUBLISHED)
         return run
 
-    def last_sources_of_dates(self) -> list[str]:
-        """`lastmod_from`, as the last published run had it."""
-        rules = self._database.value("SELECT rules FROM runs WHERE id = ?", self.last_published())
-        return list(json.loads(rules)["options"].get("lastmod_from", ())) if rules else []
-
     def last_whole(self) -> tuple[int | None, int | None]:
         """The id and template of the last run that published the site with no limit cutting it short."""
         sql = "SELECT id, template FROM runs WHERE outcome = ? AND limited = 0 ORDER BY id DESC LIMIT 1"

@@ -165,15 +165,50 @@ def test_a_source_that_is_left_out_takes_its_dates_along(offline, today):
         assert dated(offline) == {"/both": "2021-03-04", "/edited": today}
 
 
-def test_a_trial_of_a_stamp_can_be_undone(offline, today):
-    def site(text):
-        posts = {"/p/1": page(head=modified("2022-02-02"), headers=IN_2024), "/p/2": page(text=text, headers=IN_2024)}
-        return {"/": page(*numbered(4), headers=IN_2024), "/p/*": page(headers=IN_2024), **posts}
-
-    for text in ("Old", "New"):
-        offline.routes = site(text)
+@pytest.mark.on_both_databases
+@pytest.mark.parametrize("is_edited_during_it", [False, True])
+def test_a_trial_of_a_stamp_leaves_no_trace(offline, today, is_edited_during_it):
+    posts = {"/p/1": page(head=modified("2022-02-02"), headers=IN_2024), "/p/2": page(text="Old", headers=IN_2024)}
+    offline.routes = {"/": page(*numbered(8), headers=IN_2024), "/p/*": page(headers=IN_2024), **posts}
+    offline.crawl()
+    offline.routes["/p/2"] = page(text="New", headers=IN_2024)
+    if not is_edited_during_it:
         offline.crawl()
     offline.crawl(lastmod_from="header")
     assert set(offline.dates.values()) == {"2024-01-01"}
+    offline.crawl(max_pages=4)
     offline.crawl()
     assert dated(offline) == {"/p/1": "2022-02-02", "/p/2": today}
+
+
+def test_a_selector_that_is_removed_takes_its_dates_along(offline):
+    footer = "<footer><i>2019-05-06</i></footer>"
+    offline.routes = {"/": page("/a", outside=footer), "/a": page(head=modified("2022-02-02"), outside=footer)}
+    offline.crawl(lastmod_selector="footer i")
+    assert set(offline.dates.values()) == {"2019-05-06"}
+    offline.crawl()
+    assert dated(offline) == {"/a": "2022-02-02"}
+
+
+def test_a_run_that_is_held_back_takes_back_no_date(offline):
+    for text, date in [("Old", "2022-01-01"), ("New", "2022-05-05")]:
+        offline.routes = {"/": page("/a", *numbered(12)), "/p/*": page(), "/a": page(text=text, head=modified(date))}
+        offline.crawl()
+    offline.routes["/p/*"] = Reply(404)
+    with pytest.raises(HeldBackError):
+        offline.crawl(lastmod_from="header changes")
+    offline.routes["/p/*"] = page()
+    offline.crawl()
+    assert dated(offline) == {"/a": "2022-05-05"}
+
+
+def test_a_bare_page_is_no_block_and_outlives_a_maintenance_notice(offline, today):
+    hours = Reply(body=f"<title>Hours</title>{modified('2022-02-02')}<p>Monday to Friday.")
+    notice = Reply(body="<title>Maintenance</title><link rel=stylesheet href=/a.css><h1>We will be back soon")
+    good = {"/": page("/hours", *numbered(12)), "/p/*": page(), "/hours": hours}
+    for offline.routes in (good, good | dict.fromkeys(["/hours", "/p/1", "/p/2"], notice), good):
+        offline.crawl()
+        assert dated(offline) == {"/hours": "2022-02-02"}
+    offline.routes["/hours"] = page("/", title="Hours and directions", head=modified("2022-02-02"))
+    offline.crawl()
+    assert dated(offline) == {"/hours": today}

@@ -121,9 +121,9 @@ def test_a_site_and_its_folder_in_one_state_are_told_apart(site, sitemapbot):
     public, state, old = sitemapbot.folder / "public", sitemapbot.folder / "state", f"{site.origin}/old"
     build(public, {"index.html": page("/old")})
     site.routes = {"/": page("/old"), "/old": redirect("/")}
-    sitemapbot("crawl", public, "--public-url", site.origin, "--state", state)
     sitemapbot("crawl", site.origin, "--state", state)
-    assert ask(state, "why", old, "--site", site.origin)["reason"] == "redirect"
+    sitemapbot("crawl", public, "--public-url", site.origin, "--state", state)
+    assert ask(state, "why", old)["reason"] == "redirect"
     from_the_folder = ask(state, "why", old, "--site", public)
     assert from_the_folder["reason"] == "not_found" and f"read the folder {public}" in from_the_folder["notes"][0]
     assert CliRunner().invoke(main, ["status", "--state", str(state)]).output.count("(copy)") == 1
