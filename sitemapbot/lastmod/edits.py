@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator, Set
+from collections.abc import Iterable, Iterator, Set
 from datetime import datetime
 from functools import cache
 from itertools import groupby
@@ -60,7 +60,9 @@ class Edits:
         self.wanted: list[str] = []
         """The addresses to fetch again."""
         if self._maybe_edited:
-            self._count(sample, listed / len(sample))
+            self._count(sample, listed, [self._maybe_edited])
+            if len(self._maybe_edited) > _SAMPLE:  # a counter on every page would crowd out a small section's noise
+                self._count(sample, listed, self._set_aside_the_explained())
             self._choose(min(max(_LEAST_FETCHES, listed // _PAGES_FOR_A_FETCH), _MOST_FETCHES))
         self._carried = store.urls.sorted_addresses(carrying.seemingly_edited()[:_MOST_FETCHES])
         self.wanted += (address for address, _ in self._carried)
@@ -72,16 +74,26 @@ class Edits:
         served = datetime.fromisoformat(page.served or page.observed)
         return list(Furniture(self._versions(page, before, now), self._tally, noise, served).edits())
 
-    def _count(self, sample: dict[int, bytes], weight: float) -> None:
-        """Changed pages have a sample of their own, so that a small section of a large site is seen."""
-        step = len(self._maybe_edited) // _SAMPLE + 1
-        changed = self._maybe_edited[::step]
-        for page in self._records.differences(changed):
+    def _count(self, sample: dict[int, bytes], listed: int, groups: Iterable[list[int]]) -> None:
+        """Each group of changed pages has a sample of its own, so that a small section of a large site is seen."""
+        self._tally = Tally(listed)
+        steps = {url_id: step for ids in groups for step in [len(ids) // _SAMPLE + 1] for url_id in ids[::step]}
+        for page in self._records.differences(steps):
             self._tally.add_changes(page.url_id, self._versions(page, page.before, page.now))
-        for page in self._records.differences(changed):
-            self._tally.add_page(page.url_id, page.address, page.before, page.now, step)
+        for page in self._records.differences(steps):
+            self._tally.add_page(page.url_id, page.address, page.before, page.now, steps[page.url_id])
         for url_id, address in self._records.unchanged(list(sample)):
-            self._tally.add_page(url_id, address, blocks := editable(sample[url_id]), blocks, weight)
+            self._tally.add_page(url_id, address, blocks := editable(sample[url_id]), blocks, listed / len(sample))
+        if listed > len(sample):
+            self._tally.count_folders(self._records.fetched_addresses())
+
+    def _set_aside_the_explained(self) -> tuple[list[int], list[int]]:
+        """Returns the pages whose changes are all noise, and the others."""
+        noise, explained, others = self._learn(), list[int](), list[int]()
+        for page in self._records.differences(self._maybe_edited):
+            (others if self._edits(page, page.before, page.now, noise) else explained).append(page.url_id)
+        self._maybe_edited = others
+        return explained, others
 
     def _learn(self, varying: Set[int] = frozenset()) -> dict[Key, Noise]:
         """Returns all the noise that holds in this run."""

@@ -189,6 +189,10 @@ class Tally:
             self._of_a_kind[kind] += weight
         self._long_lists.update(place for place, blocks in _by_place(now).items() if len(blocks) > FEW)
 
+    def count_folders(self, addresses: Iterable[str]) -> None:
+        """A sample may miss all of a small folder's pages but the changed ones."""
+        self._of_a_kind.update(Counter(folder for folder in map(section_of, addresses) if folder in self._of_a_kind))
+
     def share(self, key: Key) -> float:
         """Of the pages that have it, on how many it changed. One page alone shows nothing."""
         changed, holders = self._changed.get(key, ()), self._holders.get(key) or self._holders[Key(key.place)]
@@ -205,9 +209,11 @@ class Tally:
         """Most pages of some kind changed so, and none of them stayed as it was."""
         changed = self._changed[key]
         kept = {kind for url_id in self._keepers.get(key, ()) for kind in self._kinds[url_id]}
-        kinds = Counter(kind for url_id in changed for kind in self._kinds[url_id] - kept)
-        weight = self._weights[min(changed)]
-        return any(n >= self._least and 2 * n * weight > self._of_a_kind[kind] for kind, n in kinds.items())
+        weights = defaultdict[int | str, list[float]](list)
+        for url_id in changed:
+            for kind in self._kinds[url_id] - kept:
+                weights[kind].append(self._weights[url_id])
+        return any(len(some) >= self._least and 2 * sum(some) > self._of_a_kind[kind] for kind, some in weights.items())
 
     def _borrowed_places(self) -> set[int]:
         """Their texts go round the pages, and few are one page's own."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterable, Iterator, Mapping
 from datetime import datetime, timedelta
+from math import log10
 
 from sitemapbot.page.claims import BY_OPTION, FEED, FILE, HEADER, PUBLISHED, RANKS, SITEMAP, SOURCES, TEXT
 from sitemapbot.store.evidence import Evidence, Standing
@@ -35,7 +36,8 @@ def stamped_dates(label: str, pages_by_date: Mapping[str, int]) -> set[str]:
     stamped = set(_bunched(pages_by_date, _ONE_CACHE if label == HEADER else _ONE_BUILD, most))
     # A full hour is a day in some zone, or was chosen by an author.
     moments = {date: pages for date, pages in pages_by_date.items() if "T" in date and ":00:00+" not in date}
-    stamped.update(_bunched(moments, ONE_MOMENT, PAGES_OF_A_STAMP))
+    by_chance = round(log10(most))  # on a large site, a few edits fall in one moment
+    stamped.update(_bunched(moments, ONE_MOMENT, max(PAGES_OF_A_STAMP, by_chance)))
     # A generator gives the day of the build to the pages that have no date of their own.
     newest, *others = (pages_by_date[date] for date in sorted(pages_by_date, reverse=True))
     if label == SITEMAP and newest >= PAGES_OF_A_STAMP and newest > max(others, default=0):

@@ -16,6 +16,7 @@ _VALIDATORS = "NULLIF(COALESCE(p.etag, '') || COALESCE(p.last_modified, ''), '')
 _EVIDENCE = "LEFT JOIN evidence e ON e.url_id = p.url_id AND e.standing = 'won'"
 _SEEN = "CASE WHEN p.served < p.observed THEN p.served ELSE p.observed END"
 _LISTED = f"FROM verdicts v JOIN pages p ON p.url_id = v.url_id {_EVIDENCE} {{}} WHERE v.run = ? AND v.reason IS NULL"
+_FETCHED = "FROM verdicts v JOIN pages p ON p.url_id = v.url_id WHERE v.run = ? AND v.reason IS NULL AND p.run = v.run"
 # As the crawl has left them, whatever the user's code has changed since.
 _OWN_LISTED = "(v.own_source IS NOT NULL OR (v.reason IS NULL AND v.listed_for IS NULL))"
 _OWN_DATE = "CASE WHEN v.own_source IS NULL THEN v.lastmod ELSE v.own_lastmod END"
@@ -82,17 +83,18 @@ class Records:
 
     def sample_listed(self, size: int) -> tuple[dict[int, bytes], int]:
         """The contents of at most `size` listed pages that this run has fetched, spread evenly, and of how many."""
-        fetched = (
-            "FROM verdicts v JOIN pages p ON p.url_id = v.url_id WHERE v.run = ? AND v.reason IS NULL AND p.run = v.run"
-        )
-        listed = self._database.value(f"SELECT COUNT(*) {fetched}", self._run)
-        rows = self._database.rows(f"SELECT v.url_id {fetched} ORDER BY v.position", self._run)
+        listed = self._database.value(f"SELECT COUNT(*) {_FETCHED}", self._run)
+        rows = self._database.rows(f"SELECT v.url_id {_FETCHED} ORDER BY v.position", self._run)
         ids = [row[0] for number, row in enumerate(rows) if number * size % listed < size]
         keys: dict[int, int] = dict(
             self._database.rows_in("SELECT url_id, content FROM pages WHERE url_id IN ({})", ids)
         )
         contents = load_contents(self._database, list(set(keys.values())))
         return {url_id: contents[key] for url_id, key in keys.items()}, listed
+
+    def fetched_addresses(self) -> Iterator[str]:
+        sql = f"SELECT (SELECT address FROM urls WHERE id = v.url_id) {_FETCHED}"
+        return (address for (address,) in self._database.rows(sql, self._run))
 
     def differing(self) -> list[int]:
         """In the walk's order. Blocks from different readers cannot be compared."""

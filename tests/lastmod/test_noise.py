@@ -6,6 +6,7 @@ from email.utils import format_datetime
 
 import pytest
 
+from sitemapbot.lastmod import edits
 from tests.support.offline import ORIGIN
 from tests.support.pages import in_turn, numbered, page, words_for
 
@@ -250,3 +251,22 @@ def test_an_edit_waits_for_its_date_while_either_clock_may_be_wrong(offline, tod
         offline.routes = served(text, days)
         assert [problem.code for problem in offline.crawl().problems] == codes
         assert offline.dates["/"] == date
+
+
+@pytest.mark.parametrize("has_a_counter", [False, True])
+def test_a_small_section_of_a_site_that_is_larger_than_its_sample(offline, monkeypatch, has_a_counter):
+    paths = [f"/{words_for(at // 10)[:6]}/item-{at}" for at in range(200)]
+    recalled, rotating = paths[41:44], paths[111:118]
+
+    def route(night, path):
+        at = paths.index(path)
+        body = f"<p class=views>{100 + at + night * (7 + at % 5)} views</p>" * has_a_counter
+        body += f"<p class=note>Recalled: {words_for((path, 1))[:14]}</p>" * (night and path in recalled)
+        others = random.Random(at + 1000 * night).sample(paths, 4) if path in rotating else ()
+        return page(body=body + "".join(f"<li><a href={other}>{words_for(other)[:12]}</a>" for other in others))
+
+    monkeypatch.setattr(edits, "_SAMPLE", 12)
+    for night in (0, 1):
+        offline.routes = {"/": page(*paths), **{path: route(night, path) for path in paths}}
+        offline.crawl()
+    assert {path for path, date in offline.dates.items() if date} == set(recalled)

@@ -7,6 +7,8 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
+from sitemapbot.lastmod.standings import stamped_dates
+from sitemapbot.page.claims import JSON_LD
 from tests.support.evidence import atom, dated_sitemap, day, feed_link, wordpress_list
 from tests.support.offline import ORIGIN
 from tests.support.pages import Reply, numbered, page, redirect
@@ -245,3 +247,10 @@ def test_evidence_is_forgotten_with_its_page(offline):
     with closing(sqlite3.connect(offline.store_path)) as store:
         left = "SELECT url_id FROM evidence UNION ALL SELECT url_id FROM date_links UNION ALL SELECT address FROM urls"
         assert sorted(store.execute(left)) == [("/",), ("/a",)]  # only its history still names it
+
+
+@pytest.mark.parametrize(("others", "is_a_stamp"), [(500, True), (20_000, False)])
+def test_three_edits_in_one_moment_are_chance_on_a_large_site(others, is_a_stamp):
+    began = datetime(2020, 1, 1, 0, 7, tzinfo=UTC)
+    dates = {(began + timedelta(hours=hour)).isoformat(): 1 for hour in range(others)} | {began.isoformat(): 3}
+    assert bool(stamped_dates(JSON_LD, dates)) == is_a_stamp
