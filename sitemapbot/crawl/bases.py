@@ -80,16 +80,18 @@ class Bases:
     ) -> Stored | None:
         assert member.page is not None
         blocks, ranked = blocks_of(member.page.content), list[tuple[tuple[int, int], bool, int, Stored]]()
+        usable = {
+            address: base
+            for address in candidates
+            if (base := pages.get(address)) and base.page and member.id not in (base.id, base.page.target)
+            if not self._is_missing(base.address, base.page)
+        }
         for address, names in candidates.items():
-            base, is_alike = pages.get(address), False
-            if (
-                base
-                and base.page
-                and member.id not in (base.id, base.page.target)
-                and not self._is_missing(base.address, base.page)
-            ):
-                if (is_linked := self._links.is_linked(base.id)) and len(candidates) == 1:
-                    return base
+            base, is_alike = usable.get(address), False
+            if base and base.page:
+                if (is_linked := self._links.is_linked(base.id)) and len(usable) == 1:  # it may be an index of all
+                    ranked.append(((0, 0), False, 0, base))
+                    continue
                 difference = compare(blocks, blocks_of(base.page.content))
                 is_alike = difference.is_slight
                 # A part of a list that nothing links to is all that the site offers.

@@ -55,9 +55,11 @@ class Family:
     found: Counter[Kind] = field(default_factory=Counter)
     examples: list[str] = field(default_factory=list)
 
-    def count(self, address: str, kind: Kind) -> None:
+    def count(self, address: str, kind: Kind, *, is_gone: bool = False) -> None:
         self.found[kind] += 1
         self.examples += [address][: _EXAMPLES - len(self.examples)]
+        if is_gone and self.state is State.OPEN:  # a row of withdrawn articles says nothing of the next
+            return
         self.nothing_in_a_row = 0 if kind is Kind.PAGES else self.nothing_in_a_row + 1
         if kind is Kind.PAGES or self.nothing_in_a_row >= PATIENCE:
             self.state = _NEXT[self.state, Event.A_PAGE if kind is Kind.PAGES else Event.NOTHING_FOR_LONG]

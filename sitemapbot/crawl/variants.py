@@ -28,7 +28,7 @@ from sitemapbot.judge.views import (
     is_plainly_a_page,
     shared_by,
 )
-from sitemapbot.page.content import LINKED, PROSE, Block, blocks_of, size_of
+from sitemapbot.page.content import FIGURES, LINKED, PROSE, TEXT, Block, blocks_of, size_of
 from sitemapbot.page.facts import Page
 from sitemapbot.reasons import Reason
 from sitemapbot.store.families import Kind
@@ -105,7 +105,7 @@ class Variants:
         if family := member.discovery.member_of:
             leads_on = page.reason is Reason.REDIRECT and (discovery := self._links.queue.discovery(page.target or 0))
             is_new = bool(leads_on and discovery and discovery.parent == member.id and not discovery.member_of)
-            family.count(member.address, Kind.PAGES if is_new else Kind.UNLISTABLE)
+            family.count(member.address, Kind.PAGES if is_new else Kind.UNLISTABLE, is_gone=not is_new)
             self._links.reopen(family)
 
     def note_page(self, member: Member, blocks: Sequence[Block]) -> None:
@@ -113,8 +113,9 @@ class Variants:
         view = self.views.get(member.discovery.behind or 0)
         if view is None or view.family is member.discovery.member_of:
             return
-        least = PROSE if member.discovery.member_of else 1
-        if any(block.size >= least and block.shape not in self._links.shown for block in blocks):
+        shown, least = self._links.shown, PROSE if member.discovery.member_of else 1
+        figures = [block for block in shown.new_among(blocks) if block.digits == FIGURES and block.kind == TEXT]
+        if len(figures) > 1 or any(block.size >= least and block.shape not in shown for block in blocks):
             view.discovery = replace(view.discovery, behind=None)  # the views before it only lead to a view
             self._take(view, self._store.pages.load([view.id])[view.id])
 
@@ -146,14 +147,12 @@ class Variants:
         assert page is not None
         base = member.base[1] if member.base else None
         spare = frozenset(parameters_of(member.address).keys() - parameters_of(base) if base else ())
-        their_links, their_addresses = self._links_of_other(tuple(theirs.links), spare, base)
+        their_links, their_addresses, by_path = self._links_of_other(other.id if other else 0, spare, base)
         own = set(page.links)
         new = self._less(own.difference(their_links, [member.id, other.id if other else 0]), spare, base)
         is_canonical = member.base is not None and page.target == member.id and theirs.target == member.base[0]
         kept, first = set(new.values()), unpaged(member.address)
-        lost = (
-            address for url_id, address in their_links.items() if address and url_id not in own and address not in kept
-        )
+        elsewhere = (links for path, links in by_path.items() if path != path_of(member.address))
         return Variant(
             *(member.id, page, theirs, base is not None),
             gained_links={
@@ -161,7 +160,7 @@ class Variants:
                 for url_id, address in new.items()
                 if address not in their_addresses and unpaged(address) not in ("", first)
             },
-            loses_links=any(path_of(address) != path_of(member.address) for address in lost),
+            loses_links=any(i not in own and their_links[i] not in kept for links in elsewhere for i in links),
             is_presented=is_canonical or member.id in self.presented,
             is_a_step=member.discovery.after is member.family,
             has_a_token=has_a_token(member.address),
@@ -173,10 +172,15 @@ class Variants:
         return {url_id: _less_the_spare(address, spare, base) for address, url_id in links}
 
     def _read_links_of_other(
-        self, ids: Sequence[int], spare: Set[str], base: str | None
-    ) -> tuple[dict[int, str], set[str]]:
-        links = self._less(ids, spare, base)
-        return links, set(links.values())
+        self, url_id: int, spare: Set[str], base: str | None
+    ) -> tuple[dict[int, str], set[str], dict[str, list[int]]]:
+        """By id, as addresses, and by path."""
+        stored = self._store.pages.load([url_id]).get(url_id)
+        links, by_path = self._less(stored.page.links if stored and stored.page else (), spare, base), defaultdict(list)
+        for link, address in links.items():
+            if address:
+                by_path[path_of(address)].append(link)
+        return links, set(links.values()), by_path
 
     def _is_a_page(self, member: Member, variant: Variant, shared: Set[Hashable], *, is_last: bool) -> bool:
         shown, is_of_a_view = self._links.shown, member.base is not None and member.base[0] in self.views
@@ -246,7 +250,7 @@ class Variants:
             )
         if is_last:
             discovery = member.discovery
-            came_from = replace(discovery.came_from or Yield("", 0, 0, 0, 0, 0, 0), address=member.address, budget=0)
+            came_from = replace(discovery.came_from or Yield("", 0, 0, 0, 0, 0), address=member.address, budget=0)
             onward = Discovery(discovery.depth + 1, member.id, came_from, cookies_from=discovery.cookies_from)
             onward = replace(onward, after=family, behind=member.id)
             self._links.follow_from_view(

@@ -11,7 +11,7 @@ from typing import Generic, TypeVar
 
 from sitemapbot.judge.difference import Shown
 from sitemapbot.judge.id_set import IdSet
-from sitemapbot.page.content import FIELD, IMAGE, LINK, PROSE, Block, paragraphs_of
+from sitemapbot.page.content import FIELD, IMAGE, LINK, PROSE, Block
 from sitemapbot.page.facts import Page
 from sitemapbot.urls.spelling import path_of
 from sitemapbot.urls.variants import parameters_of, without_numbers
@@ -19,8 +19,7 @@ from sitemapbot.urls.variants import parameters_of, without_numbers
 # How far the crawl goes on behind pages with nothing new, and behind pages with only new numbers.
 CLICKS, CLICKS_IN_AN_ARCHIVE = 50, 5000
 URLS, URLS_IN_AN_ARCHIVE = 1000, 20_000
-# A catalogue's numbered articles share a stock of descriptions. In a trap, each page repeats the one before.
-URLS_IN_A_CATALOGUE = 1_000_000
+URLS_IN_A_CATALOGUE = 1_000_000  # its lists lead to another family, where a trap leads to more of itself
 
 _Discovery = TypeVar("_Discovery")
 
@@ -41,8 +40,6 @@ class Yield:
     depth: int
     text: int
     """Stands for all its blocks but the links."""
-    prose: int
-    """Stands for its paragraphs, less their numbers; 0 if it has none."""
     budget: int
     """The size of the one that its links draw on; 0 if it has new words."""
     words_at: int
@@ -68,7 +65,7 @@ class Traps(Generic[_Discovery]):
     ) -> Yield:
         """`blocks` are empty for a page that cannot be listed."""
         new = [block for block in self._shown.new_among(blocks) if block.kind not in (LINK, FIELD)]
-        text, prose = text_of(blocks), sum(paragraphs_of(blocks))
+        text = text_of(blocks)
         names_another = page.target not in (None, url_id)
         if names_another:  # which is believed unless it has much of its own
             new = [block for block in new if block.size >= PROSE]
@@ -77,17 +74,14 @@ class Traps(Generic[_Discovery]):
             if came_from and came_from.budget:
                 self._refill(address, depth)
                 self._refill(came_from.address, came_from.depth)
-            return Yield(address, depth, text, prose, 0, depth, depth)
+            return Yield(address, depth, text, 0, depth, depth)
         has_figures = bool(blocks) and (page.shape or 0) not in self._shown
-        budget = URLS
-        if new or (has_figures and not names_another):
-            budget = URLS_IN_AN_ARCHIVE if prose in (0, came_from.prose) else URLS_IN_A_CATALOGUE
+        budget = URLS_IN_AN_ARCHIVE if new or (has_figures and not names_another) else URLS
         # Pagination may begin with posts that were found another way. Each of them counts once more.
         if self._uncredited.remove_any(page.links):
             self._refill(address, depth)
-            return Yield(address, depth, text, prose, budget, depth, depth)
-        figures_at = depth if has_figures else came_from.figures_at
-        return Yield(address, depth, text, prose, budget, came_from.words_at, figures_at)
+            return Yield(address, depth, text, budget, depth, depth)
+        return Yield(address, depth, text, budget, came_from.words_at, depth if has_figures else came_from.figures_at)
 
     def _refill(self, address: str, depth: int) -> None:
         if not self._budgets or (family := _family(address)) not in self._budgets:
@@ -102,14 +96,16 @@ class Traps(Generic[_Discovery]):
         """Why the URL has to wait; None when it is fetched now."""
         if not came_from.budget:
             return None
-        budget = self._budgets.setdefault(_family(address), {}).setdefault(came_from.budget, Budget())
-        refilled = max(self._refilled_at.get(_family(each), 0) for each in (address, came_from.address))
+        family, before = _family(address), _family(came_from.address)
+        size = URLS_IN_A_CATALOGUE if came_from.budget == URLS_IN_AN_ARCHIVE and family != before else came_from.budget
+        budget = self._budgets.setdefault(family, {}).setdefault(size, Budget())
+        refilled = max(self._refilled_at.get(family, 0), self._refilled_at.get(before, 0))
         if came_from.depth - max(came_from.figures_at, refilled) >= CLICKS:
             why = f"nothing new in {CLICKS} clicks"
         elif came_from.depth - max(came_from.words_at, refilled) >= CLICKS_IN_AN_ARCHIVE:
             why = f"no new words in {CLICKS_IN_AN_ARCHIVE:,} clicks"
-        elif budget.spent >= came_from.budget:
-            why = f"no new words in {came_from.budget:,} URLs like it"
+        elif budget.spent >= size:
+            why = f"no new words in {size:,} URLs like it"
         else:
             budget.spent += 1
             return None

@@ -9,7 +9,7 @@ from sitemapbot.judge import traps
 from sitemapbot.judge.traps import repeating_prefix
 from sitemapbot.urls.robots_txt import Patterns
 from tests.support.offline import OfflineSite
-from tests.support.pages import NOINDEX, canonical, numbered, page, redirect, words_for
+from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
 TOKENS = (f"{number * 2654435761:x}7" for number in itertools.count(10**6))
 VIEWS = itertools.count()
@@ -202,29 +202,35 @@ def test_real_pages_survive(offline, monkeypatch, name):
     assert offline.listed == {"/", *wanted}
 
 
-def numbered_tree(descriptions, pages=float("inf")):
+@pytest.mark.parametrize(("folders", "most_requests"), [("pp", 150), ("pq", 650)])
+def test_a_tree_of_digits_that_never_ends(offline, monkeypatch, folders, most_requests):
     def route(request):
-        at = number(request)
-        description = f"<p>{words_for(at % descriptions) * 3}" if descriptions else ""
-        return page(*(f"/p/{n}" for n in (2 * at, 2 * at + 1) if n <= pages), text=f"Part {at}", body=description)
+        at, folder = number(request), folders[request.path.startswith("/p")]
+        return page(f"/{folder}/{at}0", f"/{folder}/{at}1", text=f"Month {at}")
 
-    return {"/": page("/p/1"), "/p/*": route}
-
-
-@pytest.mark.parametrize(("descriptions", "most_requests"), [(0, 150), (1, 150), (7, 500)])
-def test_a_tree_of_digits_that_never_ends(offline, monkeypatch, descriptions, most_requests):
     monkeypatch.setattr(traps, "URLS_IN_AN_ARCHIVE", 100)
-    monkeypatch.setattr(traps, "URLS_IN_A_CATALOGUE", 300)
-    offline.routes = numbered_tree(descriptions)
+    monkeypatch.setattr(traps, "URLS_IN_A_CATALOGUE", 250)
+    offline.routes = {"/": page("/p/1"), "/p/*": route, "/q/*": route}
     assert "trap" in offline.crawl().left_out
     assert len(offline.requests) < most_requests
 
 
-def test_a_catalogue_with_a_stock_of_descriptions_outlasts_an_archive(offline, monkeypatch):
+@pytest.mark.parametrize(("pager", "withdrawn"), [("page", range(0)), ("pn", range(0)), ("page", range(1020, 1080))])
+def test_a_catalogue_of_numbered_parts_outlasts_an_archive(offline, monkeypatch, pager, withdrawn):
+    def parts(request):
+        at = max(1, number(request))
+        rows = "".join(f"<li><a href=/part?id={n}>Bearing {n}</a>" for n in range(997 + 3 * at, 1000 + 3 * at))
+        return page(*[f"/parts?{pager}={at + 1}"] * (at < 70), title=f"Parts, page {at}", text="Parts", body=rows)
+
+    def part(request):
+        at = number(request)
+        facts = f"<table><tr><td>Bore<td>{at * 7 % 991} mm<tr><td>Weight<td>{at * 13 % 9973} g</table>"
+        return Reply(404) if at in withdrawn else page(title=f"Bearing {at}", text="In stock", body=facts)
+
     monkeypatch.setattr(traps, "URLS_IN_AN_ARCHIVE", 100)
-    offline.routes = numbered_tree(7, pages=400)
+    offline.routes = {"/": page("/parts"), "/parts*": parts, "/part?*": part}
     offline.crawl()
-    assert offline.listed == {"/", *numbered(400)}
+    assert {f"/part?id={n}" for n in range(1000, 1210) if n not in withdrawn} <= offline.listed
 
 
 def test_cut_traps_can_be_switched_off(offline):

@@ -5,8 +5,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from sitemapbot.crawl import families
+from sitemapbot.crawl import families, variants
 from sitemapbot.errors import HeldBackError
+from sitemapbot.urls.spelling import path_of
 from tests.support.offline import ORIGIN, OfflineSite
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
 
@@ -337,3 +338,13 @@ def test_records_with_one_title_and_a_line_of_their_own(offline, count, long):
     }
     offline.crawl()
     assert offline.listed == offline.routes.keys()
+
+
+@pytest.mark.parametrize(("index", "query"), [("/all", "?id="), ("/doc", "?lang=en&id=")])
+def test_an_index_is_gone_through_once_for_all_its_records(offline, monkeypatch, index, query):
+    looked_at, records = [], numbered(300, f"/doc{query}")
+    monkeypatch.setattr(bases, "compare", lambda page, other: looked_at.extend(other) or compare(page, other))
+    monkeypatch.setattr(variants, "path_of", lambda address: looked_at.append(address) or path_of(address))
+    offline.routes = {"/": page(index), index: page(*records), f"/doc{query}*": page()}
+    offline.crawl()
+    assert offline.listed >= set(records) and len(looked_at) < 20 * len(records)
