@@ -5,8 +5,9 @@ from urllib.parse import parse_qsl
 
 import pytest
 
-from sitemapbot.crawl import families, variants
+from sitemapbot.crawl import bases, families, variants
 from sitemapbot.errors import HeldBackError
+from sitemapbot.judge.difference import compare
 from sitemapbot.urls.spelling import path_of
 from tests.support.offline import ORIGIN, OfflineSite
 from tests.support.pages import NOINDEX, Reply, canonical, numbered, page, redirect, words_for
