@@ -12,6 +12,7 @@ from sitemapbot.crawl.file_spellings import Habit, own_addresses
 from sitemapbot.crawl.links import Links
 from sitemapbot.crawl.queue import HELD, QUEUED
 from sitemapbot.reasons import Reason
+from sitemapbot.store.database import batched
 from sitemapbot.store.records import Records
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.store import Store
@@ -44,8 +45,7 @@ class Unlinked:
                 self._add(url_id, address, discovery)
 
     def add_named(self, addresses: Collection[str], discovery: Discovery) -> None:
-        remaining = iter(addresses)
-        while some := list(islice(remaining, _AT_ONCE)):
+        for some in batched(addresses, _AT_ONCE):
             ids = list(map(self._store.urls.intern(some).__getitem__, some))
             self._queue.make_room(max(ids))
             for address, url_id in self._links.in_scope([i for i in ids if self._queue.stages[i] < QUEUED], discovery):
@@ -75,8 +75,8 @@ class Unlinked:
             return
         self._links.save()
         before = Verdicts(database, self._store.runs.last_published() or 0)
-        listed, remaining = list[int](), families.held_ids()
-        while some := list(islice(remaining, _AT_ONCE)):
+        listed: list[int] = []
+        for some in batched(families.held_ids(), _AT_ONCE):
             reasons = before.reasons_of(some)
             listed += (url_id for url_id in some if url_id in reasons and reasons[url_id] is None)
         changed = set(Records(database, self._run.id).differing())

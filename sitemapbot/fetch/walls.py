@@ -16,9 +16,9 @@ from sitemapbot.crawl.start import Hop
 from sitemapbot.errors import Code, SitemapError, Words, use
 from sitemapbot.fetch.fetcher import Fetcher, Visit
 from sitemapbot.judge.difference import compare
-from sitemapbot.judge.login_pages import PAGES_OF_A_SITE, may_be_a_login_page
+from sitemapbot.judge.login_pages import PAGES_OF_A_SITE, may_be_a_login_page, paragraphs_of
 from sitemapbot.middlewares.html_only import text_of
-from sitemapbot.page.content import blocks_of, paragraphs_of
+from sitemapbot.page.content import blocks_of
 from sitemapbot.page.controls import Controls, controls_of
 from sitemapbot.page.decoding import UnreadableError, contained
 from sitemapbot.page.facts import Mark, Page

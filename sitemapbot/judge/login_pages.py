@@ -4,7 +4,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
 from sitemapbot.judge.soft404 import MissingPage
-from sitemapbot.page.content import FIELD, IMAGE, NOTICE, TEXT, TITLE, Block, paragraphs_of
+from sitemapbot.page.content import FIELD, IMAGE, NOTICE, TEXT, TITLE, Block
 from sitemapbot.page.facts import Mark, Page, Ref
 
 PAGES_OF_A_SITE = 4  # fewer are only the imprint, the terms, "forgot password" and the like
@@ -13,6 +13,10 @@ PAGES_OF_A_SITE = 4  # fewer are only the imprint, the terms, "forgot password" 
 def form_of(blocks: Sequence[Block]) -> int:
     """The same wherever one form appears."""
     return next((block.checksum for block in blocks if block.kind == FIELD), 0)
+
+
+def paragraphs_of(blocks: Sequence[Block]) -> set[int]:
+    return {block.shape for block in blocks if block.is_prose}
 
 
 def may_be_a_login_page(page: Page[Ref]) -> bool:

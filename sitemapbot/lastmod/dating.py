@@ -42,11 +42,11 @@ class Dating:
         options, previous, carrying = self._options, self._previous, self._carrying
         if "changes" not in options.lastmod_from:
             self._records.keep_dates()
-            self._date_edits()
+            self._date_edits(trusts_declared=False)  # a stamp may be taken at its word in such a run
             self._records.show_declared_dates()
         else:
             self._records.carry_dates_over(_unwanted(options), BY_CRAWL, BY_PREVIOUS)
-            yield from self._date_edits()
+            yield from self._date_edits(trusts_declared=True)
             if previous and previous.pages:
                 self._records.move_dates(list(carrying.dates_from_previous(self._edits.second_of_the_carried())))
             if previous is None or (previous.pages and previous.is_whole):
@@ -56,7 +56,7 @@ class Dating:
         else:
             self._records.drop_digests()
 
-    def _date_edits(self) -> list[Problem]:
+    def _date_edits(self, *, trusts_declared: bool) -> list[Problem]:
         moved, clocks = [], ""
         for page, excerpt, is_stale in self._edits.findings():
             if is_stale:
@@ -64,8 +64,7 @@ class Dating:
                 continue
             seen = time_of_change(page.observed, page.served, page.since or "")
             published = Lastmod(page.lastmod, page.lastmod_source)
-            may_be_a_stamp = "changes" not in self._options.lastmod_from  # a source may be taken at its word then
-            declared = Lastmod(None if may_be_a_stamp else page.declared, page.declared_by or "")
+            declared = Lastmod(page.declared if trusts_declared else None, page.declared_by or "")
             moved.append((page.url_id, lastmod := after_an_edit(published, page.was_declared, declared, seen)))
             if lastmod.date:
                 self._edited.append(Edit(page.url_id, page.old_content, page.old_validators, excerpt))
@@ -73,10 +72,10 @@ class Dating:
                 self._undated.append(page.url_id)
                 clocks = f"This machine's clock says {page.observed}, and the server's says {page.served}"
         self._records.move_dates(moved)
+        if not self._undated:
+            return []
         pages = plural(len(self._undated), "edited page")
-        return (
-            [warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)] if clocks else []
-        )
+        return [warning(f"{clocks}. Until they agree, {pages} will have no lastmod.", code=Code.CLOCK)]
 
     @property
     def edited(self) -> list[int]:

@@ -66,7 +66,7 @@ class PageDigest(NamedTuple):
 
 def _digits_that_count(blocks: Sequence[Block]) -> tuple[int, ...]:
     """Beside prose, so does "1 week ago" on /post/1, which seems to echo it."""
-    return (FIGURES, ECHO) if any(block.size >= PROSE and block.kind == TEXT for block in blocks) else (FIGURES,)
+    return (FIGURES, ECHO) if any(block.is_prose for block in blocks) else (FIGURES,)
 
 
 def slots_of(pages: Iterable[Sequence[Block]]) -> set[int]:

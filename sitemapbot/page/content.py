@@ -76,8 +76,3 @@ def editable(content: bytes) -> list[Block]:
 
 def size_of(blocks: Iterable[Block]) -> int:
     return sum(block.size for block in blocks)
-
-
-def paragraphs_of(blocks: Iterable[Block]) -> set[int]:
-    """Their shapes."""
-    return {block.shape for block in blocks if block.size >= PROSE and block.kind == TEXT}

@@ -5,8 +5,8 @@ from collections.abc import Iterable, Iterator
 from sitemapbot.reasons import Reason
 from sitemapbot.store.database import Database
 
-_KEEP_OWN = "own_lastmod = CASE WHEN own_source IS NULL THEN lastmod ELSE own_lastmod END"
-_KEEP_OWN += ", own_source = COALESCE(own_source, lastmod_source)"
+KEEP_OWN = "own_lastmod = CASE WHEN own_source IS NULL THEN lastmod ELSE own_lastmod END"
+KEEP_OWN += ", own_source = COALESCE(own_source, lastmod_source)"
 _ONE = "WHERE run = ? AND url_id = ?"
 
 
@@ -26,11 +26,11 @@ class Amendments:
 
     def redate(self, dates: Iterable[tuple[int, str | None, str]]) -> None:
         """Id, lastmod and its source."""
-        sql = f"UPDATE verdicts SET {_KEEP_OWN}, lastmod = ?, lastmod_source = ? {_ONE}"
+        sql = f"UPDATE verdicts SET {KEEP_OWN}, lastmod = ?, lastmod_source = ? {_ONE}"
         self._database.execute_many(sql, ((date, by, self._run, url_id) for url_id, date, by in dates))
 
     def drop(self, details: Iterable[tuple[int, str]]) -> None:
-        sql = f"UPDATE verdicts SET {_KEEP_OWN}, lastmod = NULL, related = NULL, reason = ?, detail = ? {_ONE}"
+        sql = f"UPDATE verdicts SET {KEEP_OWN}, lastmod = NULL, related = NULL, reason = ?, detail = ? {_ONE}"
         self._database.execute_many(sql, ((Reason.DROPPED, detail, self._run, url_id) for url_id, detail in details))
 
     def add(self, entries: Iterable[tuple[int, int | None, str | None, str | None, str]]) -> None:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from sitemapbot.page.claims import PUBLISHED
 from sitemapbot.page.content import Block, editable
 from sitemapbot.store.contents import load_contents
-from sitemapbot.store.database import Database
+from sitemapbot.store.database import Database, batched
 
 _AT_ONCE = 200
 _PAGES = """
@@ -68,8 +68,7 @@ class Carried:
         return map(editable, load_contents(self._database, [key for (key,) in islice(rows, 0, None, step)]).values())
 
     def with_blocks(self, pages: Iterable[CarriedPage]) -> Iterator[tuple[CarriedPage, list[Block]]]:
-        remaining = iter(pages)
-        while batch := list(islice(remaining, _AT_ONCE)):
+        for batch in batched(pages, _AT_ONCE):
             contents = load_contents(self._database, list({page.content for page in batch}))
             yield from ((page, editable(contents[page.content])) for page in batch)
 
@@ -83,7 +82,7 @@ class Carried:
     def save_digests(self, digests: Iterable[tuple[str, int]]) -> None:
         sql = "UPDATE verdicts SET digest = ? WHERE run = ? AND url_id = ?"
         rows = ((digest, self._run, url_id) for digest, url_id in digests)
-        while batch := list(islice(rows, _AT_ONCE)):  # making them reads the store
+        for batch in batched(rows, _AT_ONCE):  # making them reads the store
             self._database.execute_many(sql, batch)
 
     def publish(self, *, all_were_checked: bool) -> None:

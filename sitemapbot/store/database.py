@@ -3,7 +3,8 @@
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any, ClassVar
+from itertools import islice
+from typing import Any, ClassVar, TypeVar
 
 from sitemapbot.errors import Code, SitemapError
 from sitemapbot.store.schema import MIGRATIONS
@@ -11,6 +12,14 @@ from sitemapbot.store.schema import MIGRATIONS
 Row = tuple[Any, ...]
 
 _VALUES_PER_QUERY = 500
+_Item = TypeVar("_Item")
+
+
+def batched(items: Iterable[_Item], size: int) -> Iterator[list[_Item]]:
+    """`itertools` has it from Python 3.12."""
+    remaining = iter(items)
+    while batch := list(islice(remaining, size)):
+        yield batch
 
 
 class StoreBusyError(SitemapError):

@@ -4,7 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain
 from typing import Any, NamedTuple
 
 from pydantic import ConfigDict, TypeAdapter
@@ -15,7 +15,7 @@ from sitemapbot.page.digests import digest, pack, unpack
 from sitemapbot.page.facts import NOT_MODIFIED, Page, revalidated
 from sitemapbot.reasons import FAILURES, Reason
 from sitemapbot.store.contents import load_contents, save_contents
-from sitemapbot.store.database import Database, Row
+from sitemapbot.store.database import Database, Row, batched
 from sitemapbot.store.evidence import save_evidence
 from sitemapbot.store.runs import RunRow
 from sitemapbot.store.urls import Urls
@@ -211,8 +211,7 @@ class Pages:
 
     def in_order(self, ids: Iterable[int]) -> Iterator[Stored]:
         """A few at a time, since they may be the whole site."""
-        remaining = iter(ids)
-        while some := list(islice(remaining, PAGES_PER_READ)):
+        for some in batched(ids, PAGES_PER_READ):
             yield from map(self.load(some).__getitem__, some)
 
     def known(

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager
-from itertools import count, islice
+from itertools import count
 from pathlib import Path
 from typing import ClassVar
 
@@ -13,7 +13,7 @@ from psycopg.conninfo import conninfo_to_dict, make_conninfo
 from sitemapbot.errors import Code, OptionsError, SitemapError
 from sitemapbot.options import bad_value
 from sitemapbot.page.digests import digest
-from sitemapbot.store.database import Database, Row, StoreBusyError, StoreLostError
+from sitemapbot.store.database import Database, Row, StoreBusyError, StoreLostError, batched
 from sitemapbot.store.watchdog import Watchdog
 from sitemapbot.text import one_line
 
@@ -86,9 +86,8 @@ class PostgresSchema(Database):
             self._connection.execute(_placeholders(sql), parameters)
 
     def execute_many(self, sql: str, rows: Iterable[Sequence[object]]) -> None:
-        rows = iter(rows)
         # In batches, because making a row may itself need the connection.
-        while batch := list(islice(rows, _ROWS_AT_ONCE)):
+        for batch in batched(rows, _ROWS_AT_ONCE):
             with self._explained():
                 self._connection.cursor().executemany(_placeholders(sql), batch)
 

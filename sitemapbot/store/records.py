@@ -3,13 +3,13 @@
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import islice
 from typing import NamedTuple
 
 from sitemapbot.page.claims import OWN_LABELS
 from sitemapbot.page.content import Block, editable
+from sitemapbot.store.amendments import KEEP_OWN
 from sitemapbot.store.contents import load_contents
-from sitemapbot.store.database import Database
+from sitemapbot.store.database import Database, batched
 
 _AT_ONCE = 200
 _VALIDATORS = "NULLIF(COALESCE(p.etag, '') || COALESCE(p.last_modified, ''), '')"
@@ -109,8 +109,7 @@ class Records:
         return self._database.rows_in(sql, ids)
 
     def differences(self, ids: Iterable[int]) -> Iterator[ChangedPage]:
-        remaining = iter(ids)
-        while batch := list(islice(remaining, _AT_ONCE)):
+        for batch in batched(ids, _AT_ONCE):
             rows = {row[0]: row for row in self._database.rows_in(_DIFFERENCES, batch)}
             contents = load_contents(self._database, list({key for row in rows.values() for key in row[-3:]} - {None}))
             for row in map(rows.__getitem__, batch):
@@ -126,8 +125,7 @@ class Records:
 
     def show_declared_dates(self) -> None:
         """In this run's sitemap alone. The records keep the dates so far, for a later run that goes by changes."""
-        sql = "UPDATE verdicts SET own_lastmod = lastmod, own_source = lastmod_source WHERE run = ? AND reason IS NULL"
-        self._database.execute(sql, self._run)
+        self._database.execute(f"UPDATE verdicts SET {KEEP_OWN} WHERE run = ? AND reason IS NULL", self._run)
         self._set_dates("e.date", "e.label")
 
     def forget_evidence(self, label: str, *, but_of: Collection[int]) -> None:

@@ -1,9 +1,9 @@
 """The id of each address."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import count, islice
+from itertools import count
 
-from sitemapbot.store.database import Database
+from sitemapbot.store.database import Database, batched
 
 _CACHED_IDS = 10_000
 _AT_ONCE = 500
@@ -33,8 +33,7 @@ class Urls:
 
     def in_order(self, ids: Iterable[int]) -> Iterator[tuple[int, str]]:
         """Each with its address. There may be millions."""
-        remaining = iter(ids)
-        while some := list(islice(remaining, _AT_ONCE)):
+        for some in batched(ids, _AT_ONCE):
             addresses = {url_id: address for address, url_id in self.sorted_addresses(some)}
             yield from ((url_id, addresses[url_id]) for url_id in some)
 
